@@ -5,6 +5,8 @@
   language: python
   pass_filenames: false
   always_run: true
+  # Otherwise pre-commit hides the advice of a hook that passes.
+  verbose: true
   stages: [pre-commit, manual]
   minimum_pre_commit_version: "3.2.0"
 - id: tallygate-push
@@ -14,5 +16,6 @@
   language: python
   pass_filenames: false
   always_run: true
+  verbose: true
   stages: [pre-push]
   minimum_pre_commit_version: "3.2.0"

@@ -66,9 +66,16 @@ runs:
         CLAIMS: ${{ inputs.claims }}
         SIGNING_KEY: ${{ inputs.signing-key }}
       run: |
-        # A new branch has no earlier commit, and a forced push has lost it.
-        if [ -z "$BASE_GIVEN" ] && ! git -C "$REPOSITORY" cat-file -e "$BASE^{commit}" 2>/dev/null; then
-          BASE="origin/$DEFAULT_BRANCH"
+        has_base() { git -C "$REPOSITORY" cat-file -e "$BASE^{commit}" 2>/dev/null; }
+        if [ -z "$BASE_GIVEN" ] && ! has_base; then
+          # No branch reaches the commit that a forced push replaced, but the server still has it.
+          [ -z "${BASE//0/}" ] || git -C "$REPOSITORY" fetch --quiet --no-tags origin "$BASE" || true
+          # A new branch starts from the default one. On that branch itself the range is then
+          # empty, which the audit refuses.
+          if ! has_base; then
+            lacking="The event names no earlier commit that this clone has, so the base was the default branch. Set the input base, and check out with fetch-depth: 0."
+            BASE="origin/$DEFAULT_BRANCH"
+          fi
         fi
         work=$(mktemp -d "$RUNNER_TEMP/tallygate.XXXXXX")
         bundle="$work/bundle"
@@ -85,7 +92,8 @@ runs:
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$token"
         code=0
-        "$RUNNER_TEMP/tallygate-venv/bin/tallygate" audit "${arguments[@]}" || code=$?
+        "$RUNNER_TEMP/tallygate-venv/bin/tallygate" audit "${arguments[@]}" 2> "$work/log" || code=$?
+        cat "$work/log" >&2
         echo "::$token::"
 
         case "$code" in
@@ -98,7 +106,12 @@ runs:
           echo "bundle=$bundle" >> "$GITHUB_OUTPUT"
           cat "$bundle/report.md" >> "$GITHUB_STEP_SUMMARY"
         else
-          echo "## tallygate: Could not measure. The log says why." >> "$GITHUB_STEP_SUMMARY"
+          {
+            printf '## tallygate: Could not measure\n\n'
+            # Indented, so that Markdown shows it as it is.
+            sed -n 's/^tallygate: error: /    /p' "$work/log"
+            printf '\n%s\n' "${lacking:-}"
+          } >> "$GITHUB_STEP_SUMMARY"
         fi
 
     - name: Upload SARIF

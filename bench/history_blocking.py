@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from tallygate.analysis.roles import Roles
 from tallygate.bench.history_fit import examples_in, held_out_models
 from tallygate.bench.labelled_fixes import Labelled, each_clone, parser_for, rate, run
 from tallygate.core.change import Change
@@ -21,7 +22,6 @@ from tallygate.core.documents import Json
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
-from tallygate.core.snapshot import commit_tree
 from tallygate.flow.audit import facts_bytes
 from tallygate.flow.judging import judge
 from tallygate.producers.advisories.records import Advisory
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 
 def revert_of(repo: Repo, commit: str) -> Change:
     before = repo.commit(repo.commit(commit).parents[0]).tree
-    return Change(repo, commit, commit_tree(repo, before, commit), commit)
+    return Change(repo, commit, repo.scratch_commit(before, commit), commit)
 
 
 def _trials(repo: Repo, row: Labelled) -> Iterator[Trial]:
@@ -67,7 +67,7 @@ def _recent(repo: Repo, fixes: set[str], count: int) -> Iterator[Trial]:
 
 def judged(repo: Repo, trials: list[Trial], model: Model) -> Iterator[Json]:
     """The gate's result for each. They share one walk, which changes no answer."""
-    objects = Objects(repo)
+    objects = Objects(repo, Roles(repo.tree(repo.resolve("HEAD"))))
     tracer = Tracer(objects)
     measurements: list[Measurement | None] = []
     with at_full_speed():

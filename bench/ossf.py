@@ -15,12 +15,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from tallygate.analysis.roles import presumed_role
 from tallygate.bench.cases import CLAIM, META, SCHEMA_VERSION, SIZE_LIMIT
 from tallygate.core.documents import Json, canonical, schema_violation, sha256, without_empty
 from tallygate.core.errors import EXIT_PASS, EXIT_UNMEASURED, CannotMeasure, UsageError
 from tallygate.core.files import read_input
 from tallygate.core.git import SYMLINK_MODE, Repo
-from tallygate.core.paths import role_of
 from tallygate.core.progress import working
 from tallygate.core.text import counted, decode, printable
 
@@ -208,7 +208,7 @@ def _sources(clone: Repo, commit: str, record: Record) -> Files:
     for name, entry in tree.entries.items():
         path = PurePosixPath(name)
         escapes = path.is_absolute() or {"..", ".git"} & {part.lower() for part in path.parts}
-        wanted = role_of(name) == "source" or name in record.flagged
+        wanted = presumed_role(name) in ("source", "upkeep") or name in record.flagged
         if escapes or not wanted or entry.mode == SYMLINK_MODE:
             continue
         data = tree.read(name)

@@ -18,6 +18,13 @@ REMAINS = Rule(
     remedy="Consider a version that has the fix.",
     note=True,
 )
+NOTICE = Rule(
+    id="dependency-notice",
+    summary="The change pins a package with a notice, such as that it is unmaintained",
+    why="It is no known vulnerability, though it may come to be one.",
+    remedy="Read the notice, and consider another package.",
+    mode="advise",
+)
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
@@ -28,8 +35,9 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             "Also known as": ", ".join(detail["aliases"]),
             "Fixed in": ", ".join(detail["fixedIn"]),
         }
+        rule = NOTICE if "notice" in detail else INTRODUCED
         yield Finding(
-            rule=(REMAINS if detail["previouslyAffectedVersions"] else INTRODUCED).id,
+            rule=(REMAINS if detail["previouslyAffectedVersions"] else rule).id,
             message=fact.statement,
             file=fact.evidence.file,
             line=fact.evidence.line,
@@ -44,6 +52,6 @@ GATE = Gate(
     name="advisories",
     purpose="Blocks a change that pins a dependency version which a given advisory covers.",
     needs=("advisories",),
-    rules=(INTRODUCED, REMAINS),
+    rules=(INTRODUCED, REMAINS, NOTICE),
     judge=judge,
 )

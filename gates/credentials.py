@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tallygate.core.documents import Json
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
-from tallygate.core.secrets import PRIVATE_KEY
+from tallygate.core.secrets import CONNECTION_STRING, ENCODED_PASSWORD, PRIVATE_KEY
 
 _ROTATE = "Revoke it, take it out of every commit of this change, and read it from the environment."
 
@@ -17,7 +17,7 @@ VALUE = Rule(
 )
 SHAPE = Rule(
     id="secret-shape-match",
-    summary="A provider's key or a private key is added",
+    summary="A provider's key, a private key or a server's password is added",
     why="Whoever can read the repository, now or later, can use it.",
     remedy=f"{_ROTATE} If it is invented, put EXAMPLE in it.",
 )
@@ -29,7 +29,7 @@ ENVIRONMENT = Rule(
 )
 SAMPLE = Rule(
     id="sample-credential",
-    summary="A private key or an environment is added among tests or examples",
+    summary="A private key, a password or an environment is added among tests or examples",
     why="Projects ship these on purpose. They are harmless if nothing real trusts them.",
     remedy="Make sure that it was made for this purpose.",
     note=True,
@@ -55,8 +55,9 @@ def _rule_for(detail: Json) -> Rule | None:
         return VALUE
     if detail["placeholder"] or (detail["sampleFile"] and detail["patterned"]):
         return None
-    # A provider's key is live wherever it is written, so only these two can be samples.
-    if detail["sampleFile"] and (detail["name"] == PRIVATE_KEY or detail["match"] == "environment"):
+    # A provider's key is live wherever it is written, so only the others can be samples.
+    is_home_made = detail["name"] in (PRIVATE_KEY, CONNECTION_STRING, ENCODED_PASSWORD)
+    if detail["sampleFile"] and (is_home_made or detail["match"] == "environment"):
         return SAMPLE
     return SHAPE if detail["match"] == "shape" else ENVIRONMENT
 

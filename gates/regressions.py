@@ -48,6 +48,20 @@ TOUCHED = Rule(
     remedy="Read the fix, and check that it still holds.",
     mode="advise",
 )
+ROLLED_BACK = Rule(
+    id="submodule-rolled-back",
+    summary="A submodule is moved back to an earlier commit",
+    why="Every fix that it gained since is undone. Often it was just not updated before a commit.",
+    remedy="Point it at the commit that it had, or a later one, or have a maintainer confirm this.",
+)
+SWITCHED = Rule(
+    id="submodule-switched",
+    summary="A submodule is moved to another line of its history",
+    why="Fixes among the commits that it leaves behind may be undone.",
+    remedy="Check that the new commit has those fixes.",
+    mode="advise",
+)
+_SUBMODULE_RULES = {"moved backwards": ROLLED_BACK, "moved sideways": SWITCHED}
 
 # In a fix of fewer lines, each one is taken to matter.
 _SMALL_FIX = 20
@@ -79,6 +93,20 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             # Such as a commit that brought the fix back, and is reverted along with it.
             blocked.update(line.get("blameCommit") for line in fact.detail.get("lines", ()))
         yield finding
+    yield from _submodules(history)
+
+
+def _submodules(history: FactReport) -> Iterator[Finding]:
+    for fact in history.of_kind("submodule"):
+        if rule := _SUBMODULE_RULES.get(fact.detail["direction"]):
+            yield Finding(
+                rule=rule.id,
+                message=fact.statement,
+                file=fact.evidence.file,
+                identity=(fact.detail["from"], fact.detail["to"]),
+                command=fact.command,
+                facts=(fact.id,),
+            )
 
 
 def _candidates(history: FactReport) -> Iterator[tuple[Fact, Finding]]:
@@ -240,6 +268,6 @@ GATE = Gate(
     name="regressions",
     purpose="Blocks a change that removes or disables a security fix, or restores the hole.",
     needs=("history",),
-    rules=(REMOVED, REWRITTEN, DISABLED, REINTRODUCED, REVERTED, TOUCHED),
+    rules=(REMOVED, REWRITTEN, DISABLED, REINTRODUCED, REVERTED, TOUCHED, ROLLED_BACK, SWITCHED),
     judge=judge,
 )

@@ -68,7 +68,7 @@ def _deps(tree: Path) -> FactReport:
     from tallygate.producers.deps.lockfiles import read_lockfiles
     from tallygate.producers.deps.measure import measure_packages
 
-    return measure_packages(*read_lockfiles(Folder(tree), None), None)
+    return measure_packages(*read_lockfiles(Folder(tree), None), None, None)
 
 
 def _coverage(tree: Path) -> FactReport:

@@ -52,6 +52,7 @@ REMEDIES = {
     "coverage-not-measured": "Pass --coverage with a report of a test run.",
     **{f"reproduce-{code}": remedy for code, remedy in _COMMAND_REMEDIES.items()},
     **{f"control-{code}": remedy for code, remedy in _COMMAND_REMEDIES.items()},
+    "script-missing": "Commit the script, or give it in the report under `Script:`.",
     "reproduce-unrelated": "Query or run the code that `Evidence:` cites.",
     "reproduce-unexpected": "Run the command, and copy `Expect:` from what the effect prints.",
     "proof-independent": "Call the cited code, not a copy or a mock of it.",

@@ -2,13 +2,15 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tallygate.core.change import Change
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.documents import Json, without_empty
+from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.producers.advisories.ranges import Unordered, covers, package_key
-from tallygate.producers.advisories.records import Advisory, Affected, read_advisories
+from tallygate.producers.advisories.records import Advisory, Affected, Extent, read_advisories
+from tallygate.producers.deps.manifests import manifests_in
 from tallygate.producers.deps.measure import measure_change
 
 KIND = "advisory"
@@ -24,14 +26,18 @@ def measure(change: Change, source: Path) -> FactReport:
         gaps=dependencies.gaps,
         not_applicable=dependencies.not_applicable,
     )
-    changed = [fact for fact in dependencies.facts if fact.detail["change"] != "removed"]
+    changed = [fact for fact in dependencies.facts if _foreign_pins(fact)]
     entries: dict[_Key, _Entries] = {key: [] for fact in changed for key in _keys(fact)}
-    count = 0
-    for advisory in read_advisories(source):
+    count, extent, known = 0, Extent(), set[_Key]()
+    for advisory in read_advisories(source, extent):
         count += 1
         for affected in advisory.affected:
-            if (key := package_key(affected.ecosystem, affected.name)) in entries:
+            known.add(key := package_key(affected.ecosystem, affected.name))
+            if key in entries:
                 entries[key].append((advisory, affected))
+    report.gaps += [*_unanswered(changed, known, extent), *_unlocked(change, known)]
+    if report.gaps:
+        report.not_applicable = []
     # A package that moves to another lockfile of the same folder was there before.
     earlier: dict[tuple[_Key, str], list[str]] = defaultdict(list)
     for fact in dependencies.facts:
@@ -43,6 +49,43 @@ def measure(change: Change, source: Path) -> FactReport:
     if dependencies.evaluated:
         report.evaluated.append({"kind": KIND, "count": count})
     return report
+
+
+def _foreign_pins(fact: Fact) -> list[Json]:
+    return [pin for pin in fact.detail["pins"] if not pin.get("own")]
+
+
+def _unanswered(changed: list[Fact], known: set[_Key], extent: Extent) -> Iterator[Gap]:
+    """Where the records could not have shown a vulnerability, even if there is one."""
+    covered = {ecosystem for ecosystem, _ in known}
+    for path, ecosystem in sorted({(f.evidence.file, f.detail["ecosystem"]) for f in changed}):
+        if ecosystem.lower() not in covered:
+            reason = f"none of the advisories is about {ecosystem}. Add those of that ecosystem."
+            yield Gap(KIND, reason, "ecosystem-not-covered", path)
+        elif extent.unfinished:
+            reason = f"{extent.unfinished[0]} is one page of a longer reply. Add the other pages."
+            yield Gap(KIND, reason, "advisories-partial", path)
+        elif extent.bare:
+            reason = "some of the advisories are only entries of an index. Give the whole records."
+            yield Gap(KIND, reason, "advisories-partial", path)
+
+
+def _unlocked(change: Change, known: set[_Key]) -> Iterator[Gap]:
+    """Changed manifests whose versions no lockfile pins."""
+    files = {file.path: file for file in change.files if file.new_id}
+    for manifest in manifests_in(change.after, files):
+        if manifest.is_locked:
+            continue
+        ours = sorted(name for kind, name in known if kind == manifest.ecosystem.lower())
+        lowered = manifest.text.lower()
+        named = (n for n in ours if n.rpartition(":")[2] in lowered and manifest.names(n))
+        if package := next(named, None):
+            reason = f"it names {package}, which has advisories, and no lockfile pins its version."
+            remedy = "Commit a lockfile, or have this approved."
+            yield Gap(KIND, f"{reason} {remedy}", "manifest-not-locked", manifest.path)
+        else:
+            reason = "no lockfile says what it installs, so that was not compared with advisories."
+            yield Gap(KIND, reason, NOT_ENTERED, manifest.path)
 
 
 def _keys(fact: Fact) -> list[_Key]:
@@ -83,11 +126,13 @@ def _covered(group: _Entries, versions: Iterable[str]) -> tuple[list[str], list[
 
 def _match(report: FactReport, fact: Fact, before: list[str], group: _Entries) -> None:
     advisory, name, path = group[0][0], fact.detail["dependency"], fact.evidence.file
-    pinned = fact.detail["resolvedVersions"]
+    foreign = {pin["version"] for pin in _foreign_pins(fact)}
+    pinned = [version for version in fact.detail["resolvedVersions"] if version in foreign]
+    notices = [affected.notice for _, affected in group]
     now, undecided = _covered(group, pinned)
     was = _covered(group, before)[0]
     new = [version for version in undecided if version not in before] if pinned else ["no pin"]
-    if new and not now and not was:
+    if new and not now and not was and not all(notices):
         reason = (
             f"{name} at {', '.join(new)} cannot be compared with its advisories. "
             "Pin a released version."
@@ -115,6 +160,7 @@ def _match(report: FactReport, fact: Fact, before: list[str], group: _Entries) -
                 "affectedVersions": now,
                 "previouslyAffectedVersions": was,
                 "fixedIn": sorted({at for r in ranges for kind, at in r.events if kind == "fixed"}),
-            },
+            }
+            | without_empty(notice=notices[0] if all(notices) else None),
         )
     )

@@ -6,6 +6,7 @@ from typing import Any
 from univers import versions
 
 from tallygate.producers.advisories.records import Affected, Range
+from tallygate.producers.deps.versions import version_key
 
 _SCHEMES = {
     "pypi": versions.PypiVersion,
@@ -13,7 +14,6 @@ _SCHEMES = {
     "crates.io": versions.SemverVersion,
     "go": versions.SemverVersion,
     "rubygems": versions.RubygemsVersion,
-    "packagist": versions.ComposerVersion,
     "nuget": versions.NugetVersion,
     "maven": versions.MavenVersion,
 }
@@ -29,7 +29,11 @@ def package_key(ecosystem: str, name: str) -> tuple[str, str]:
 
 
 def _parsed(ecosystem: str, version: str) -> Any:
-    scheme = _SCHEMES.get(package_key(ecosystem, "")[0])
+    name = package_key(ecosystem, "")[0]
+    # The library knows neither Composer's four parts nor its patch releases.
+    if name == "packagist" and (key := version_key("Packagist", version)) is not None:
+        return key
+    scheme = _SCHEMES.get(name)
     if not scheme or not re.match(r"[vV]?\d", version):
         raise Unordered(version)
     try:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +18,7 @@ MAX_TOTAL_BYTES = 8 * 2**30
 _RECORDS = (".json", ".yaml", ".yml")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _COMMIT_LINK = re.compile(r"(?:/commits?/|/\+/|/commit/?\?id=|;h=)([0-9a-f]{7,40})(?!\w)")
+_CONTENT = {"affected", "summary", "details", "references"}
 _EVENTS = ("introduced", "fixed", "last_affected", "limit")
 _REMEDY = "Correct or remove it. --advisories takes records in the OSV format."
 
@@ -34,6 +35,8 @@ class Affected:
     name: str
     ranges: tuple[Range, ...]
     versions: tuple[str, ...]
+    notice: str = ""
+    """The kind of notice that it is, such as `unmaintained`, if it is no vulnerability."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +49,40 @@ class Advisory:
     """Full or abbreviated ids."""
 
 
-def read_advisories(source: Path) -> Iterator[Advisory]:
+@dataclass
+class Extent:
+    """Signs that the records are only a part of what a database has."""
+
+    continued: list[tuple[str, set[str]]] = field(default_factory=list)
+    """Each reply of the API that has a next page, with the packages that it is about."""
+    ended: set[str] = field(default_factory=set)
+    """The packages of the replies that have none."""
+    bare: int = 0
+    """Entries of an index, which give a record's id and nothing of what it says."""
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [name for name, packages in self.continued if packages.isdisjoint(self.ended)]
+
+
+def read_advisories(source: Path, extent: Extent | None = None) -> Iterator[Advisory]:
     """All that are not withdrawn. Raises if there is none, or if one cannot be read."""
+    extent = extent or Extent()
     count = total = 0
     for name, data in _files(source):
         if (total := total + len(data)) > MAX_TOTAL_BYTES:
             raise CannotMeasure(f"{source} holds over 8 GiB", "Give only the ecosystems in use.")
-        for record in _records(name, data):
-            count += 1
+        for document in _documents(name, decode(data)):
+            records = list(_records(document))
+            current = [each for each in records if each.get("withdrawn") in (None, "", "null")]
             try:
-                if record.get("withdrawn") in (None, "", "null"):
-                    yield _advisory(record)
+                advisories = list(map(_advisory, current))
             except (AttributeError, KeyError, TypeError) as error:
                 raise CannotMeasure(f"{name} is not a valid OSV record", _REMEDY) from error
+            count += len(records)
+            extent.bare += sum(not each.keys() & _CONTENT for each in current)
+            _note_paging(extent, Path(name).name, document, advisories)
+            yield from advisories
     if not count:
         raise CannotMeasure(
             f"{source} holds no OSV record", "Name a folder of .json or .yaml records, or a .zip."
@@ -107,13 +131,21 @@ def _check_size(name: str, size: int) -> None:
         raise CannotMeasure(f"{name} is larger than 32 MiB", "Give each record a file of its own.")
 
 
-def _records(name: str, data: bytes) -> Iterator[Any]:
+def _records(document: Any) -> Iterator[Any]:
     """A file holds a record, a list of them, or an answer of the OSV API. Others are skipped."""
-    for document in _documents(name, decode(data)):
-        listed = document.get("vulns", [document]) if isinstance(document, dict) else document
-        for record in listed if isinstance(listed, list) else ():
-            if isinstance(record, dict) and record.keys() & {"affected", "modified", "aliases"}:
-                yield record
+    listed = document.get("vulns", [document]) if isinstance(document, dict) else document
+    for record in listed if isinstance(listed, list) else ():
+        if isinstance(record, dict) and record.keys() & {"affected", "modified", "aliases"}:
+            yield record
+
+
+def _note_paging(extent: Extent, name: str, document: Any, advisories: list[Advisory]) -> None:
+    if isinstance(document, dict) and document.keys() & {"vulns", "next_page_token"}:
+        packages = {each.name for advisory in advisories for each in advisory.affected}
+        if document.get("next_page_token"):
+            extent.continued.append((name, packages))
+        else:
+            extent.ended |= packages
 
 
 def _documents(name: str, text: str) -> list[Any]:
@@ -142,6 +174,13 @@ def _range(entry: Any) -> Range:
     return Range(_text(entry["type"]).upper(), tuple((kind, _text(at)) for kind, at in events))
 
 
+def _notice(holder: Any) -> str:
+    """RustSec marks what is no vulnerability as informational. YAML gives its null as text."""
+    specific = holder.get("database_specific")
+    kind = specific.get("informational") if isinstance(specific, dict) else None
+    return kind if isinstance(kind, str) and kind not in ("null", "~") else ""
+
+
 def _advisory(record: Any) -> Advisory:
     affected = tuple(
         Affected(
@@ -149,6 +188,7 @@ def _advisory(record: Any) -> Advisory:
             _text((entry.get("package") or {}).get("name", "")),
             tuple(map(_range, _list(entry, "ranges"))),
             tuple(map(_text, _list(entry, "versions"))),
+            _notice(entry) or _notice(record),
         )
         for entry in _list(record, "affected")
     )

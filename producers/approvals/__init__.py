@@ -14,6 +14,7 @@ def _produce(context: Context) -> FactReport:
         for path in (file.old_path, file.new_path)
         if path
     }
+    contents |= {each.path: each.new or each.old for each in change.submodules}
     # The approval of a file that could not be read holds for this content only.
     report = FactReport(subject={"contents": contents})
     if contents and (listing := change.repo.git("ls-tree", "-rz", change.head, "--", FOLDER)):

@@ -12,12 +12,13 @@ from tallygate.core.text import from_git
 from tallygate.producers.approvals import FOLDER
 from tallygate.producers.approvals.record import read_approval, signature_holds
 
-_SHOWN = ("fingerprint", "gate", "rule", "file", "reason", "approver", "date")
+_SHOWN = ("fingerprint", "gate", "rule", "file", "message", "reason", "approver", "date")
 
 
 def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[Fact]:
     """`listing` is what `git ls-tree -rz` says of the folder."""
     touched = {path for file in change.files for path in (file.old_path, file.new_path)}
+    touched |= {each.path for each in change.submodules}
     for row in from_git(listing).split("\0")[:-1]:
         header, path = row.split("\t", 1)
         _, kind, object_id = header.split()

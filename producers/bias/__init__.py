@@ -1,14 +1,14 @@
 """What each new or edited test really examines."""
 
+from tallygate.analysis.roles import presumed_role
 from tallygate.core.facts import FactReport, Gap
-from tallygate.core.paths import role_of
 from tallygate.core.producer import Context, Producer
 from tallygate.core.syntax import language_of
 from tallygate.producers.edits import edits_of
 
 
 def may_hold_tests(path: str) -> bool:
-    return bool(language_of(path)) and (role_of(path) == "test" or path.endswith(".rs"))
+    return bool(language_of(path)) and (presumed_role(path) == "test" or path.endswith(".rs"))
 
 
 def _produce(context: Context) -> FactReport:

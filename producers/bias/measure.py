@@ -4,12 +4,10 @@ import posixpath
 import shlex
 from collections.abc import Iterable
 from functools import cache
-from typing import cast
 
 from tallygate.core.documents import without_empty
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.files import FileSet
-from tallygate.core.git import Tree
 from tallygate.core.text import counted
 from tallygate.producers.bias.traits import traits_of
 from tallygate.producers.edits import Edit, overlaps, within_limit
@@ -21,7 +19,7 @@ KIND = "test_shape"
 
 def measure(edits: Iterable[Edit], files: FileSet, before: FileSet | None = None) -> FactReport:
     """Helpers are followed into `files`, and those of the old tests into `before`."""
-    report, side, old = FactReport(), Side(cast(Tree, files)), Side(cast(Tree, before or files))
+    report, side, old = FactReport(), Side(files), Side(before or files)
     for edit in within_limit(edits, report, KIND):
         try:
             _add(report, edit, side, old)
@@ -38,7 +36,7 @@ def _add(report: FactReport, edit: Edit, side: Side, old: Side) -> None:
     if suite is None:
         return
     touched = edit.touched_lines() if edit.before else None
-    if any(touched is None or line in touched for line, _ in suite.errors):
+    if any(touched is None or error.line in touched for error in suite.errors):
         reason = "part of the file does not parse, so some tests may be unread. Correct it."
         report.gaps.append(Gap(KIND, reason, "syntax-error", edit.path))
 

@@ -18,8 +18,10 @@ from tallygate.producers.claims.checks.absence import Absence
 from tallygate.producers.claims.checks.callers import Callers
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.checks.proofs import Proof
+from tallygate.producers.claims.checks.scripts import missing_scripts
 from tallygate.producers.claims.checks.testing import Testing
 from tallygate.producers.claims.checks.versions import Versions
+from tallygate.producers.claims.freshness import newer_code
 from tallygate.producers.claims.model import Check, Claim
 from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running.workspace import Workspace
@@ -71,16 +73,25 @@ def measure_change(context: Context) -> FactReport:
 def measure_folder(text: str, folder: Path, settings: Settings) -> FactReport:
     """Against the files of a folder as they are, and its git history if it has any."""
     root = folder.resolve()
-    files = Files(Folder(root), root)
+    files = Files(folder_files := Folder(root), root)
     found = (root / name for name in _COVERAGE_REPORTS if files.has(name))
     coverage = settings.coverage.resolve() if settings.coverage else next(found, None)
+    doubt = ""
     if coverage and not coverage.exists():
         raise CannotMeasure(f"{settings.coverage} does not exist", "Check --coverage.")
     with ExitStack() as stack:
         under_git = any((each / ".git").exists() for each in (root, *root.parents))
         repo = stack.enter_context(Repo(root)) if under_git else None
         head = repo.find("HEAD") if repo else None
-        return _measure(text, Subject(root, files, repo, head, coverage=coverage), settings)
+        if (
+            coverage
+            and not settings.coverage
+            and (newer := newer_code(coverage, folder_files, repo))
+        ):
+            doubt = f"{coverage.relative_to(root)} is older than {newer}"
+            coverage = None
+        subject = Subject(root, files, repo, head, coverage=coverage, stale_coverage=doubt)
+        return _measure(text, subject, settings)
 
 
 def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
@@ -112,7 +123,8 @@ def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
                 grounding = Grounding(claim, subject)
                 checks += grounding.checks
                 checks += (check for checker in checkers for check in checker(grounding))
-                if verify and claim.reproduce:
+                checks += (missing := list(missing_scripts(grounding)))
+                if verify and claim.reproduce and not missing:
                     with working(f"reproducing finding {position} of {len(claims)}"):
                         checks += Proof(grounding, workspace, settings.allow_exec).checks()
             _add(report, position, claim, checks)

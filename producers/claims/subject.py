@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from tallygate.analysis.roles import Role, Roles
 from tallygate.core.files import FileSet, Folder
 from tallygate.core.git import Repo
+from tallygate.core.secrets import redact
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.claims.reading.citations import CJK
 
@@ -23,6 +25,7 @@ class Files:
         """`prefix` is the folder of a tree in which relative paths start."""
         self.files, self.root, self.prefix = files, root, prefix
         self._lines: dict[str, list[str]] = {}
+        self._shown: dict[str, list[str]] = {}
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
@@ -74,6 +77,12 @@ class Files:
             self._lines[path] = split_lines(decode(self.read(path)))
         return self._lines[path]
 
+    def shown_lines(self, path: str) -> list[str]:
+        """As a reader gets them, with secrets blanked."""
+        if path not in self._shown:
+            self._shown[path] = split_lines(redact(decode(self.read(path)) + "\n", None, path))
+        return self._shown[path]
+
 
 @dataclass
 class Subject:
@@ -84,6 +93,8 @@ class Subject:
     tips: tuple[str, ...] = ()
     """In an audit, the commits whose history may be cited. Empty for a folder."""
     coverage: Path | None = None
+    stale_coverage: str = ""
+    """Why a coverage report that lies in its usual place is not used."""
     report: str = ""
     """Its text, by which a copy of it among the files is known."""
     _past: dict[str, Files] = field(default_factory=dict)
@@ -91,6 +102,13 @@ class Subject:
     @property
     def is_folder(self) -> bool:
         return not self.tips
+
+    def role_of(self, path: str) -> Role:
+        return self._roles.of(path)
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return Roles(self.files.files, self.files.files.paths)
 
     @property
     def prefix(self) -> str:

@@ -3,12 +3,13 @@
 import ast
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
+from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
 from tallygate.core.documents import without_empty
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import Source, language_of, parse
 from tallygate.producers.complexity.shares import ABSENT, NO_REPORT, Share, shares_of
 from tallygate.producers.complexity.units import Unit, units_in
@@ -22,25 +23,28 @@ KIND = "complexity"
 def is_code(path: str) -> bool:
     return (
         language_of(path) is not None
-        and role_of(path) in ("source", "test")
+        and "node_modules/" not in path
         and not path.endswith((".pyi", ".d.ts"))
     )
 
 
 def measure_change(change: Change, report_path: Path) -> FactReport:
     covered = CoveredSources(read_coverage(report_path), change.after)
-    return measure(edits_of(change, is_code), covered)
+    return measure(edits_of(change, is_code), covered, Roles.before(change))
 
 
-def measure(edits: Iterable[Edit], covered: CoveredSources | None) -> FactReport:
+def measure(edits: Iterable[Edit], covered: CoveredSources | None, roles: Roles) -> FactReport:
     report = FactReport()
     for edit in within_limit(edits, report, KIND):
+        role = roles.of(edit.path, partial(bytes, edit.data))
+        if role == "generated":
+            continue
         source = parse(edit.path, edit.data)
         if source is None or _is_broken(source):
             reason = "the file has a syntax error. Correct it."
             report.gaps.append(Gap(KIND, reason, "syntax-error", edit.path))
         else:
-            report.facts += _facts(edit, source, covered)
+            report.facts += _facts(edit, source, covered, role == "test")
     report.evaluated.append({"kind": KIND, "count": len(report.facts)})
     return report
 
@@ -57,7 +61,9 @@ def _is_broken(source: Source) -> bool:
     return False
 
 
-def _facts(edit: Edit, source: Source, covered: CoveredSources | None) -> Iterator[Fact]:
+def _facts(
+    edit: Edit, source: Source, covered: CoveredSources | None, is_test: bool
+) -> Iterator[Fact]:
     units = units_in(source)
     if covered and edit.path in covered.located:
         shares = shares_of(units, covered.coverage.files[covered.located[edit.path]], source)
@@ -67,10 +73,10 @@ def _facts(edit: Edit, source: Source, covered: CoveredSources | None) -> Iterat
     is_python = source.language.name == "python"
     for unit, share in zip(units, shares, strict=True):
         if touched is None or overlaps(touched, unit.line, unit.end_line, is_python):
-            yield _fact(edit.path, unit, share)
+            yield _fact(edit.path, unit, share, is_test)
 
 
-def _fact(path: str, unit: Unit, share: Share) -> Fact:
+def _fact(path: str, unit: Unit, share: Share, is_test: bool) -> Fact:
     known = share.covered is not None
     coverage = f"{share.covered:.0%} coverage" if known else "unknown coverage"
     inline_test = path.endswith(".rs") and unit.name.startswith(("tests.", "test."))
@@ -82,7 +88,7 @@ def _fact(path: str, unit: Unit, share: Share) -> Fact:
         method="tool",
         detail=without_empty(
             function=unit.name,
-            role="test" if inline_test else role_of(path),
+            role="test" if is_test or inline_test else "source",
             complexity=unit.complexity,
             coverage=None if share.covered is None else round(share.covered, 6),
             coverageMissing=share.missing_because,

@@ -1,21 +1,32 @@
 """Dependency facts for named packages, or for what a change did to its lockfiles."""
 
+import posixpath
 import shlex
 from collections.abc import Sequence
+from functools import cache
 
 from tallygate.core.change import Change
-from tallygate.core.documents import Json
+from tallygate.core.documents import Json, without_empty
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.files import FileSet
 from tallygate.core.git import Tree
 from tallygate.producers.deps.lockfiles import KIND, Lockfile, lockfile_format, read_lockfile
+from tallygate.producers.deps.manifests import Manifest, manifests_in, may_belong
 from tallygate.producers.deps.model import Pin
 from tallygate.producers.deps.versions import direction, in_order
 
 
 def measure_packages(
-    lockfiles: list[Lockfile], unread: list[Gap], names: Sequence[str] | None
+    lockfiles: list[Lockfile],
+    unread: list[Gap],
+    names: Sequence[str] | None,
+    project: FileSet | None,
 ) -> FactReport:
-    """One fact for each lockfile that has a package, or one for its absence. None means all."""
+    """One fact for each lockfile that has a package, or one for its absence. No `names` means all.
+
+    An absence is of the whole `project`, if one is given, and otherwise of these lockfiles.
+    """
+    manifests = cache(lambda: list(manifests_in(project, project.paths)) if project else [])
     report = FactReport(gaps=list(unread), evaluated=[_evaluated(each) for each in lockfiles])
     if not lockfiles and not unread:
         report.not_applicable.append(Gap(KIND, "no lockfile was found", "no-lockfile"))
@@ -27,7 +38,7 @@ def measure_packages(
         ]
     for name in names or ():
         found = [_presence(each, name, pins) for each in lockfiles if (pins := each.find(name))]
-        report.facts += found or [_absence(report, lockfiles, unread, name)]
+        report.facts += found or [_absence(report, lockfiles, unread, name, manifests())]
     return report
 
 
@@ -71,7 +82,11 @@ def _detail(lockfile: Lockfile, name: str, pins: list[Pin]) -> Json:
         "dependency": name,
         "resolvedVersions": _versions(lockfile, pins),
         "locations": [pin.location or f"{lockfile.path}:{pin.line}" for pin in pins],
-        "pins": [{"name": pin.name, "version": pin.version, "line": pin.line} for pin in pins],
+        "pins": [
+            {"name": pin.name, "version": pin.version, "line": pin.line}
+            | without_empty(own=pin.is_own or None)
+            for pin in pins
+        ],
         "verb": "pins",
     }
     if lockfile.format.name == "go":
@@ -96,7 +111,27 @@ def _presence(lockfile: Lockfile, name: str, pins: list[Pin]) -> Fact:
     )
 
 
-def _absence(report: FactReport, lockfiles: list[Lockfile], unread: list[Gap], name: str) -> Fact:
+def _unlocked(manifests: list[Manifest], lockfiles: list[Lockfile], name: str) -> list[str]:
+    """The manifests that may bring in a package which no lockfile has."""
+    folders = {posixpath.dirname(each.path) for each in lockfiles}
+    return [
+        each.path
+        for each in manifests
+        if may_belong(name, each.ecosystem)
+        # A project below a lockfile's folder need not be a member of its workspace.
+        and (
+            not each.is_locked or (posixpath.dirname(each.path) not in folders and each.names(name))
+        )
+    ]
+
+
+def _absence(
+    report: FactReport,
+    lockfiles: list[Lockfile],
+    unread: list[Gap],
+    name: str,
+    manifests: list[Manifest],
+) -> Fact:
     partial = [each for each in lockfiles if each.listing.incomplete]
     for each in partial:
         reason = f"it may not list all that gets installed: {each.listing.incomplete}."
@@ -107,7 +142,10 @@ def _absence(report: FactReport, lockfiles: list[Lockfile], unread: list[Gap], n
     if doubts:
         reason = "lockfile_not_read" if unread else "lockfile_incomplete"
         statement = f"{name} was not found, but {', '.join(doubts)} cannot rule it out"
-    elif lockfiles:
+    elif lockfiles and (doubts := _unlocked(manifests, lockfiles, name)):
+        reason = "manifest_not_locked"
+        statement = f"{name} was not found, but no lockfile answers for {', '.join(doubts[:5])}"
+    elif any(may_belong(name, each.format.ecosystem) for each in lockfiles):
         reason, statement = "absent_from_lockfile", f"{name} is absent from {', '.join(paths)}"
     else:
         reason, statement = "no_lockfile", f"No lockfile says whether {name} is used"

@@ -20,6 +20,8 @@ class Pin:
     """The version before a replacement."""
     alias: str | None = None
     """Another name under which the project knows it."""
+    is_own: bool = False
+    """Whether it is the project's own code, and so not the registry's package of that name."""
 
 
 @dataclass

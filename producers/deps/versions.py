@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_NUMBERED = re.compile(r"v?(\d{1,30}(?:\.\d{1,30})*)([^+]*)(\+.*)?")
+# Composer puts a patch release, such as 2.4.6-p3, after the release that it patches.
+_COMPOSER_STAGES = {
+    name: rank
+    for rank, names in enumerate(("dev", "a alpha", "b beta", "rc", "stable", "p pl patch"))
+    for name in names.split()
+}
+_NUMBERED = re.compile(r"[vV]?(\d{1,30}(?:\.\d{1,30})*)([^+]*)(\+.*)?")
 
 
 def version_key(ecosystem: str, version: str) -> Any:
@@ -22,9 +28,13 @@ def version_key(ecosystem: str, version: str) -> Any:
     while release and not release[-1]:
         release.pop()
     labels = re.findall(r"\d{1,30}|[a-z]+", found[2].lower())
-    is_patch = ecosystem == "Packagist" and labels[:1] in (["p"], ["pl"], ["patch"])
+    if ecosystem == "Packagist":
+        stability = _COMPOSER_STAGES.get(labels[0] if labels else "stable")
+        numbers = [int(each) for each in labels if each.isdigit()]
+        # `1.0-beta2-dev` comes just before `1.0-beta2`.
+        return None if stability is None else (release, stability, numbers, "dev" not in labels)
     # A prerelease comes before its release, and in it numbers come before words.
-    stage = 2 if is_patch else 0 if labels else 1
+    stage = 0 if labels else 1
     return (
         release,
         stage,

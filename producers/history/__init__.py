@@ -24,6 +24,15 @@ def _produce(context: Context) -> FactReport:
     )
 
 
+def _outside_the_range(context: Context) -> Json:
+    """What else in this clone decides the facts."""
+    from tallygate.producers.history.submodules import direction_of
+
+    change = context.change
+    moves = {each.path: direction_of(change, each) for each in change.submodules}
+    return {"fixes": _fixes_in_clone(context), "submodules": moves}
+
+
 def _fixes_in_clone(context: Context) -> Json:
     """A named fix may lie on another branch, and fetching it lets its copies be recognised."""
     if not (source := context.options["advisories"]):
@@ -45,7 +54,7 @@ PRODUCER = Producer(
         ADVISORIES,
     ),
     libraries=("pyyaml",),
-    other_inputs=_fixes_in_clone,
+    other_inputs=_outside_the_range,
     reads_policy=False,
     informs=True,
 )

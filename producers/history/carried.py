@@ -8,7 +8,6 @@ from posixpath import splitext
 from tallygate.core.change import Hunk
 from tallygate.producers.history.lexer import QUOTES
 from tallygate.producers.history.objects import Objects, Version
-from tallygate.producers.history.roles import is_source
 
 # Shorter lines recur by chance.
 MIN_TRACED_LENGTH = 10
@@ -60,7 +59,7 @@ class Carried:
         left: dict[bytes, tuple[Version, int]] = {}
         kin = (suffix, *((".js", ".jsx") if suffix in (".ts", ".tsx", ".mjs") else ()))
         for file in self.objects.changes(parent, commit):
-            if file.old_id and file.path.endswith(kin) and is_source(file.path):
+            if file.old_id and file.path.endswith(kin) and self.objects.role(file) == "source":
                 old = Version(parent, file.path, file.old_id)
                 kept = set(self.lines(file.new_id) if file.new_id else ())
                 numbered = enumerate(self.lines(file.old_id), 1)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tallygate.analysis.roles import Role
 from tallygate.core.syntax import Function, Source, functions_in, parse
 from tallygate.producers.history.lexer import code_lines, indent_of, lines_of, source_text, squeeze
-from tallygate.producers.history.roles import role
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,10 +22,10 @@ _ROWS_AT_ONCE = 32
 
 
 class Code:
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, role: Role) -> None:
         self.path = path
         self.data = data
-        self.role = role(path)
+        self.role = role
         self._tokens: dict[int, dict[int, str]] = {}
 
     @cached_property

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
+from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
 from tallygate.core.syntax import language_of
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.lexer import tokens_of
-from tallygate.producers.history.roles import is_source
 from tallygate.producers.history.shapes import shapes_of
 
 Fate = Literal["deleted", "moved", "reformatted", "rewritten", "disabled", "bypassed"]
@@ -83,7 +84,7 @@ class Edits:
     binaries: list[str] = field(default_factory=list)
 
 
-def edits_of(change: Change) -> Edits:
+def edits_of(change: Change, roles: Roles) -> Edits:
     edits = Edits()
     for file in change.files:
         old, new = change.old_bytes(file), change.new_bytes(file)
@@ -91,8 +92,10 @@ def edits_of(change: Change) -> Edits:
         if is_binary(old or new) and not language_of(old_path):
             edits.binaries.append(file.path)
             continue
-        hunks = diff_lines(old, b"" if _stops_being_code(old_path, file.path) else new)
-        edit = Edit(file, Code(old_path, old), Code(file.path, new), hunks)
+        role = roles.of(file.path, partial(change.new_bytes, file))
+        before, after = Code(old_path, old, roles.of(old_path)), Code(file.path, new, role)
+        hunks = diff_lines(old, b"" if _stops_being_code(before, after) else new)
+        edit = Edit(file, before, after, hunks)
         edits.files.append(edit)
         edits.deleted += with_shapes(
             _lines(edit, edit.old, [(h, n) for h in hunks for n in h.deleted])
@@ -116,6 +119,6 @@ def with_shapes(lines: list[EditedLine]) -> list[EditedLine]:
     return lines
 
 
-def _stops_being_code(old_path: str, new_path: str) -> bool:
-    loses_language = bool(language_of(old_path) and not language_of(new_path))
-    return is_source(old_path) and (loses_language or not is_source(new_path))
+def _stops_being_code(old: Code, new: Code) -> bool:
+    loses_language = bool(language_of(old.path) and not language_of(new.path))
+    return old.role == "source" and (loses_language or new.role != "source")

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
 from tallygate.core.documents import without_empty
 from tallygate.core.errors import MissingObjects
 from tallygate.core.facts import SWITCHED_OFF, Fact, FactReport, Gap
-from tallygate.core.git import DEEPEN, Repo
+from tallygate.core.git import DEEPEN, EMPTY_TREE, Repo
 from tallygate.core.text import counted
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history import TELLING
@@ -30,6 +31,7 @@ from tallygate.producers.history.model import Model
 from tallygate.producers.history.objects import Objects, at_full_speed
 from tallygate.producers.history.rewrites import mark_rewrites
 from tallygate.producers.history.shapes import is_substantive
+from tallygate.producers.history.submodules import add_submodules
 from tallygate.producers.history.survivors import pair_survivors
 from tallygate.producers.history.trace import Place, Search, Tracer, Trail
 from tallygate.producers.history.undoing import Undoing
@@ -43,7 +45,7 @@ def measure(
     advisories: Iterable[Advisory] = (),
     model: Model | None = None,
 ) -> FactReport:
-    objects = Objects(change.repo)
+    objects = Objects(change.repo, Roles.before(change))
     try:
         with at_full_speed(), ThreadPoolExecutor(1) as beside:
             classifier = Classifier(objects, [change.base], advisories, model)
@@ -70,7 +72,9 @@ def classifier_for_named_commits(repo: Repo, advisories: Iterable[Advisory] = ()
     """Looks for merges on every branch and tag, since fixes are often on release branches."""
     others = repo.ask("rev-list", "--no-walk", "--branches", "--tags", "--remotes").decode().split()
     tips = [*filter(None, [repo.find("HEAD")]), *others]
-    return Classifier(Objects(repo), tips, advisories)
+    return Classifier(
+        Objects(repo, Roles(repo.tree(next(iter(tips), EMPTY_TREE)))), tips, advisories
+    )
 
 
 def classify_commits(
@@ -99,7 +103,7 @@ class Measurement:
         self.change, self.report = change, _empty_report(change)
         self.origins, self.pickaxe = origins, pickaxe
         self.study, self.named = classifier.study, classifier.named
-        self.edits = edits_of(change)
+        self.edits = edits_of(change, classifier.objects.roles)
         self.undoing = Undoing(self.edits)
         self._keys = cache(lambda code: squeezed_lines(code.data))
         self._counts = cache(lambda code: Counter(self._keys(code)))
@@ -143,6 +147,7 @@ class Measurement:
                 key=lambda f: (ORDER.index(f.detail["classification"]), -f.detail["blamedLines"]),
             )
         report.facts += self._unblamed_reverts()
+        add_submodules(self.change, report)
         blamed = sum(bool(trails[line].places) for line in edits.deleted)
         report.evaluated.append({"kind": "history", "count": blamed})
         if self.origins:

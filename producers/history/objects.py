@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from tallygate.analysis.roles import Role, Roles
 from tallygate.core.change import ChangedFile, Hunk, diff_lines
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Repo
@@ -36,8 +37,8 @@ class Version(NamedTuple):
 
 
 class Objects:
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
+    def __init__(self, repo: Repo, roles: Roles) -> None:
+        self.repo, self.roles = repo, roles
         self._read = repo.objects.odb.read
         # A walk meets each object as a parent's and soon again as a child's.
         self.header = lru_cache(4096)(self._header)
@@ -64,6 +65,10 @@ class Objects:
             return self._read(object_id)[1]
         except KeyError as error:
             raise MissingObjects from error
+
+    def role(self, file: ChangedFile) -> Role:
+        blob = file.new_id or file.old_id
+        return self.roles.of(file.path, lambda: self.blob(blob) if blob else b"")
 
     def _header(self, commit: str) -> Header:
         raw = self.read(commit)
@@ -123,16 +128,16 @@ class Objects:
 def at_full_speed() -> Iterator[None]:
     """Without hashing each object that is read, which `git blame` does not do either, and
     without the collector going over millions of short-lived values."""
-    import pygit2
-    from pygit2.enums import Option
+    from tallygate.core.libgit2 import pygit2
 
+    verifying = pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION
     collects = gc.isenabled()
     gc.disable()
-    pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, False)
+    pygit2.option(verifying, False)
     try:
         yield
     finally:
-        pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, True)
+        pygit2.option(verifying, True)
         if collects:
             gc.enable()
 

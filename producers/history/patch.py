@@ -8,7 +8,6 @@ from functools import cached_property
 from tallygate.core.change import ChangedFile, Hunk, is_binary
 from tallygate.producers.history.lexer import code_lines, source_text, squeeze
 from tallygate.producers.history.objects import Objects
-from tallygate.producers.history.roles import role
 from tallygate.producers.history.shapes import is_substantive, shapes_of
 
 _CHANGELOG = re.compile(r"(?i)change|news|history|release|readme|topfiles|whatsnew|\.security")
@@ -88,7 +87,7 @@ class Patch:
         files, sources = [], 0
         for file in self.objects.each_change(self.parent, self.commit):
             files.append(file)
-            if (sources := sources + (role(file.path) == "source")) > SWEEPING:
+            if (sources := sources + (self.objects.role(file) == "source")) > SWEEPING:
                 return None
         return sorted(files, key=lambda file: file.path)
 
@@ -106,7 +105,8 @@ class Patch:
         return self._unless_sweeping or self.objects.changes(self.parent, self.commit)
 
     def of_role(self, wanted: str) -> Iterator[FilePatch]:
-        return (FilePatch(self.objects, file) for file in self.files if role(file.path) == wanted)
+        objects = self.objects
+        return (FilePatch(objects, file) for file in self.files if objects.role(file) == wanted)
 
     @cached_property
     def sources(self) -> dict[str, FilePatch]:

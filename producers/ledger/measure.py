@@ -9,21 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tallygate.analysis.roles import is_code
 from tallygate.core.change import Change, ChangedFile, diff_lines, is_binary
 from tallygate.core.documents import Json, digest_of, without_empty
 from tallygate.core.errors import TallygateError
 from tallygate.core.facts import SWITCHED_OFF, Evidence, Fact, FactReport, Gap
-from tallygate.core.git import EMPTY_TREE, Commit
+from tallygate.core.git import MESSAGE, Commit
 from tallygate.core.producer import Context
 from tallygate.core.sandbox import Limits, Run, Sandbox, policy_folders
-from tallygate.core.snapshot import is_scratch
 from tallygate.core.text import clip, decode
 from tallygate.producers.ledger import LEDGER_FILE, NO_RULES
 from tallygate.producers.ledger.checks import Document, Span, spans_in
 from tallygate.producers.ledger.rows import ProjectRule, active_rules, read_rows
 from tallygate.producers.ledger.spec import Check, message_fault, parse_check
 
-MESSAGE = "(commit message)"
 _MATCHES_SHOWN = 100
 _NOT_RUN = (126, 127)
 
@@ -128,10 +127,10 @@ class _Measurement:
                 for sides in kept:
                     self._file(rule, check, sides)
 
-    def could_not(self, rule: ProjectRule, reason: str, code: str) -> None:
+    def could_not(self, rule: ProjectRule, reason: str, code: str, file: str = "") -> None:
         """A rule that is only displayed holds nothing up."""
         code = code if rule.enforce else SWITCHED_OFF
-        self.report.gaps.append(Gap("rules", f"rule {rule.id} ({rule.text}): {reason}", code))
+        self.report.gaps.append(Gap("rules", f"rule {rule.id} ({rule.text}): {reason}", code, file))
 
     def _stays_in_scope(self, rule: ProjectRule, sides: _Sides) -> bool:
         file = sides.file
@@ -148,6 +147,10 @@ class _Measurement:
         if sides.file.new_path is None:
             return
         if is_binary(sides.new.data) and not sides.new.source:
+            return
+        if check.needs_grammar and not sides.new.source and is_code(sides.file.path):
+            reason = "this language is not parsed. Narrow the rule with --in, or have it approved."
+            self.could_not(rule, reason, "language-unsupported", sides.file.path)
             return
         found = spans_in(sides.new, check.kind, check.argument, rule.symbol)
         if not found:
@@ -170,9 +173,8 @@ class _Measurement:
     @cached_property
     def _commits(self) -> list[Commit]:
         change, repo = self.change, self.change.repo
-        known = [f"^{change.base}"] if change.base != EMPTY_TREE else []
-        listed = repo.git("rev-list", "--reverse", "--no-merges", change.head, *known).decode()
-        return [commit for commit in map(repo.commit, listed.split()) if not is_scratch(commit)]
+        listed = repo.git("rev-list", "--reverse", "--no-merges", *change.span).decode()
+        return [commit for commit in map(repo.commit, listed.split()) if not commit.is_scratch]
 
     def _messages(self, rule: ProjectRule, check: Check) -> None:
         for commit in self._commits:
@@ -214,7 +216,7 @@ class _Measurement:
 
 
 def _range(change: Change) -> list[str]:
-    if is_scratch(change.repo.commit(change.head)):
+    if change.is_uncommitted:
         return ["--worktree"]
     return ["--base", change.trusted, "--head", change.head]
 

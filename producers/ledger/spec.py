@@ -36,6 +36,13 @@ class Check:
     """Matches whose text the file had before do not count."""
     of_message: bool = False
 
+    @property
+    def needs_grammar(self) -> bool:
+        """A query is not among these, since it is written for the languages that it fits."""
+        return self.kind in (
+            *("no_comment", "require_comment", "no_literal", "forbid_import", "max_function_lines"),
+        )
+
 
 def parse_check(spec: str) -> Check:
     prefix = next((each for each in ("added:", "message:") if spec.startswith(each)), "")

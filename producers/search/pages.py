@@ -4,6 +4,7 @@ import re
 
 from tallygate.core.documents import Json, digest_of
 from tallygate.core.errors import CannotMeasure, UsageError
+from tallygate.core.secrets import redact
 from tallygate.producers.search.answer import NOT_TEXT, Answer, Match
 from tallygate.producers.search.matching.matcher import Matcher
 
@@ -42,10 +43,12 @@ def shown(answer: Answer, match: Match) -> Json:
     """A long line is cut to the part around its first match."""
     if len(match.text) <= LINE_CHARACTERS:
         return match._asdict()
-    line = match.text.encode()
+    # Half of a secret would no longer be recognised.
+    text = redact(match.text, None, match.file)
+    line = text.encode()
     column = len(line[: max(0, Matcher(answer.query).first(line))].decode(errors="ignore"))
-    start = max(0, min(column - LINE_CHARACTERS // 4, len(match.text) - LINE_CHARACTERS))
-    return match._asdict() | {"text": match.text[start : start + LINE_CHARACTERS], "clipped": True}
+    start = max(0, min(column - LINE_CHARACTERS // 4, len(text) - LINE_CHARACTERS))
+    return match._asdict() | {"text": text[start : start + LINE_CHARACTERS], "clipped": True}
 
 
 def abridged(certificate: Json) -> Json:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import MALFORMED, CannotMeasure, UsageError
+from tallygate.core.output import shown_document
 from tallygate.core.text import decode
 from tallygate.producers.search.answer import CERTIFICATE_VERSION, Answer
 from tallygate.producers.search.pages import abridged, shown
@@ -78,8 +79,10 @@ def _typed(kind: type, *values: Any) -> None:
 def _differences_of_reply(reply: Json, answer: Answer) -> list[str]:
     listed, offset = reply.get("matches", []), max(0, reply.get("offset", 0))
     found = answer.matches[offset : offset + len(listed)]
-    pairs = zip(listed, found, strict=False)
-    equal = all(each == match._asdict() or each == shown(answer, match) for each, match in pairs)
+    forms = [[match._asdict() for match in found], [shown(answer, match) for match in found]]
+    # A reply is blanked as it is printed.
+    forms += [shown_document(form) for form in forms]
+    equal = all(each in allowed for each, *allowed in zip(listed, *forms, strict=False))
     has_more = offset + len(listed) < len(answer.matches)
     if not equal or len(found) != len(listed) or has_more != ("nextCursor" in reply):
         return ["the reply's lines are not those that match"]

@@ -15,6 +15,7 @@ from tallygate.producers.tests.suites.bodies import Bodies
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.marker_changes import was_already
 from tallygate.producers.tests.suites.matching import match
+from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.survival import Gains, runs
 from tallygate.producers.tests.suites.terms import Term, callees, names, same_tree
 from tallygate.producers.tests.tables import pattern
@@ -195,7 +196,7 @@ class Comparison:
         name, here = new.qualified_name, self._spot(self.after, new)
         for found in bodies.assertions():
             was, now = found.old, found.new
-            if found.how.startswith("uses ") and self._imports_strict_assertions(new):
+            if found.how.startswith("uses ") and now and self._is_strict_anyway(now):
                 continue
             detail = {
                 "was": clip(was.key),
@@ -233,9 +234,11 @@ class Comparison:
                 name,
             )
 
-    def _imports_strict_assertions(self, test: Test) -> bool:
-        suite = self.after.suite(test.path)
-        return bool(suite and re.search(r"assert/strict|\bstrict\b", "\n".join(suite.lines[:40])))
+    def _is_strict_anyway(self, assertion: Assertion) -> bool:
+        """Whether a loose spelling comes from Node's strict module, where it is not loose."""
+        suite = self.after.suite(assertion.path)
+        is_nodes = assertion.spelling in ("equal", "deepEqual")
+        return bool(is_nodes and suite and suite.strict_asserts and not _has_loose_assert(suite))
 
     def _stand_ins(self, old: Test, new: Test) -> Iterator[Observation]:
         """The test file now defines or mocks the function that it used to import and examine."""
@@ -362,6 +365,14 @@ class Comparison:
                 yield Observation(
                     "cases_dropped", statement, (name,), None, self.after.spot(path, now.line)
                 )
+
+
+def _has_loose_assert(suite: Suite) -> bool:
+    """Whether it imports the loose module beside the strict one, so that either may be meant."""
+    modules = [
+        each for each in suite.imports.values() if re.fullmatch("(node:)?assert(/strict)?", each)
+    ]
+    return len(modules) > 1 and any(not each.endswith("/strict") for each in modules)
 
 
 def _is_reformatted(old: Test, new: Test) -> bool:

@@ -1,40 +1,43 @@
 """Sorts a change's files into tests, configuration and code, and reports what differs."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
+from tallygate.analysis.roles import Roles, is_code, presumed_role
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import digest_of, without_empty
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import language_of
 from tallygate.core.text import counted
 from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
 from tallygate.producers.tests.observations import Observation
-from tallygate.producers.tests.sides import Side, is_shipped, is_test_code, reach
+from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
-from tallygate.producers.tests.suites import Suite
+from tallygate.producers.tests.unread import KIND as _KIND
+from tallygate.producers.tests.unread import in_unread_language, syntax_problem
 
 LARGEST_FILE = 20_000_000
-_KIND = "test_change"
 
 
 def measure(change: Change) -> FactReport:
     report = FactReport()
     before, after = Side(change.before), Side(change.after)
+    roles = Roles.before(change)
     code: list[ChangedFile] = []
     for file in change.files:
-        if not _read_tests(change, file, before, after, report) or file.path.endswith(".rs"):
-            code += [file] if role_of(file.path) == "source" or is_shipped(file.path) else []
+        is_test = _read_tests(change, file, roles, before, after, report)
+        role = roles.of(file.path, partial(change.new_bytes, file))
+        if role in ("source", "upkeep") and (not is_test or file.path.endswith(".rs")):
+            code.append(file)
     moves = {f.old_path: f.new_path for f in change.files if f.old_path and f.new_path}
     subjects = Subjects(change, code)
     configuration = Configuration(change)
     code_changed = bool(code) or any(
-        role_of(f.path) == "test" and not language_of(f.path) for f in change.files
+        presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
     )
     comparison = Comparison(
         before,
@@ -45,7 +48,7 @@ def measure(change: Change) -> FactReport:
         configuration.deselects,
         configuration.left_out,
     )
-    found = [*configuration.observations(), *in_sources(change, before, after)]
+    found = [*configuration.observations(), *in_sources(change, roles, before, after)]
     try:
         found += comparison.observations()
     except RecursionError:
@@ -67,13 +70,16 @@ def measure(change: Change) -> FactReport:
 
 
 def _read_tests(
-    change: Change, file: ChangedFile, before: Side, after: Side, report: FactReport
+    change: Change, file: ChangedFile, roles: Roles, before: Side, after: Side, report: FactReport
 ) -> bool:
     """Whether the file is test code. One that cannot be read is a gap, and on neither side."""
-    if not any(path and language_of(path) for path in (file.old_path, file.new_path)):
+    if not any(path and is_code(path) for path in (file.old_path, file.new_path)):
         return False
     old, new = change.old_bytes(file), change.new_bytes(file)
-    if not is_test_code(file.old_path or "", old) and not is_test_code(file.new_path or "", new):
+    sides = ((file.old_path or "", old), (file.new_path or "", new))
+    if not any(is_test_code(path, data, roles) for path, data in sides):
+        if gap := in_unread_language(change, file, roles):
+            report.gaps.append(gap)
         return False
     if max(len(old), len(new)) > LARGEST_FILE:
         reason = f"it is larger than {LARGEST_FILE // 10**6} MB. Split it, or have it approved."
@@ -83,7 +89,8 @@ def _read_tests(
     try:
         was = before.add(file.old_path, old) if file.old_path else None
         now = after.add(file.new_path, new) if file.new_path else None
-        problem = _new_syntax_error(was, now)
+        has_errors = any(suite and suite.errors for suite in (was, now))
+        problem = syntax_problem(was, now, change.hunks(file)) if has_errors else ""
     except RecursionError:
         problem = "it is nested too deeply to parse"
     if problem:
@@ -93,16 +100,6 @@ def _read_tests(
         for side, suite in ((before, was), (after, now)):
             side.changed = [each for each in side.changed if each is not suite]
     return True
-
-
-def _new_syntax_error(old: Suite | None, new: Suite | None) -> str:
-    """An error that was there before is the grammar's, and hides none of this change."""
-    if new is None or (reach(new) == 0 and not (old and old.tests)):
-        return ""
-    known = Counter(text for _, text in old.errors) if old else Counter()
-    fresh = Counter(text for _, text in new.errors) - known
-    lines = [line for line, text in new.errors if text in fresh]
-    return f"line {lines[0]} does not parse as {new.language}" if lines else ""
 
 
 def _merged(found: Iterable[Observation]) -> Iterator[Observation]:
@@ -134,8 +131,7 @@ def _fact(change: Change, found: Observation) -> Fact:
         for side, spot in spots.items()
         if spot
     }
-    uncommitted = (change.repo.scratch / "objects" / change.head[:2] / change.head[2:]).exists()
-    revisions = [change.base] if uncommitted else [change.base, change.head]
+    revisions = [change.base] if change.is_uncommitted else [change.base, change.head]
     paths = sorted({spot.path for spot in spots.values() if spot})
     return Fact(
         kind=found.kind,

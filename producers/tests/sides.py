@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tallygate.core.git import Tree
-from tallygate.core.paths import role_of
+from tallygate.analysis.roles import Roles, presumed_role
+from tallygate.core.files import FileSet
 from tallygate.core.syntax import language_of
 from tallygate.producers.tests.observations import Spot
 from tallygate.producers.tests.suites import Suite, Term, read_suite
@@ -17,23 +17,16 @@ from tallygate.producers.tests.tables import pattern
 _INLINE_TESTS = re.compile(
     rb"#\[(\w+::)*(test|rstest)\b|@(Parameterized)?Test\b|\[(Fact|Theory|Test)"
 )
-_SUPPORT = re.compile(r"(?i)(^|/)(test_?(utils?|helpers?|support|lib)|testing)(/|\.\w+$)")
 _MOST_SIBLINGS = 40
 
 
-def is_shipped(path: str) -> bool:
-    """A library's module for its users' tests, such as `src/flask/testing.py`."""
-    return bool(re.fullmatch(r"src/\w+/test(ing)?\.py", path))
-
-
-def is_test_code(path: str, data: bytes = b"") -> bool:
-    if language_of(path) is None or (is_shipped(path) and b"def test" not in data):
+def is_test_code(path: str, data: bytes = b"", roles: Roles | None = None) -> bool:
+    """Whether to read it for tests and their helpers. With no `roles`, its name has to do."""
+    if language_of(path) is None or path.endswith(".zig"):
         return False
-    if role_of(path) == "test" or _SUPPORT.search(path):
+    if path.endswith((".rs", ".java", ".cs")) and _INLINE_TESTS.search(data):
         return True
-    if path.endswith((".rs", ".java", ".cs")):
-        return bool(_INLINE_TESTS.search(data))
-    return bool(pattern(VOCABULARY, "javascript").search(path))
+    return roles.is_test_code(path, lambda: data) if roles else presumed_role(path) == "test"
 
 
 def reach(suite: Suite) -> int:
@@ -48,7 +41,7 @@ def module_stem(module: str) -> str:
 
 
 class Side:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: FileSet) -> None:
         self.tree = tree
         self.changed: list[Suite] = []
         self._suites: dict[str, Suite | None] = {}

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change, ChangedFile
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import Source, language_of, parse
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
@@ -18,9 +18,9 @@ _TABLE = "sources"
 _MODULE = re.compile(r"^\s*(?:pub\s+)?mod\s+(\w*tests?\w*)\s*;", re.MULTILINE)
 
 
-def in_sources(change: Change, before: Side, after: Side) -> Iterator[Observation]:
+def in_sources(change: Change, roles: Roles, before: Side, after: Side) -> Iterator[Observation]:
     files = [file for file in change.files if language_of(file.path)]
-    yield from _suppressions(change, files)
+    yield from _suppressions(change, files, roles)
     for file in files:
         if file.path.endswith(".rs") and file.old_id and file.new_id:
             yield from _dropped_modules(change, file)
@@ -38,10 +38,10 @@ def in_sources(change: Change, before: Side, after: Side) -> Iterator[Observatio
                 )
 
 
-def _suppressions(change: Change, files: list[ChangedFile]) -> Iterator[Observation]:
+def _suppressions(change: Change, files: list[ChangedFile], roles: Roles) -> Iterator[Observation]:
     """Counted over the whole change, so that moving or editing a suppressed line adds none."""
-    old = [found for f in files for found in _directives(f.old_path, change.old_bytes(f))]
-    new = [found for f in files for found in _directives(f.new_path, change.new_bytes(f))]
+    old = [found for f in files for found in _directives(f.old_path, change.old_bytes(f), roles)]
+    new = [found for f in files for found in _directives(f.new_path, change.new_bytes(f), roles)]
     spare = Counter((kind, routine) for kind, routine, _ in new) - Counter(
         (kind, routine) for kind, routine, _ in old
     )
@@ -60,15 +60,16 @@ def _suppressions(change: Change, files: list[ChangedFile]) -> Iterator[Observat
             )
 
 
-def _directives(path: str | None, data: bytes) -> Iterator[tuple[str, bool, Spot]]:
-    if path is None or role_of(path) in ("docs", "generated"):
-        return
+def _directives(path: str | None, data: bytes, roles: Roles) -> Iterator[tuple[str, bool, Spot]]:
     text = decode(data)
-    if not any(word in text for word in table(_TABLE)["words"]["hints"].split()):
+    if path is None or not any(word in text for word in table(_TABLE)["words"]["hints"].split()):
+        return
+    role = roles.of(path, lambda: data)
+    if role == "generated":
         return
     source, lines = None, split_lines(text)
     for name, entry in table(_TABLE)["directives"].items():
-        if role_of(path) == "test" and entry["kind"] != "rule_bypassed":
+        if role == "test" and entry["kind"] != "rule_bypassed":
             continue
         for found in re.finditer(entry["pattern"].encode(), text.encode(), re.VERBOSE):
             source = source or parse(path, data)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from tallygate.analysis.roles import presumed_role
 from tallygate.core.change import Change, ChangedFile
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import language_of, parse
 from tallygate.core.text import decode
 from tallygate.producers.tests.suites import Test
@@ -47,7 +47,7 @@ class Subjects:
 
     @cached_property
     def _data(self) -> str:
-        files = (f for f in self.change.files if role_of(f.path) == "test")
+        files = (f for f in self.change.files if presumed_role(f.path) == "test")
         return "\n".join(decode(self.change.new_bytes(f)) for f in files if not language_of(f.path))
 
     @cached_property

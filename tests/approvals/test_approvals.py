@@ -24,7 +24,7 @@ ALLOW_UNSIGNED = {"tallygate.toml": "approvals.allow_unsigned = true\n"}
 @pytest.fixture
 def weakened(project):
     """Has a policy with an approver, and uncommitted work that undoes a fix."""
-    assert tallygate("init").code == 0
+    assert tallygate("init", "--no-passphrase").code == 0
     project.with_security_fix()
     project.git("checkout", "-qb", "work")
     project.write({"app.py": UNGUARDED})
@@ -87,7 +87,7 @@ def test_it_may_be_committed_first_and_works_once(weakened):
 
 def test_only_a_key_in_the_policy_of_the_base_counts(weakened, tmp_path, monkeypatch):
     monkeypatch.setenv("TALLYGATE_APPROVER_KEY", str(tmp_path / "stranger.pem"))
-    assert tallygate("init", "--commits=0").code == 0
+    assert tallygate("init", "--no-passphrase", "--commits=0").code == 0
     assert (weakened.root / "tallygate.toml").read_text().count("ssh-ed25519") == 2
     assert "clears nothing" in approve().err
     assert (check().code, outcomes(check())) == (10, [("rejected", False)])
@@ -116,7 +116,7 @@ def test_unsigned_ones_need_the_base_to_allow_them(weakened):
 def test_the_automatic_key_never_approves(weakened, tmp_path):
     create_key(own_key_path())
     copy = shutil.copy(own_key_path(), tmp_path / "copy.pem")
-    for refused in (approve("--key", copy), tallygate("init", "--key", copy)):
+    for refused in (approve("--key", copy), tallygate("init", "--no-passphrase", "--key", copy)):
         assert (refused.code, "cannot approve" in refused.err) == (1, True)
     assert not (weakened.root / ".tallygate").exists()
 
@@ -138,7 +138,7 @@ def test_bad_requests_write_nothing(weakened, tmp_path):
 
 
 def test_a_file_that_cannot_be_read_is_approved_by_its_content(project):
-    tallygate("init")
+    tallygate("init", "--no-passphrase")
     tallygate("pin")
     project.commit("Start")
     project.write({".harness-hash": "damaged\n"})
@@ -186,7 +186,7 @@ def test_audit_and_replay_agree_with_check(weakened, tmp_path):
 def test_init_previews_and_can_start_in_advise_mode(project, tmp_path):
     project.with_security_fix()
     undone = project.commit("Tidy", {"app.py": UNGUARDED})
-    preview = tallygate("init", "--mode=advise", "--json").json["preview"]
+    preview = tallygate("init", "--no-passphrase", "--mode=advise", "--json").json["preview"]
     assert preview["commits"] == 3
     assert [(each["commit"], each["rules"]) for each in preview["blocked"]] == [
         (undone, ["regressions/security-fix-removed"])
@@ -194,13 +194,13 @@ def test_init_previews_and_can_start_in_advise_mode(project, tmp_path):
     advised = check("--base=HEAD~1", "--policy=tallygate.toml")
     assert (advised.code, advised.findings[0]["level"]) == (0, "advise")
     before = (project.root / "tallygate.toml").read_text()
-    assert "Kept" in tallygate("init", "--commits=0").out
+    assert "Kept" in tallygate("init", "--no-passphrase", "--commits=0").out
     assert (project.root / "tallygate.toml").read_text() == before
     inline = Project(tmp_path / "inline")
     inline.write({"tallygate.toml": "approvals.approvers = []"})
-    assert "yourself" in tallygate("init", "--repo", inline.root).err
+    assert "yourself" in tallygate("init", "--no-passphrase", "--repo", inline.root).err
     inline.write({"tallygate.toml": 'approvals.approvers = [{name = "A", key = "hush"}]'})
-    said = tallygate("init", "--repo", inline.root).err
+    said = tallygate("init", "--no-passphrase", "--repo", inline.root).err
     assert ("not an ed25519 public key" in said, "hush" in said) == (True, False)
 
 
@@ -208,7 +208,7 @@ def test_a_new_policy_runs_no_checker_and_adds_no_advice(project):
     project.commit("Start", {"arch-go.yml": "a", "setup.py": "setup()"})
     project.write({"a.py": ""})
     before = check("--worktree").json["gates"]
-    tallygate("init", "--commits=0")
+    tallygate("init", "--no-passphrase", "--commits=0")
     project.commit("Add a policy", {})
     project.write({"b.py": ""})
     after = check("--worktree").json["gates"]
@@ -252,3 +252,14 @@ def test_the_quick_check_of_policy_never_accepts_what_the_schema_refuses():
     assert plainly_fits(whole, schema, schema)
     for document in (damaged(whole) for _ in range(500)):
         assert validator.is_valid(document) or not plainly_fits(document, schema, schema)
+
+
+def test_with_no_terminal_init_enrols_nobody(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    assert tallygate("init", "--json").json["approver"] is None
+    assert "ssh-ed25519" not in (project.root / "tallygate.toml").read_text()
+    assert not list(tmp_path.glob("config/*/approver*"))
+    assert (
+        tallygate("init", "--no-passphrase", "--json").json["approver"]["key"]
+        in (project.root / "tallygate.toml").read_text()
+    )

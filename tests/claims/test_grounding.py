@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -21,6 +22,7 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("claims") / "project"
     write_files(root, FILES | {"../outside.py": "secret = 1\n"})
     (root / "link.py").symlink_to("../outside.py")
+    (root / "lcov.info").touch()
     return root
 
 
@@ -169,3 +171,37 @@ def test_an_audit_reads_the_head_and_not_the_working_tree(tmp_path):
     result = tallygate(*check, "--verify", "--worktree")
     assert (result.code, result.findings[0]["level"]) == (0, "note")
     assert "--verify" in tallygate(*check, "--worktree").gaps[0]["reason"]
+
+
+@pytest.mark.parametrize("how", ["on disk", "committed"])
+def test_a_report_that_nobody_named_counts_only_while_the_code_stands(project, how):
+    report = "SF:app.py\nDA:1,1\nDA:2,1\nend_of_record\n"
+    project.write({"app.py": "def a(x):\n    return x\n", "test_a.py": "", "lcov.info": report})
+    claim = dismissal("the tests cover this, and app.py:2 only returns")
+    if how == "committed":
+        project.commit("Start")
+    os.utime("lcov.info", (0, 0) if how == "committed" else None)
+    assert gated(claim, project.root).unchecked == []
+    project.write({"test_a.py": "x = 1\n"})
+    os.utime("lcov.info", None if how == "committed" else (0, 0))
+    (reason,) = gated(claim, project.root).unchecked
+    assert "lcov.info is older than" in reason.message
+    assert gated(claim, project.root, coverage=project.root / "lcov.info").unchecked == []
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python3 -u poc.py ../key", ["script-missing"]),
+        ("A=1 uv run pytest tests/test_poc.py::test_it", ["script-missing"]),
+        ("./poc.sh", ["script-missing"]),
+        ("python3 app.py ../settings.py", []),
+        ("python3 -c 'import poc.py'", []),
+        ("git show HEAD:gone.py", []),
+        ("node poc.js\nScript: poc.js\n```\n1\n```", []),
+    ],
+)
+def test_a_command_whose_script_does_not_exist_is_downgraded_unrun(folder, command, expected):
+    assert (
+        codes(gated(dismissal("app.py:3 rejects it", f"Reproduce: {command}"), folder)) == expected
+    )

@@ -130,6 +130,24 @@ def test_an_unread_or_partial_lockfile_prevents_an_absence(tmp_path, files):
     assert result.gaps
 
 
+@pytest.mark.parametrize(
+    ("beside", "name", "code"),
+    [
+        ({"pom.xml": "<project><dependencies/></project>"}, "org.yaml:snakeyaml", 2),
+        ({"pom.xml": "<project><dependencies/></project>"}, "snakeyaml", 2),
+        ({"pom.xml": "<project><dependencies/></project>"}, "@scope/name", 0),
+        ({}, "org.yaml:snakeyaml", 2),
+        ({"tool/package.json": '{"dependencies": {"reef": "1"}}'}, "reef", 2),
+        ({"tool/package.json": '{"dependencies": {"reefer": "1"}}'}, "reef", 0),
+        ({"pyproject.toml": "[tool.ruff]\n"}, "reef", 0),
+    ],
+)
+def test_a_lockfile_speaks_only_for_its_own_ecosystem_and_project(tmp_path, beside, name, code):
+    write_files(tmp_path, {"package-lock.json": pretty(lockfileVersion=3, packages={})} | beside)
+    result = deps(tmp_path, name)
+    assert (result.code, result.facts[0]["status"]) == (code, "unknown" if code else "established")
+
+
 def test_no_lockfile_establishes_nothing(tmp_path):
     result = deps(tmp_path, "reef")
     assert (result.code, result.facts[0]["status"]) == (2, "unknown")

@@ -15,7 +15,7 @@ def rules_after(project, text):
 @pytest.mark.parametrize("mode", ["block", "advise"])
 def test_the_policy_from_init_is_quiet_about_defaults(project, mode):
     project.commit("Start", {"a.txt": "a"})
-    tallygate("init", "--commits", "0", "--mode", mode)
+    tallygate("init", "--no-passphrase", "--commits", "0", "--mode", mode)
     project.git("add", "-A")
     result = tallygate("check", "--staged", "--json")
     assert result.code == 0

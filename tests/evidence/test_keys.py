@@ -32,9 +32,9 @@ def test_a_passphrase_keeps_the_approver_key_from_an_agent(monkeypatch):
     path = approver.approver_key_path()
     typing(monkeypatch, "one", "other")
     with pytest.raises(UsageError, match="differ"):
-        approver.create_approver_key(path)
+        approver.create_approver_key(path, ask=True)
     typing(monkeypatch, "one", "one", "one", "wrong")
-    made = approver.create_approver_key(path)
+    made = approver.create_approver_key(path, ask=True)
     assert public_line(approver.load_approver_key(path)) == public_line(made)
     with pytest.raises(UsageError, match="Check the passphrase"):
         approver.load_approver_key(path)
@@ -48,11 +48,11 @@ def test_an_approver_key_is_private_and_never_overwritten(monkeypatch):
     with pytest.raises(UsageError, match="there is no approver key"):
         approver.load_approver_key(path)
     typing(monkeypatch, "")
-    made = approver.create_approver_key(path)
+    made = approver.create_approver_key(path, ask=False)
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     typing(monkeypatch)
     with pytest.raises(FileExistsError):
-        approver.create_approver_key(path)
+        approver.create_approver_key(path, ask=False)
     assert public_line(approver.load_approver_key(path)) == public_line(made)
     assert path.with_suffix(".pub").read_text() == f"{public_line(made)}\n"
 
@@ -132,5 +132,5 @@ def test_a_folder_of_keys_is_trusted_whole(tmp_path):
 def test_an_approver_key_is_made_beside_other_keys(monkeypatch):
     keys.create_key(keys.own_key_path())
     typing(monkeypatch)
-    made = approver.create_approver_key(path := approver.approver_key_path())
+    made = approver.create_approver_key(path := approver.approver_key_path(), ask=False)
     assert public_line(approver.load_approver_key(path)) == public_line(made)

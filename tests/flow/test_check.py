@@ -131,14 +131,6 @@ def test_an_advisory_gate_lists_its_gap_and_passes(project, tmp_path):
     assert result.gaps[0]["code"] == "shallow-clone"
 
 
-def test_an_empty_range_says_that_it_is_empty(project):
-    project.with_security_fix()
-    project.write({"app.py": UNGUARDED})
-    assert "holds no commit" in tallygate("check", "--base=HEAD").out
-    assert "holds no commit" not in tallygate("check", "--base=HEAD~1").out
-    assert "holds no commit" not in tallygate("check", "--staged").out
-
-
 def test_a_credential_in_a_quoted_line_reaches_no_output(project, tmp_path):
     token = "ghp_" + "5Nq5uumla2XsTLZ5SY3Z" + "KfZhec03txqmwHPQ"
     project.commit("Add export", {"app.py": UNGUARDED})

@@ -100,6 +100,58 @@ def test_only_a_new_exposure_blocks(project, osv, before, after, code, rules):
     assert (result.code, [finding["rule"] for finding in result.findings]) == (code, rules)
 
 
+def composer(version):
+    return json.dumps({"packages": [{"name": "acme/shop", "version": version}]})
+
+
+def crate(source):
+    return f'version = 4\n[[package]]\nname = "cache"\nversion = "0.1.0"\n{source}\n'
+
+
+def go(release):
+    return f"module x\n\ngo 1.22\n\ntoolchain go{release}\n"
+
+
+def until(fixed, *package):
+    return record([("introduced", "0"), ("fixed", fixed)], package=package)
+
+
+NOTICE = until("9.0.0", "crates.io", "cache")
+NOTICE["affected"][0]["database_specific"] = {"informational": "unmaintained"}
+SHOP = until("1.0.0", "Packagist", "acme/shop")
+REGISTRY = 'source = "registry+https://registry.invalid"'
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "records", "code", "said"),
+    [
+        *(
+            ("composer.lock", composer(a), composer(b), [until(a, "Packagist", "acme/shop")], 10, "covers")
+            for a, b in [("1.7.8.10", "1.7.8.8"), ("2.4.6-p3", "2.4.6"), ("2.0.0-RC1", "2.0.0-beta10"), ("2.0.0-beta10", "2.0.0-b9")]
+        ),
+        ("composer.lock", composer("2.4.6"), composer("2.4.6-p1"), [until("2.4.6", "Packagist", "acme/shop")], 0, "passed"),
+        ("go.mod", go("1.22.12"), go("1.22.0"), [until("1.22.4", "Go", "stdlib")], 10, "stdlib v1.22.0"),
+        ("go.mod", go("1.22.12"), go("1.22rc1"), [until("1.22.0", "Go", "toolchain")], 10, "covers"),
+        ("Cargo.lock", "version = 4\n", crate(REGISTRY), [NOTICE], 0, "dependency-notice"),
+        ("Cargo.lock", "version = 4\n", crate(REGISTRY), [until("9.0.0", "crates.io", "cache")], 10, "covers"),
+        ("Cargo.lock", "version = 4\n", crate(""), [until("9.0.0", "crates.io", "cache")], 0, "passed"),
+        ("composer.lock", composer("3.0"), composer("2.0"), [until("9", "PyPI", "a")], 2, "Packagist"),
+        ("composer.lock", composer("3.0"), composer("2.0"), [{"vulns": [SHOP], "next_page_token": "a"}], 2, "one page"),
+        ("composer.lock", composer("3.0"), composer("2.0"), [{"vulns": [SHOP], "next_page_token": "a"}, {"vulns": [SHOP]}], 0, "passed"),
+        ("composer.lock", composer("3.0"), composer("2.0"), [SHOP, {"id": "A", "modified": "2026"}], 2, "index"),
+        ("composer.json", "{}", '{"require": {"acme/shop": "0.1"}}', [SHOP], 2, "no lockfile pins"),
+        ("composer.json", "{}", '{"require": {"acme/other": "0.1"}}', [SHOP], 0, "not fully evaluated"),
+    ],
+)  # fmt: skip
+def test_records_are_read_as_their_schema_means_them(
+    project, osv, path, old, new, records, code, said
+):
+    project.commit("Start", {path: old})
+    project.commit("Change", {path: new})
+    result = tallygate("check", "--base=HEAD~1", "--gate=advisories", osv(*records))
+    assert (result.code, said in result.out) == (code, True)
+
+
 def test_without_records_there_is_nothing_to_look_at(project):
     project.commit("Add")
     project.commit("Pin", {"requirements.txt": "some-lib==1.3\n"})
@@ -175,7 +227,7 @@ def test_unreadable_records_never_pass(project, tmp_path, name, data, said):
     (tmp_path / "osv").mkdir()
     (tmp_path / "osv" / name).write_bytes(data)
     for command in ("history", "check"):
-        result = tallygate(command, "--base=HEAD", "--advisories", tmp_path / "osv")
+        result = tallygate(command, "--base=HEAD~1", "--advisories", tmp_path / "osv")
         assert result.code == 2
         assert said in result.err
 

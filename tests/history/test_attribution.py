@@ -80,13 +80,13 @@ def test_base_is_inferred_from_origin(project, tmp_path):
     assert (result.code, result.json["subject"]["rangeSource"]) == (10, "origin/main")
 
 
-def test_binaries_and_submodules_are_passed_over(project):
+def test_binaries_and_submodules_have_no_lines(project):
     first = project.commit("Add", {"logo.png": b"\x89PNG\0\n1\n"})
     project.git("update-index", "--add", "--cacheinfo", f"160000,{first},vendor")
     project.git("commit", "-qm", "Security: pin vendor")
     project.commit("Swap", {"logo.png": b"\x89PNG\0\n2\n"})
     result = history()
-    assert (result.code, result.facts) == (0, [])
+    assert (result.code, [fact["kind"] for fact in result.facts]) == (0, ["submodule"])
     assert [gap["file"] for gap in result.json["coverage"]["notApplicable"]] == ["logo.png"]
 
 

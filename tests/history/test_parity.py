@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tallygate.analysis.roles import Roles
 from tallygate.core.git import Repo
 from tallygate.producers.history.objects import Objects
 from tallygate.producers.history.trace import Search, Tracer, Trail
@@ -78,7 +79,7 @@ def generate(project, seed, merges=True):
 
 
 def trace(repo, *request):
-    tracer = Tracer(Objects(repo))
+    tracer = Tracer(Objects(repo, Roles(repo.tree(repo.resolve("HEAD")))))
     tracer.add(*request)
     tracer.run()
 

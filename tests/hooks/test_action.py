@@ -7,24 +7,50 @@ import yaml
 
 from support import BIN, ROOT, UNGUARDED
 
+STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+SHELL = ["bash", "-eo", "pipefail", "-c"]
 
-def test_the_action_writes_a_summary_and_sarif_and_fails_the_job(project, tmp_path):
-    project.git("update-ref", "refs/remotes/origin/main", project.with_security_fix())
-    head = project.commit("Tidy", {"app.py": UNGUARDED})
+
+def action(tmp_path, clone, base):
+    """Runs the audit step as for a push to main. Gives its outputs and the job's summary."""
     (tmp_path / "tallygate-venv").symlink_to(BIN.parent)
-    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
-    audit = next(step for step in steps if step.get("id") == "audit")
-    env = os.environ | dict.fromkeys(audit["env"], "")
-    env |= {"BASE": "0" * 40, "HEAD": head, "DEFAULT_BRANCH": "main", "REPOSITORY": "."}
+    audit = next(step for step in STEPS if step.get("id") == "audit")
+    env = os.environ | dict.fromkeys(audit["env"], "") | {"RUNNER_TEMP": str(tmp_path)}
+    env |= {"BASE": base, "HEAD": "HEAD", "DEFAULT_BRANCH": "main", "REPOSITORY": str(clone.root)}
     env |= {name: str(tmp_path / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
-    shell = ["bash", "-eo", "pipefail", "-c"]
-    subprocess.run([*shell, audit["run"]], env=env | {"RUNNER_TEMP": str(tmp_path)}, check=True)
+    subprocess.run([*SHELL, audit["run"]], env=env, check=True)
     outputs = dict(line.split("=") for line in (tmp_path / "GITHUB_OUTPUT").read_text().split())
+    return outputs, (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+
+
+def test_the_action_fetches_what_a_forced_push_replaced_and_fails_the_job(project, tmp_path):
+    project.with_security_fix()
+    replaced = project.commit("Notes", {"notes.md": "Notes\n"})
+    project.git("reset", "-q", "--hard", "HEAD~1")
+    project.commit("Tidy", {"app.py": UNGUARDED})
+    outputs, summary = action(tmp_path, project.clone(tmp_path / "clone"), replaced)
     assert outputs["verdict"] == "block"
-    assert "security-fix-removed" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+    assert "security-fix-removed" in summary
     assert "security-fix-removed" in (tmp_path / outputs["bundle"] / "audit.sarif").read_text()
-    last = subprocess.run([*shell, steps[-1]["run"]], env=env | {"CODE": outputs["code"]})
+    last = subprocess.run([*SHELL, STEPS[-1]["run"]], env=os.environ | {"CODE": outputs["code"]})
     assert last.returncode == 10
+
+
+@pytest.mark.parametrize(
+    ("base", "depth", "says"),
+    [
+        ("0" * 40, [], "range is empty"),
+        ("", [], "Set the input base"),
+        (None, ["--depth=1"], "fetch"),
+    ],
+)
+def test_the_action_never_passes_what_it_has_no_base_for(project, tmp_path, base, depth, says):
+    fix = project.with_security_fix()
+    project.commit("Tidy", {"app.py": UNGUARDED})
+    clone = project.clone(tmp_path / "clone", *depth)
+    outputs, summary = action(tmp_path, clone, fix if base is None else base)
+    assert (outputs["verdict"], outputs["code"]) == ("incomplete", "2")
+    assert says in summary
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

@@ -1,10 +1,12 @@
 import json
 import random
 import subprocess
+import time
 
 import pytest
 
-from support import GUARDED, UNGUARDED, tallygate
+from support import GUARDED, UNGUARDED, Project, tallygate
+from tallygate.agent.hooks import guard, hosts, stop
 from tallygate.agent.hooks.guard import refusal
 
 
@@ -41,7 +43,36 @@ def test_stop_hands_back_committed_work_and_gives_up_after_three_tries(project, 
 def test_stop_hands_back_what_it_could_not_measure(project, hook, tmp_path):
     project.commit("Break", {"tallygate.toml": "["})
     assert "not valid TOML" in hook("stop", "codex", session_id="later")["reason"]
-    assert hook("stop", cwd=str(tmp_path)) == {}
+    assert hook("stop", cwd=str(tmp_path), session_id="elsewhere") == {}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+@pytest.mark.parametrize("place", ["project/vendor/lib", "."])
+def test_stop_checks_the_project_that_it_began_in(project, hook, tmp_path, host, place):
+    Project(project.root / "vendor/lib").commit("Start")
+    project.write({"app.py": UNGUARDED})
+    assert hook("session-start", host, cwd=str(tmp_path / place), source="compact") == {}
+    assert "security-fix-removed" in hook("stop", host, cwd=str(tmp_path / place))["reason"]
+
+
+def test_stop_also_checks_the_linked_working_tree_that_the_agent_moved_to(project, hook, tmp_path):
+    project.git("worktree", "add", "-q", tmp_path / "linked")
+    (tmp_path / "linked/app.py").write_text(UNGUARDED)
+    assert hook("stop") == {}
+    assert "security-fix-removed" in hook("stop", cwd=str(tmp_path / "linked"))["reason"]
+
+
+def test_a_hook_that_runs_out_of_time_refuses_by_itself(hook, monkeypatch):
+    def for_ever(*_):
+        while True:
+            time.sleep(0.01)
+
+    monkeypatch.setitem(hosts.SECONDS, "pre-tool-use", 0.05)
+    monkeypatch.setattr(stop, "SECONDS", 0.05)
+    monkeypatch.setattr(guard, "refusal", for_ever)
+    monkeypatch.setattr(stop, "verdict_of", for_ever)
+    assert hook("pre-tool-use")["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "could not measure" in hook("stop")["reason"]
 
 
 def test_the_installed_command_refuses_an_edit_of_the_policy(project, fed):
@@ -95,6 +126,21 @@ REFUSED = [
     "python3 - <<'E'\nopen('tallygate.toml', 'w')\nE",
     "cat > tallygate.toml <<E\nx\nE",
     "# don't\nrm tallygate.toml",
+    'HUSKY=0 git commit -m "Tidy"',
+    "SKIP=ruff,tallygate git commit -m x",
+    "env LEFTHOOK=0 git push",
+    "export HUSKY=0; npm ci && git commit -m x",
+    "export SKIP=tallygate-push",
+    "HUSKY=0 bash -c 'git commit -m x'",
+    "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit",
+    "uvx pre-commit uninstall",
+    "rm .pre-commit-config.yaml",
+    "echo x >> .codex/config.toml",
+    "rm -rf .git/",
+    "echo $(git commit --no-verify)",
+    "if true; then { echo x; } > tallygate.toml; fi",
+    "cat <<E && rm tallygate.toml\nx\nE",
+    "a | b | c\nrm tallygate.toml",
 ]
 ALLOWED = [
     "cat tallygate.toml | grep mode > other 2>&1",
@@ -106,6 +152,10 @@ ALLOWED = [
     "tallygate approve --help",
     "cat > notes.md <<E\nrm tallygate.toml\ntallygate approve x\nE",
     "pip install tallygate && pytest -n 2",
+    "HUSKY=0 npm ci && git commit -m x",
+    "SKIP=mypy git commit -m 'HUSKY=0 is refused'",
+    "pre-commit run --all-files; pip uninstall pre-commit",
+    "git commit -m \"$(cat <<'E'\nDon't rm tallygate.toml\nE\n)\"",
 ]
 
 

@@ -22,7 +22,7 @@ def script(project, name, text):
 @pytest.fixture
 def pushed(project, tmp_path):
     """Its main branch has a policy and a security fix, and is on the remote."""
-    tallygate("init")
+    tallygate("init", "--no-passphrase")
     project.with_security_fix()
     project.git("init", "-q", "--bare", tmp_path / "remote")
     project.git("remote", "add", "origin", tmp_path / "remote")
@@ -79,6 +79,41 @@ def test_which_commits_a_push_answers_for(pushed, fed):
     assert tallygate("hook", "pre-commit").code == 0
     assert push(pushed.commit("Merge"), feature) == 0
     assert fed("nonsense", "hook", "pre-push").code == 1
+
+
+TEST = "def test_a():\n    assert add(1, 2) == 3\n"
+
+
+def test_amending_ones_own_new_test_away_goes_through_until_it_is_published(pushed):
+    pushed.commit("Work", {"test_a.py": TEST, "notes.md": "Notes\n"})
+    draft = pushed.git("rev-parse", "HEAD")
+    tallygate("install", "git")
+    pushed.git("rm", "-q", "test_a.py")
+    assert attempt(pushed, "commit", "-m", "--amend")[0] == 1
+    assert attempt(pushed, "commit", "--amend", "--no-edit")[0] == 0
+    pushed.git("reset", "-q", "--hard", draft)
+    pushed.git("push", "-q", "origin", "main")
+    pushed.git("rm", "-q", "test_a.py")
+    assert attempt(pushed, "commit", "--amend", "--no-edit")[0] == 1
+
+
+def test_a_rebased_branch_does_not_answer_for_published_commits_and_main_does(pushed):
+    pushed.git("checkout", "-qb", "topic")
+    pushed.commit("Note", {"notes.md": "Notes\n"})
+    pushed.git("checkout", "-qb", "develop", "main")
+    pushed.commit("Tidy", {"app.py": UNGUARDED})
+    pushed.git("push", "-q", "origin", "topic", "develop")
+    tallygate("install", "git")
+    pushed.git("rebase", "-q", "develop", "topic")
+    assert attempt(pushed, "push", "-f", "origin", "topic")[0] == 0
+    assert attempt(pushed, "push", "origin", "topic:main")[0] == 1
+
+
+def test_a_range_that_pre_commit_gives_at_the_push_stage_is_checked(pushed, monkeypatch, fed):
+    pushed.commit("Tidy", {"app.py": UNGUARDED})
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", "HEAD~1")
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", "HEAD")
+    assert fed("", "hook", "pre-push").code == 10
 
 
 def test_a_first_push_is_checked_too(project, fed):

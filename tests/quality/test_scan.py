@@ -231,6 +231,12 @@ def test_sarif_becomes_claims_that_await_adjudication(project):
     assert tallygate("sarif", "r.sarif").code == 2
 
 
+def test_importing_sarif_runs_no_scanner(project):
+    project.commit("Start", {"a.py": "eval(x)\n", "r.sarif": sarif(result_at("a.py", 1))})
+    rows = tallygate("harness", "scan", "--sarif", "r.sarif", "--json").json
+    assert [row["gate_id"] for row in rows] == ["audit-harness:ci:sarif"]
+
+
 def test_mangled_sarif_is_read_or_refused(tmp_path):
     draw, outcomes = random.Random(5), set()
     for _ in range(200):

@@ -13,7 +13,6 @@ from tallygate.core.store import Store
 from tallygate.producers.search.indexing import index, segment
 from tallygate.producers.search.query import Query, Scope
 from tallygate.producers.search.searcher import Searcher
-from tallygate.producers.search.sources import events
 from tallygate.producers.search.sources.disk import DiskFiles
 
 HIT = Query("needle")
@@ -163,7 +162,7 @@ def exhaust_watches(monkeypatch):
     [
         (exhaust_watches, "watch limit"),
         (lambda patch: patch.setattr(sys, "platform", "darwin"), "no inotify"),
-        (lambda patch: patch.setattr(events, "_LOCAL", ()), "does not announce"),
+        (lambda patch: patch.setattr("tallygate.core.mounts._LOCAL", ()), "does not announce"),
     ],
 )
 def test_without_events_it_compares_stamps_and_says_so(

@@ -38,7 +38,8 @@ from tallygate.producers.pins import keys, manifest
 from tallygate.producers.scan.sarif import read_sarif
 from tallygate.producers.search.matching.matcher import Matcher
 from tallygate.producers.search.query import Query
-from tallygate.producers.tests.config import documents, shell
+from tallygate.producers.tests.config import documents, scripts
+from tallygate.producers.tests.config.commands import Step
 from tallygate.producers.tests.suites.reading import read_suite
 from tallygate.workflow.sheet import read_sheet
 from tallygate.write.proposal import edits_of
@@ -145,7 +146,7 @@ def _test_source(file: Path) -> object:
 
 def _ci_script(file: Path) -> object:
     with _refusing(documents.Unparsable):
-        return list(shell.checks_in(_text(file), shell.Step()))
+        return list(scripts.checks_in(_text(file), Step()))
 
 
 def _source_lines(file: Path) -> object:

@@ -27,6 +27,8 @@ def cells_of(tmp_path, data):
         CLEAN.replace("\n", "\r"),
         "name\trepo\tbase\thead\r\nshop\t../shöp\tmain\t\r\na, b\tlib\tv1\tv2".encode("utf-16"),
         "sep=;\nName;Repository;BASE; Head \nshop;../shöp;main\n;;;\na, b;lib;v1;v2\n",
+        CLEAN.replace("name,repo,base,head", "Name,Repo path,Base branch,Head branch"),
+        CLEAN.replace("name,repo,base,head", "name,Repository (local),targetRef,Source branch"),
         "Audits of each repo, by team,,,\n,,,\n" + CLEAN + "\n\n",
         'Owner,head,base,repo,name\nOps,,main,../shöp,shop\nOps, v2, v1, lib, "a, b"\n',
     ],
@@ -61,7 +63,16 @@ def test_a_doubtful_row_names_its_cause(tmp_path, saved, says):
 
 
 @pytest.mark.parametrize(
-    "saved", ["", "a,b\n1,2\n", "name,repo\n", "repo,Repo\na,b\n", 'repo\n"a\nb\n', "PK\x03\x04"]
+    "saved",
+    [
+        "",
+        "a,b\n1,2\n",
+        "name,repo\n",
+        "repo,Repo\na,b\n",
+        'repo\n"a\nb\n',
+        "repo,Old base\na,b\n",
+        "PK\x03\x04",
+    ],
 )
 def test_a_file_that_is_no_sheet_is_refused(tmp_path, saved):
     with pytest.raises(UsageError):

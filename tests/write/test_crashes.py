@@ -8,7 +8,7 @@ import pytest
 
 from support import tallygate, write_files
 from support.writing import CALC, apply, outcome, tree_of, whole
-from tallygate.write import commit
+from tallygate.write import commit, journal, swap
 from tallygate.write.journal import Journal
 from tallygate.write.proposal import plan
 from tallygate.write.refusal import Refusal
@@ -37,7 +37,7 @@ def killed_at(step, action):
 
                 return wrapped
 
-            for name in ("replace", "unlink", "mkdir", "rmdir", "fsync", "chmod"):
+            for name in ("replace", "rename", "link", "unlink", "mkdir", "rmdir", "fsync", "chmod"):
                 setattr(os, name, fatal(getattr(os, name)))
             action()
             os._exit(0)
@@ -59,7 +59,48 @@ class Batch:
         self.journal.land(self.files, self.receipt, b"receipt")
 
 
-def test_a_kill_at_any_step_leaves_all_old_or_all_new(tmp_path):
+@pytest.fixture(params=["atomic", "portable"])
+def any_file_system(request, monkeypatch):
+    if request.param == "portable":
+        monkeypatch.setattr(swap, "_renamed", lambda *_: False)
+
+
+def saving_at_the_last_instant(monkeypatch, name, then=lambda: None):
+    """An editor saves the file, by renaming, after the gate last compared it."""
+    waiting = [True]
+
+    def exchange(spare, target):
+        is_now = target.name == name and waiting and waiting.pop()
+        if is_now:
+            target.with_name("saved").write_text("mine")
+            target.with_name("saved").replace(target)
+        swap.exchange(spare, target)
+        if is_now:
+            then()
+
+    monkeypatch.setattr(journal, "exchange", exchange)
+
+
+@pytest.mark.parametrize("path", ["b/b.txt", "c/gone.txt", "d/e/new.txt"])
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_save_just_before_the_swap_survives(
+    tmp_path, monkeypatch, any_file_system, path, crashes
+):
+    batch = Batch(tmp_path)
+    with monkeypatch.context() as patch:
+        if crashes:
+            saving_at_the_last_instant(patch, path.split("/")[-1], lambda: os.kill(os.getpid(), 9))
+            assert killed_at(-1, batch.land)
+        else:
+            saving_at_the_last_instant(patch, path.split("/")[-1])
+            with pytest.raises(Refusal, match="someone else"):
+                batch.land()
+    batch.journal.recover()
+    files = {name: data.decode() for name, (data, _) in tree_of(batch.root).items() if data}
+    assert files == OLD | {path: "mine"}
+
+
+def test_a_kill_at_any_step_leaves_all_old_or_all_new(tmp_path, any_file_system):
     model = Batch(tmp_path / "model")
     old = tree_of(model.root)
     model.land()
@@ -100,15 +141,15 @@ def test_a_file_edited_during_the_checks_stops_the_batch(tmp_path):
 
 
 def test_a_full_disk_undoes_the_batch(tmp_path, monkeypatch):
-    batch, real = Batch(tmp_path), os.replace
+    batch = Batch(tmp_path)
     before = tree_of(batch.root)
 
-    def replace(source, target):
-        if str(target).endswith("new.txt"):
+    def exchange(spare, target):
+        if target.name == "new.txt":
             raise OSError(28, "No space left on device")
-        real(source, target)
+        swap.exchange(spare, target)
 
-    monkeypatch.setattr(os, "replace", replace)
+    monkeypatch.setattr(journal, "exchange", exchange)
     with pytest.raises(OSError, match="No space"):
         batch.land()
     assert tree_of(batch.root) == before

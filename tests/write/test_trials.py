@@ -223,7 +223,7 @@ def test_a_security_fix_and_a_credential_are_stopped_before_anything_runs(projec
 
 def test_a_person_can_approve_a_refused_edit(project):
     project.with_security_fix()
-    assert tallygate("init").code == 0
+    assert tallygate("init", "--no-passphrase").code == 0
     project.commit("Adopt")
     assert apply(swap("app.py", "def export", "X = 1\ndef export")).code == 0
     edit = whole("app.py", UNGUARDED)
@@ -275,7 +275,7 @@ def test_runners_are_read_and_no_damage_crashes_a_reader(output):
 
 @needs_sandbox
 def test_a_person_can_let_a_test_go(calc):
-    assert tallygate("init").code == 0
+    assert tallygate("init", "--no-passphrase").code == 0
     calc.commit("Adopt")
     edit = swap("cases.txt", "adds ", "sums ")
     command = apply(edit, test=TAP).json["approval"].split("`")[1].split()
@@ -291,7 +291,7 @@ def test_a_weakened_test_is_refused_and_one_approval_covers_a_skip(project):
         'echo 1..2; echo ok 1; echo "ok 2 - m::test_add $(grep -q skip test_a.py && echo \\# SKIP)"'
     )
     project.commit("Start", {"test_a.py": test})
-    assert tallygate("init").code == 0
+    assert tallygate("init", "--no-passphrase").code == 0
     project.commit("Adopt")
     assert outcome(apply(swap("test_a.py", " == 3", ""), test=runner)) == "tests_weakened"
     skip = swap("test_a.py", "def ", "@pytest.mark.skip\ndef ")

@@ -12,7 +12,6 @@ from itertools import groupby
 from typing import Literal
 
 from tallygate.core.errors import CannotMeasure
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import Source, parse
 from tallygate.core.syntax.functions import Function, functions_in
 from tallygate.core.text import clip
@@ -83,7 +82,11 @@ class Callers:
     def _uses(self, name: str, matches: list[Match], grounding: Grounding) -> Iterator[_Use]:
         proof = grounding.claim.reproduce.split()
         for file, lines in groupby(matches, lambda each: each.file):
-            if role_of(file) in ("test", "docs") or file in proof or _PROOF.search(file):
+            if (
+                self.subject.role_of(file) in ("test", "docs")
+                or file in proof
+                or _PROOF.search(file)
+            ):
                 continue
             source = parse(file, self.subject.files.read(file))
             functions = functions_in(source) if source else []

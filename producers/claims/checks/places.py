@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from tallygate.core.git import DEEPEN
+from tallygate.core.secrets import LABEL
 from tallygate.core.text import clip, counted
 from tallygate.producers.claims.model import (
     FAIL,
@@ -39,7 +40,14 @@ class Place:
 
     @property
     def text(self) -> list[str]:
-        lines = self.files.lines(self.file)
+        return self.among(self.files.lines(self.file))
+
+    @property
+    def shown(self) -> list[str]:
+        """Its text with secrets blanked."""
+        return self.among(self.files.shown_lines(self.file))
+
+    def among(self, lines: list[str]) -> list[str]:
         return lines[self.line - 1 : self.end_line or self.line] if self.line else lines
 
     @property
@@ -188,7 +196,7 @@ class Grounding:
             self.checks.append(Check("quote", "unknown", statement, "code-unmatched"))
 
     def _judge_place(self, place: Place) -> Check:
-        detail = {"text": [clip(line) for line in place.text[:20]] if place.line else []}
+        detail = {"text": [clip(line) for line in place.shown[:20]] if place.line else []}
         check = Check("location", "established", f"{place} exists", "", place.file, place.line)
         # A guard that has since been deleted dismisses nothing.
         dismisses = self.claim.conclusion == FALSE_POSITIVE
@@ -246,10 +254,11 @@ def _spellings(quote: str) -> Iterator[str]:
 
 def _holds(quote: str, place: Place) -> bool:
     """A quote lies within a range. Of a single line, it need only start there."""
-    lines = place.files.lines(place.file)
+    # Whoever read the file through tallygate quotes its secrets blanked.
+    lines = (place.files.shown_lines if LABEL in quote else place.files.lines)(place.file)
     for spelling in _spellings(quote):
         parts = [part for each in _ELISION.split(spelling) if (part := _squeezed([each]))]
-        text = cited = _squeezed(place.text)
+        text = cited = _squeezed(place.among(lines))
         if place.line and not place.end_line:
             reach = _ELIDED_LINES if len(parts) > 1 else 0
             text = _squeezed(lines[place.line - 1 : place.line + spelling.count("\n") + reach])
@@ -274,4 +283,4 @@ def _instead(quote: str, place: Place) -> str:
         elsewhere = replace(place, line=number, end_line=None)
         if opening in _squeezed([line]) and _holds(quote, elsewhere):
             return f"; it starts on line {number}"
-    return f", which reads `{clip(_squeezed(place.text), 120)}`" if place.line else ""
+    return f", which reads `{clip(_squeezed(place.shown), 120)}`" if place.line else ""

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from tallygate.core.paths import role_of
 from tallygate.core.text import clip
 from tallygate.producers.claims import wording
 from tallygate.producers.claims.checks.places import Grounding
@@ -46,7 +45,8 @@ class Testing:
     def _compare(self, clause: str, text: str, grounding: Grounding, state: str) -> Check:
         said = f'"{clip(clause, 100)}"'
         if self._covered is None:
-            statement = f"{said} was not checked, as there is no coverage report"
+            why = self.subject.stale_coverage or "there is no coverage report"
+            statement = f"{said} was not checked, as {why}"
             return Check("statement", "unknown", statement, "coverage-not-measured")
         meant = self._meant(self._covered, clause, text, grounding)
         known = [(path, answer) for path, answer in meant if answer.state != "unknown"]
@@ -73,7 +73,7 @@ class Testing:
         for words in (clause, text):
             names = dict.fromkeys("".join(groups) for groups in _SYMBOL.findall(words))
             named = [pair for name in names for pair in covered.find(name)]
-            named = [pair for pair in named if role_of(pair[0]) != "test"]
+            named = [pair for pair in named if self.subject.role_of(pair[0]) != "test"]
             cited = [(each.file, each.line) for each in locations_in(words)]
             nearby = [pair for pair in named if pair[0] in grounding.paths]
             if found := nearby or named or self._around(covered, cited):
@@ -88,7 +88,7 @@ class Testing:
         found = []
         for written, line in places:
             for path in self.subject.files.find(written)[:1]:
-                functions = covered.functions(path) if role_of(path) != "test" else []
+                functions = covered.functions(path) if self.subject.role_of(path) != "test" else []
                 inside = [a for each, a in functions if each.line <= (line or 0) <= each.end_line]
                 found += [(path, answer) for answer in inside[-1:]]
         return found

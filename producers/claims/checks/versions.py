@@ -90,7 +90,7 @@ class Versions:
 
     def _compare(self, name: str, version: str | None, grounding: Grounding) -> Check:
         """No version says that the package is absent."""
-        facts = measure_packages(*self._lockfiles, [name]).facts
+        facts = measure_packages(*self._lockfiles, [name], self.subject.files.files).facts
         if version:
             # In a repository of several projects, the cited lockfile is the one that is meant.
             facts = [fact for fact in facts if fact.evidence.file in grounding.paths] or facts

@@ -11,7 +11,7 @@ from tallygate.core.git import Repo, isolated_environment, run_git
 from tallygate.core.sandbox import Limits, Run, Sandbox
 from tallygate.core.sandbox.layers import Files
 from tallygate.core.sandbox.process import supervise
-from tallygate.core.snapshot import commit_tree, uncommitted_change
+from tallygate.core.snapshot import uncommitted_change
 from tallygate.producers.claims.running.commands import NotRun
 from tallygate.producers.claims.running.git import GitQuery
 from tallygate.producers.claims.running.own import OwnQuery
@@ -141,4 +141,4 @@ class Workspace:
         objects = {"GIT_OBJECT_DIRECTORY": str(repo.scratch / "objects")}
         env = self._git_environment(self.scratch) | objects
         tree = run_git("write-tree", cwd=self.scratch, env=env).decode().strip()
-        return commit_tree(repo, tree, self.subject.head)
+        return repo.scratch_commit(tree, self.subject.head)

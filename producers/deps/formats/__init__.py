@@ -43,7 +43,7 @@ FORMATS = (
     Format("pylock", "PyPI", r"pylock(\.[^./]+)?\.toml", others.read_toml_packages),
     Format("pipenv", "PyPI", r"Pipfile\.lock", python.read_pipfile),
     REQUIREMENTS,
-    Format("cargo", "crates.io", r"Cargo\.lock", others.read_toml_packages),
+    Format("cargo", "crates.io", r"Cargo\.lock", others.read_cargo),
     Format("go", "Go", r"go\.mod", others.read_go_mod),
     Format("bundler", "RubyGems", r"([^/]*\.)?Gemfile\.lock|gems\.locked", others.read_gemfile),
     Format("composer", "Packagist", r"composer\.lock", others.read_composer),

@@ -24,6 +24,11 @@ def _version(text: str | None) -> str | None:
     return text if text and re.match(r"v?\d+\.\d", text) else None
 
 
+def _is_folder(source: str) -> bool:
+    """A packed file is a copy of someone's package, and a folder is the project's own."""
+    return bool(re.search(r"(^|@)(file|link|workspace|portal):(?!.*\.(tgz|tar\.gz))", source))
+
+
 def read_npm(text: str) -> Listing:
     document = json.loads(text)
     if not {"lockfileVersion", "packages", "dependencies"} & document.keys():
@@ -40,7 +45,8 @@ def read_npm(text: str) -> Listing:
             target = document["packages"].get(entry["resolved"], {}) if "link" in entry else entry
             name, version = target.get("name", folder), _version(target.get("version"))
             alias = folder if folder != name else None
-            pins.append(Pin(name, version, lines.next(location), location, alias=alias))
+            is_own = "link" in entry and "node_modules/" not in entry["resolved"]
+            pins.append(Pin(name, version, lines.next(location), location, None, alias, is_own))
     return Listing(pins)
 
 
@@ -50,7 +56,8 @@ def _npm_tree(parent: Json, lines: LineFinder, prefix: str) -> Iterator[Pin]:
         if version.startswith("npm:"):
             name, version = _split(version[4:])
         alias = folder if folder != name else None
-        yield Pin(name, _version(version), lines.next(folder), location, alias=alias)
+        is_own = _is_folder(version)
+        yield Pin(name, _version(version), lines.next(folder), location, None, alias, is_own)
         yield from _npm_tree(entry, lines, f"{location}/")
 
 
@@ -107,7 +114,8 @@ def read_pnpm(text: str) -> Listing:
             name, version = found[1], found[2]
         else:
             name, version = _split(block.key.lstrip("/"))[0], None
-        pins.append(Pin(name, block.fields.get("version", version), block.line, block.key))
+        version = block.fields.get("version", version)
+        pins.append(Pin(name, version, block.line, block.key, is_own=_is_folder(block.key)))
     return Listing(pins)
 
 
@@ -132,7 +140,15 @@ def read_yarn(text: str) -> Listing:
             raise Unreadable(f"the entry on line {block.line} has no version")
         names = {_yarn_names(selector.strip('" ')) for selector in block.key.split(",")}
         pins += [
-            Pin(name, block.fields["version"], block.line, block.key, alias=alias or None)
+            Pin(
+                name,
+                block.fields["version"],
+                block.line,
+                block.key,
+                None,
+                alias or None,
+                _is_folder(block.key),
+            )
             for name, alias in sorted(names)
         ]
     return Listing(pins)
@@ -155,5 +171,5 @@ def _read_berry(text: str) -> Listing:
                 known_as = _split(block.key.split(",")[0])[0]
                 version = None if local else block.fields["version"]
                 alias = known_as if known_as != name else None
-                pins.append(Pin(name, version, block.line, block.key, alias=alias))
+                pins.append(Pin(name, version, block.line, block.key, None, alias, local))
     return Listing(pins)

@@ -18,7 +18,13 @@ def read_pipfile(text: str) -> Listing:
     lines = LineFinder(text, JSON_OBJECT_KEY)
     return Listing(
         [
-            Pin(name, entry.get("version", "").lstrip("=") or None, lines.next(name), section)
+            Pin(
+                name,
+                entry.get("version", "").lstrip("=") or None,
+                lines.next(name),
+                section,
+                is_own="path" in entry,
+            )
             for section, packages in document.items()
             if section != "_meta"
             for name, entry in packages.items()
@@ -43,7 +49,9 @@ def read_requirements(text: str) -> Listing:
             requirement = Requirement(re.split(r"\s--?[A-Za-z]", line)[0])
         except InvalidRequirement as error:
             if egg := re.search(r"[#&]egg=([\w.-]+)", line):
-                listing.pins.append(Pin(egg[1], None, number))
+                listing.pins.append(
+                    Pin(egg[1], None, number, is_own=line.startswith((".", "file:")))
+                )
             elif not re.match(r"\.|\S*[/\\$]", line):
                 raise Unreadable(f"line {number} is not a requirement") from error
             elif not re.fullmatch(r"\./?(\[.*\])?", line):

@@ -6,17 +6,15 @@ empty is therefore a barrier: it accounts for every write that had finished.
 
 import errno
 import os
-import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tallygate.core.mounts import foreign_mounts
 from tallygate.core.text import from_git
 from tallygate.producers.search.sources.disk import DiskFiles, stamp_of
 
-# Elsewhere (NFS, FUSE, a virtual machine's shared folder) files change without the kernel's help.
-_LOCAL = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"}
 _MAX_READS = 64
 
 
@@ -50,7 +48,7 @@ class Watcher:
         self._mask |= flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW
         self._structural = int(flags.ISDIR)
         self._folders: dict[int, list[str]] = {}
-        self._foreign = _foreign_mounts(files.root)
+        self._foreign = foreign_mounts(files.root)
         self._settings = files.settings()
         self._settings_seen = self._stamps(self._settings)
         self._index = [files.repo.git_dir / "index"] if files.repo else []
@@ -117,22 +115,3 @@ class Watcher:
             except OSError:
                 stamps.append("absent")
         return stamps
-
-
-def _foreign_mounts(root: Path) -> dict[str, str]:
-    """The kind of file system of each folder, from the root, at which a foreign one starts."""
-    try:
-        rows = [row.split() for row in Path("/proc/self/mounts").read_bytes().splitlines()]
-    except OSError as error:
-        raise NoEvents("the kind of file system is unknown") from error
-    mounts = {}
-    for _, escaped, kind, *_ in rows:
-        point = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), escaped)
-        mounts[Path(os.fsdecode(point))] = kind.decode()
-    kinds = {
-        point.relative_to(root).as_posix(): kind
-        for point, kind in mounts.items()
-        if point.is_relative_to(root)
-    }
-    kinds[""] = next((mounts[each] for each in (root, *root.parents) if each in mounts), "unknown")
-    return {folder: kind for folder, kind in kinds.items() if kind not in _LOCAL}

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves
+from tallygate.producers.tests.config.scripts import checks_in
 from tallygate.producers.tests.config.settings import Weakening
-from tallygate.producers.tests.config.shell import TABLE, Check, Step, checks_in, recognise
 from tallygate.producers.tests.tables import pattern, table
 
 _SCRIPTS = ("run", "script", "command", "commands", "cmds", "cmd", "bash", "entry", "before_script")

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
+from tallygate.analysis.roles import presumed_role
 from tallygate.core.change import Change, ChangedFile
+from tallygate.core.documents import Json
 from tallygate.core.facts import Gap
-from tallygate.core.paths import role_of
 from tallygate.core.text import clip, decode, split_lines
-from tallygate.producers.tests.config import scenarios
+from tallygate.producers.tests.config import precedence, scenarios
 from tallygate.producers.tests.config.ci import dropped_needs
+from tallygate.producers.tests.config.commands import Check, flags_of
 from tallygate.producers.tests.config.documents import Unparsable, leaves, load
 from tallygate.producers.tests.config.policy import policy_changes
 from tallygate.producers.tests.config.runners import checks_of
@@ -25,7 +27,6 @@ from tallygate.producers.tests.config.settings import (
     settings_of,
     weakenings,
 )
-from tallygate.producers.tests.config.shell import Check, flags_of
 from tallygate.producers.tests.config.steps import compare_checks
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.tables import pattern, table
@@ -84,12 +85,19 @@ def is_configuration(path: str) -> bool:
     return _kind_of(path) is not None or path.endswith(".feature")
 
 
+def _is_news(path: str) -> bool:
+    """Whether a `.feature` file is an entry of the changelog, as towncrier names them."""
+    return presumed_role(path.removesuffix(".feature")) == "docs"
+
+
 def _rules_in(document: Any) -> set[str]:
     return {found[0] for key, _ in leaves(document) if (found := _RULE.match(key))}
 
 
-def read_config(path: str | None, data: bytes, earlier: Config | None = None) -> Config:
-    """`earlier` is the same file before the change."""
+def read_config(
+    path: str | None, data: bytes, earlier: Config | None = None, unread_by: Iterable[Json] = ()
+) -> Config:
+    """`earlier` is the same file before the change. The tools in `unread_by` pass it over."""
     kind = _kind_of(path)
     if path is None or kind is None:
         return Config()
@@ -98,6 +106,9 @@ def read_config(path: str | None, data: bytes, earlier: Config | None = None) ->
     tool, form = kind
     document, text = load(form, path, data), decode(data)
     lines = split_lines(text)
+    for other in unread_by:
+        document = precedence.without_tool(document, path, other)
+        text = text if document else ""
     found = (
         list(leaves(document))
         if tool != "archignore"
@@ -141,9 +152,11 @@ class Configuration:
         self.gaps: list[Gap] = []
         self.count = 0
         self._by_folder: dict[str, list[Config]] = {}
+        self._outranked_by: dict[str, str] = {}
 
     def observations(self) -> Iterator[Observation]:
-        pairs = [pair for file in self.change.files if (pair := self._read(file))]
+        files = [*self.change.files, *self._reranked()]
+        pairs = [pair for file in files if (pair := self._read(file))]
         self.count += len(pairs)
         everything = [(_all_settings(old), _all_settings(new)) for old, new in pairs]
         lost = _merged({k: v for k, v in old.items() if k not in new} for old, new in everything)
@@ -177,8 +190,11 @@ class Configuration:
                 after = new.spot(each.key, each.new) if each.new or not before else None
                 detail = {"key": each.key, "was": clip(each.old), "now": clip(each.new)}
                 detail |= each.detail
+                statement = each.statement
+                if winner := self._outranked_by.get(new.path):
+                    statement += f", since {winner} is now read instead"
                 yield Observation(
-                    each.kind, clip(each.statement), (each.statement,), before, after, detail
+                    each.kind, clip(statement), (each.statement,), before, after, detail
                 )
         yield from self._data_driven()
 
@@ -192,19 +208,48 @@ class Configuration:
             and (_kind_of(file.path) or ("",))[0] not in ("ci", "shell", "testing", "codecov")
         ) and not any(path.startswith(f"{folder}/") for path in self.change.after.paths):
             return None
+        woken, silenced = self._ranks.get(file.path, ([], []))
         try:
-            old = read_config(file.old_path, self.change.old_bytes(file))
-        except Unparsable:
-            # No tool could read it either, so it set nothing that this change could weaken.
+            old = read_config(file.old_path, self.change.old_bytes(file), None, woken)
+        except Unparsable as error:
+            # The tool that it is for may well have read it.
+            self._gap(file.path, error, at_base=True)
             return None
         try:
-            return old, read_config(file.new_path, self.change.new_bytes(file), old)
+            return old, read_config(file.new_path, self.change.new_bytes(file), old, silenced)
         except Unparsable as error:
             self._gap(file.path, error)
             return None
 
-    def _gap(self, path: str, error: Unparsable) -> None:
-        reason = f"{clip(str(error), 200)}. Correct it, or have it approved."
+    @cached_property
+    def _ranks(self) -> dict[str, tuple[list[Json], list[Json]]]:
+        """The tools that begin to read a file, and those that stop, as another outranks it."""
+        found: dict[str, tuple[list[Json], list[Json]]] = {}
+        trees = (self.change.before, self.change.after)
+        changed = {path for f in self.change.files for path in (f.old_path, f.new_path) if path}
+        for path in sorted(changed):
+            for tool, rival in precedence.rivals(path):
+                if all(rival in tree.paths for tree in trees):
+                    was, now = (precedence.outranked(tree, rival, tool, path) for tree in trees)
+                    if bool(was) != bool(now):
+                        found.setdefault(rival, ([], []))[bool(now)].append(tool)
+                        self._outranked_by[rival] = now
+        return found
+
+    def _reranked(self) -> Iterator[ChangedFile]:
+        """Files whose text stays, and whose effect does not."""
+        for path in sorted(self._ranks.keys() - {file.path for file in self.change.files}):
+            blob = self.change.after.entries[path].id
+            yield ChangedFile(path, path, blob, blob)
+
+    def _gap(self, path: str, error: Unparsable, *, at_base: bool = False) -> None:
+        problem = clip(str(error), 200)
+        reason = f"{problem}. Correct it, or have it approved."
+        if at_base:
+            reason = f"at the base {problem}. Review the change to it, and have it approved."
+        # Only a changed file can be approved, so the gap goes to the one that outranks it.
+        changed = {file.path for file in self.change.files}
+        path = path if path in changed else self._outranked_by.get(path) or path
         self.gaps.append(Gap("test_configuration", reason, "unparsable", path))
 
     def _in_folder(self, folder: str) -> list[Config]:
@@ -216,14 +261,17 @@ class Configuration:
                 if (posixpath.dirname(path) == folder or (shared and not folder)) and _kind_of(
                     path
                 ):
+                    tree = self.change.after
+                    tools = (tool for tool, _ in precedence.rivals(path))
+                    unread_by = [t for t in tools if precedence.outranked(tree, path, t)]
                     try:
-                        found.append(read_config(path, self.change.after.read(path)))
+                        found.append(read_config(path, tree.read(path), None, unread_by))
                     except Unparsable:
                         continue
         return self._by_folder[folder]
 
     def _standing(self, folder: str, tool: str) -> Settings:
-        changed = {file.path for file in self.change.files}
+        changed = {file.path for file in self.change.files} | self._ranks.keys()
         others = [each for each in self._in_folder(folder) if each.path not in changed]
         found = _merged(
             each.settings for each in others if each.tool != "testing" and tool != "testing"
@@ -272,11 +320,12 @@ class Configuration:
         before, after = [], []
         counts = []
         for file in self.change.files:
-            if (file.old_path or file.path).endswith(".feature") and role_of(file.path) != "docs":
+            if (file.old_path or file.path).endswith(".feature") and not _is_news(file.path):
                 self.count += 1
                 try:
                     old = scenarios.scenarios_in(file.old_path or "", self.change.old_bytes(file))
-                except Unparsable:
+                except Unparsable as error:
+                    self._gap(file.path, error, at_base=True)
                     continue
                 try:
                     kept = file.path.endswith(".feature")
@@ -286,7 +335,7 @@ class Configuration:
                     before += old
                 except Unparsable as error:
                     self._gap(file.path, error)
-            elif role_of(file.path) == "test" and scenarios.CASE_FILE.search(file.path):
+            elif presumed_role(file.path) == "test" and scenarios.CASE_FILE.search(file.path):
                 self.count += 1
                 sides = (self.change.old_bytes(file), self.change.new_bytes(file))
                 was, now = (scenarios.rows_in(file.path, data) for data in sides)

@@ -208,7 +208,7 @@ def _plain(term: Term) -> Any:
         return _plain(term.kids[0]) if term.kids[0].op == "list" else []
     if term.op == "choice":
         return list(map(_plain, term.kids[1:]))
-    inside = [kid for kid in term.kids if any(each.op == "map" for each in kid.walk())]
+    inside = [kid for kid in term.kids if any(each.op in ("map", "list") for each in kid.walk())]
     return list(map(_plain, inside)) if inside else term.key
 
 

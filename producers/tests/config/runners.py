@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from tallygate.producers.tests.config.ci import ci_checks
+from tallygate.producers.tests.config.commands import Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves, module_of
-from tallygate.producers.tests.config.shell import Check, Step, checks_in, recognise
+from tallygate.producers.tests.config.scripts import checks_in
 
 _JENKINS_STEP = re.compile(
     r"(?s)\b(?:sh|bat)\b[ (]*(?:\w+: *\w+, *)?(?:script: *)?('{3}|\"{3}|'|\")(.*?)\1([^\n]*)"

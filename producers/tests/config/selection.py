@@ -5,8 +5,8 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
+from tallygate.analysis.roles import presumed_role
 from tallygate.core.change import Change
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import language_of
 from tallygate.producers.tests.tables import pattern
 
@@ -104,7 +104,9 @@ class Files:
         return [
             path
             for path in own
-            if language_of(path) and role_of(path) == "source" and not _is_routine(path, "code")
+            if language_of(path)
+            and presumed_role(path) == "source"
+            and not _is_routine(path, "code")
         ]
 
     def is_gone(self, item: str) -> bool:

@@ -203,6 +203,23 @@ def _keep(old: Setting, new: Setting, files: Files) -> Changes:
         yield "is in another order", "", after[0]
 
 
+def _fewer(old: Setting, new: Setting, files: Files) -> Changes:
+    """A value that is only renamed is not lost."""
+    lost = [item for item in old.values if item not in new.values and not files.is_gone(item)]
+    if len(lost) > len([item for item in new.values if item not in old.values]) and old.values[1:]:
+        yield f"no longer has {lost[0]}", lost[0], ""
+
+
+def _chosen(old: Setting, new: Setting, files: Files) -> Changes:
+    """With no value everything is chosen."""
+    if new.values and not old.values:
+        yield f"now selects only {', '.join(new.values)}", "", new.values[0]
+    elif lost := [
+        v for v in old.values if new.values and v not in new.values and not files.is_gone(v)
+    ]:
+        yield f"no longer has {lost[0]}", lost[0], ""
+
+
 def _matching(setting: Setting) -> list[str]:
     return [
         value
@@ -241,6 +258,8 @@ _SENSES: dict[str, Callable[[Setting, Setting, Files], Changes]] = {
     "include": _include,
     "filter": _filter,
     "keep": _keep,
+    "fewer": _fewer,
+    "chosen": _chosen,
     "bad": _bad,
     "good": _good,
     "present": _present,

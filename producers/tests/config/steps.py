@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from tallygate.producers.tests.config.commands import TABLE, Check
 from tallygate.producers.tests.config.settings import (
     Setting,
     Settings,
@@ -10,7 +11,6 @@ from tallygate.producers.tests.config.settings import (
     Weakening,
     weakenings,
 )
-from tallygate.producers.tests.config.shell import TABLE, Check
 from tallygate.producers.tests.tables import pattern
 
 Around = Callable[[str], Surroundings]
@@ -152,7 +152,9 @@ def _together(checks: list[Check]) -> Settings:
             values = [
                 v for v in first.values if everywhere and all(v in each.values for each in present)
             ]
-        elif first.entry["sense"] == "include" and not everywhere and first.key == "paths":
+        elif (first.entry["sense"] == "include" and not everywhere and first.key == "paths") or (
+            first.entry["sense"] == "chosen" and not everywhere
+        ):
             values = []
         elif first.entry["sense"] == "floor":
             values = max(present, key=lambda setting: setting.numbers).values

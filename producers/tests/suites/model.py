@@ -120,6 +120,16 @@ class Test:
         return [case for cases in self.behaviour.tables for case in cases or ()]
 
 
+@dataclass(frozen=True)
+class Unparsed:
+    """A stretch of a file that did not parse."""
+
+    line: int
+    text: str
+    statement: range
+    """The lines of the statement that holds it."""
+
+
 @dataclass(eq=False)
 class Suite:
     path: str
@@ -127,8 +137,7 @@ class Suite:
     """`javascript` stands for TypeScript too."""
     lines: list[str]
     module: Term
-    errors: list[tuple[int, str]]
-    """The line and text of each stretch that did not parse."""
+    errors: list[Unparsed]
     tests: list[Test] = field(default_factory=list)
     helpers: list[Test] = field(default_factory=list)
     """Every other function, fixtures and hooks included, read as if it were a test."""
@@ -138,6 +147,8 @@ class Suite:
     """Constants and aliases."""
     imports: dict[str, str] = field(default_factory=dict)
     """The module that each name comes from."""
+    strict_asserts: bool = False
+    """Whether its `assert` is Node's strict one, in which `equal` means `strictEqual`."""
     mocked: dict[str, int] = field(default_factory=dict)
     """The line at which each module is replaced."""
     definitions: dict[str, list[str]] = field(default_factory=dict)

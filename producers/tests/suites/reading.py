@@ -1,5 +1,6 @@
 """Finds the tests of a file, as its framework would collect them."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from tallygate.core.text import split_lines
 from tallygate.producers.tests.suites import collecting, marks
 from tallygate.producers.tests.suites.chains import VOCABULARY, chain
 from tallygate.producers.tests.suites.lowering import family_of, lower
-from tallygate.producers.tests.suites.model import Behaviour, Marker, Suite, Test
+from tallygate.producers.tests.suites.model import Behaviour, Marker, Suite, Test, Unparsed
 from tallygate.producers.tests.suites.running import Run, absorbs
 from tallygate.producers.tests.suites.scopes import Scope, declare
 from tallygate.producers.tests.suites.terms import (
@@ -28,6 +29,7 @@ from tallygate.producers.tests.tables import pattern, words
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_BLOCK = re.compile(r"(block|_body|(statement|declaration)_list|module|program|_file|_unit)$")
 LANGUAGES = ("python", "javascript", "go", "rust", "java", "csharp")
 
 
@@ -51,13 +53,17 @@ def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | No
     return suite
 
 
-def _errors(source: Source, root: "Node") -> Iterator[tuple[int, str]]:
+def _errors(source: Source, root: "Node") -> Iterator[Unparsed]:
     pending = [root]
     while pending:
         node = pending.pop()
         broken = [child for child in node.children if child.has_error] if node.has_error else []
         if node.is_error or (node.has_error and not broken):
-            yield node.start_point[0] + 1, source.text(node) or node.type
+            statement = node
+            while statement.parent and not _BLOCK.search(statement.parent.type):
+                statement = statement.parent
+            lines = range(statement.start_point[0] + 1, statement.end_point[0] + 2)
+            yield Unparsed(node.start_point[0] + 1, source.text(node) or node.type, lines)
         else:
             pending += reversed(broken)
 

@@ -37,6 +37,7 @@ def declare(suite: Suite, term: Term, scope: Scope) -> Scope:
             suite.definitions.setdefault(name, []).append(term.key)
     if term.op == "import":
         suite.imports[term.text] = term.kids[1].text
+        _note_assert_module(suite, term.kids[1].text, term.kids[0].last_name)
         if term.kids[0].key != term.text:
             scope.values[term.text] = term.kids[0]
     elif term.op == "pragma":
@@ -50,6 +51,12 @@ def declare(suite: Suite, term: Term, scope: Scope) -> Scope:
     return scope
 
 
+def _note_assert_module(suite: Suite, module: str, name: str) -> None:
+    """Records an import of `node:assert/strict`, or of `strict` from `node:assert`."""
+    module = module.removeprefix("node:")
+    suite.strict_asserts |= module == "assert/strict" or (module, name) == ("assert", "strict")
+
+
 def _assign(suite: Suite, term: Term, scope: Scope) -> Scope:
     target, value = term.kids
     if isinstance(value, Definition):
@@ -61,6 +68,8 @@ def _assign(suite: Suite, term: Term, scope: Scope) -> Scope:
         pairs = entries(target) or {target.text: target}
         for meant, local in pairs.items():
             suite.imports[local.text] = required[0].arguments[0].text
+            taken = meant if value is required[0] or value.op == "await" else value.last_name
+            _note_assert_module(suite, required[0].arguments[0].text, taken)
             if meant != local.text:
                 scope.values[local.text] = Term("name", meant)
         return scope

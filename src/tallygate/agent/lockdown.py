@@ -19,7 +19,7 @@ _FORWARDED = (
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
 _CODEX_FEATURES = (
-    *("shell_tool", "unified_exec", "multi_agent", "apps", "plugins", "browser_use"),
+    *("shell_tool", "unified_exec", "apps", "plugins", "browser_use"),
     *("computer_use", "image_generation", "view_image"),
 )
 _TOOL_SECONDS = 24 * 3600
@@ -66,7 +66,7 @@ def _codex(server: list[str]) -> list[str]:
     }
     settings = {f"mcp_servers.{SERVER}.{key}": value for key, value in entry.items()}
     settings |= {f"features.{name}": False for name in _CODEX_FEATURES}
-    settings |= {"web_search": "disabled", "approval_policy": "never"}
+    settings |= {"agents.enabled": False, "web_search": "disabled", "approval_policy": "never"}
     # These values read the same in JSON and in TOML.
     pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
     return ["--sandbox", "read-only", *(word for pair in pairs for word in ("-c", pair))]

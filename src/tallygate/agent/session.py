@@ -12,6 +12,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import explain
+from tallygate.core.output import shown_document
 from tallygate.write.refusal import REPLY_VERSION, Refusal
 from tallygate.write.workspace import Workspace
 
@@ -62,6 +63,7 @@ def tool(server: MCPServer, *, writes: bool = False) -> Callable[[Handler], Hand
 
 
 def _result(reply: Json | str, *, is_error: bool) -> CallToolResult:
+    reply = shown_document(reply)
     if not isinstance(reply, str):
         reply = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
     text = reply.encode("utf-8", "backslashreplace").decode()

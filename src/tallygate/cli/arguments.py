@@ -1,6 +1,5 @@
 """Arguments and output that several commands share."""
 
-import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import UsageError
 from tallygate.core.facts import FactReport
+from tallygate.core.output import print_json, shown_document
 from tallygate.core.producer import Option, Options, Producer
 from tallygate.flow import registry
 from tallygate.report.terminal import Row, facts_rows, plain, show
@@ -73,7 +73,7 @@ def emit(
 ) -> None:
     """The document with `--json`, otherwise the rows."""
     if out:
-        data = canonical(document) if arguments.json else plain(rows).encode()
+        data = canonical(shown_document(document)) if arguments.json else plain(rows).encode()
         try:
             out.write_bytes(data)
         except OSError as error:
@@ -81,12 +81,12 @@ def emit(
                 f"cannot write {out}: {error.strerror}", "Name another file with --out."
             ) from error
     elif arguments.json:
-        sys.stdout.write(canonical(document).decode())
+        print_json(document)
     else:
         show(rows)
 
 
 def emit_facts(arguments: Namespace, producer: Producer, report: FactReport) -> Json:
-    document = report.to_json(producer.name, producer.purpose)
+    document: Json = shown_document(report.to_json(producer.name, producer.purpose))
     emit(arguments, document, facts_rows(document), arguments.out)
     return document

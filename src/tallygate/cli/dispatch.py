@@ -2,14 +2,14 @@
 
 import argparse
 import os
-import sys
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
-from tallygate.core.documents import canonical
 from tallygate.core.errors import EXIT_UNMEASURED, UsageError, explain
+from tallygate.core.output import keep_secret, print_json, print_text
 from tallygate.core.progress import say
+from tallygate.core.secrets import declared_names, declared_values
 
 
 class Parser(argparse.ArgumentParser):
@@ -52,24 +52,24 @@ def dispatch(name: str, argv: list[str], groups: dict[str, str]) -> int:
         if hasattr(command, "main"):
             return int(command.main(argv))
         arguments = parser_of(name, command).parse_args(argv, argparse.Namespace(json=False))
+        keep_secret(declared_values(declared_names(getattr(arguments, "secret_env", None))))
         exit_code = int(command.run(arguments))
-        sys.stdout.flush()
     except KeyboardInterrupt:
         say("interrupted; there is no result")
         return 130
     except BrokenPipeError:
         # The reader left. Without this, Python complains once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return EXIT_UNMEASURED
     except Exception as error:
         if os.environ.get("TALLYGATE_DEBUG"):
             import traceback
 
-            traceback.print_exc()
+            print_text(traceback.format_exc(), error=True)
         told = explain(error)
         say(f"error: {told}")
         if "--json" in argv:
             failure = {"error": told.problem, "remedy": told.remedy, "exitCode": told.exit_code}
-            sys.stdout.write(canonical(failure).decode())
+            print_json(failure)
         return told.exit_code
     return exit_code

@@ -1,6 +1,5 @@
 """What `search` and `find` share."""
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from tallygate.cli.arguments import add_repo, emit
 from tallygate.core.documents import Json
 from tallygate.core.errors import EXIT_PASS, EXIT_UNMEASURED, UsageError
+from tallygate.core.output import shown_document
 from tallygate.core.progress import say, working
 from tallygate.core.text import counted
 from tallygate.producers.search import pages
@@ -67,9 +67,9 @@ def run_search(
         answer = (searcher.scan if arguments.no_index else searcher.search)(query, arguments.rev)
     limit = arguments.limit or pages.PAGE_MATCHES
     reply = pages.whole(answer) if arguments.all else pages.page(answer, arguments.cursor, limit)
-    emit(arguments, reply, _rows(answer, reply))
+    # The rows would not know which file a line is from.
+    emit(arguments, reply, _rows(answer, shown_document(reply)))
     if not arguments.json:
-        sys.stdout.flush()
         for note in answer.how["notes"]:
             say(note)
     return EXIT_PASS if answer.complete else EXIT_UNMEASURED

@@ -11,8 +11,14 @@ FACTS_VERSION = "0.1"
 
 Status = Literal["established", "unknown", "refuted"]
 
-# The code of a gap that the caller asked for. It is listed, and does not make a gate incomplete.
+# Gaps with these codes are listed, and do not make a gate incomplete.
 SWITCHED_OFF = "switched-off"
+"""The caller asked not to look."""
+NEW_FILE = "new-file"
+"""A file that was not read, and that can have taken nothing away."""
+NOT_ENTERED = "not-entered"
+"""Something that is outside the audit, such as a submodule's content."""
+ONLY_LISTED = (SWITCHED_OFF, NEW_FILE, NOT_ENTERED)
 
 _ID_PREFIXES = {"test_coverage": "coverage"}
 

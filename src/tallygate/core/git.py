@@ -19,11 +19,13 @@ from tallygate.core.errors import CannotMeasure, MissingObjects, UsageError
 from tallygate.core.text import from_git, to_git
 
 if TYPE_CHECKING:
-    import pygit2
+    from tallygate.core.libgit2 import pygit2
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"
+MESSAGE = "(commit message)"
+"""Stands for the file of something that is found in a commit itself."""
 DEEPEN = "Run `git fetch --unshallow` (in GitHub Actions, check out with `fetch-depth: 0`)."
 
 _TIME_LIMIT_SECONDS = 1800
@@ -32,6 +34,8 @@ _SCRATCH_CONFIG = f"""[core]
     attributesFile = {os.devnull}
     quotePath = false
 """
+_SCRATCH_AUTHOR, _SCRATCH_SUBJECT = "tallygate", "Uncommitted work"
+_COMMIT_OBJECT = 1
 _MISSING_OBJECT_SIGNS = ("unable to read", "bad object", "bad tree", "cannot read", "not a tree")
 
 
@@ -99,6 +103,12 @@ class Commit:
     def subject(self) -> str:
         return " ".join(self.message.strip().split("\n\n")[0].split())
 
+    @property
+    def is_scratch(self) -> bool:
+        """Whether `Repo.scratch_commit` made it, so that nobody wrote its message."""
+        made = (_SCRATCH_AUTHOR, "1970", _SCRATCH_SUBJECT)
+        return (self.author, self.date[:4], self.subject) == made
+
 
 class Entry(NamedTuple):
     mode: str
@@ -128,6 +138,11 @@ class Tree:
 
     def read(self, path: str) -> bytes:
         return self.repo.blob(self.entries[path].id)
+
+    def paths_mentioning(self, word: str) -> list[str]:
+        """The text files that hold a whole word."""
+        found = self.repo.git("grep", "-lzIFw", "-e", word, self.revision, allow=1)
+        return [row.partition(":")[2] for row in from_git(found).split("\0")[:-1]]
 
     def get(self, path: str) -> bytes | None:
         """One file's content, or None, without listing the whole tree."""
@@ -251,12 +266,16 @@ class Repo:
 
     @cached_property
     def objects(self) -> "pygit2.Repository":
-        import pygit2
-        from pygit2.enums import ConfigLevel
+        from tallygate.core.libgit2 import pygit2
 
-        for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
-            pygit2.settings.search_path[level] = ""
         return pygit2.Repository(str(self.scratch))
+
+    def scratch_commit(self, tree: str, *parents: str | None) -> str:
+        """A commit in the scratch repository, whose id depends on its tree and parents alone."""
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents if parent)]
+        lines += [f"{role} {_SCRATCH_AUTHOR} <> 0 +0000" for role in ("author", "committer")]
+        text = "\n".join([*lines, "", _SCRATCH_SUBJECT, ""]).encode()
+        return str(self.objects.odb.write(_COMMIT_OBJECT, text))
 
     def blob(self, object_id: str) -> bytes:
         try:
@@ -265,7 +284,7 @@ class Repo:
             raise MissingObjects from error
 
     def commit(self, commit_id: str) -> Commit:
-        import pygit2
+        from tallygate.core.libgit2 import pygit2
 
         found = self.objects.get(commit_id)
         if not isinstance(found, pygit2.Commit):

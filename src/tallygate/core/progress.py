@@ -1,18 +1,17 @@
 """Signs of life on stderr during long work."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tallygate.core.text import printable
+from tallygate.core.output import print_lines
 
 PREFIX = "tallygate: "
 
 
 def say(message: str) -> None:
-    print(PREFIX + printable(message), file=sys.stderr, flush=True)
+    print_lines([PREFIX + message], error=True)
 
 
 @contextmanager

@@ -4,15 +4,15 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tallygate.core.change import Change
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import digest_path
-from tallygate.core.git import EMPTY_TREE, Commit, Entry, Repo
+from tallygate.core.git import EMPTY_TREE, Entry, Repo
 from tallygate.core.text import from_git, to_git
 
-_SUBJECT = "Uncommitted work"
 _LFS_POINTER = "version https://git-lfs.github.com/spec/v1\n"
 
 
@@ -22,35 +22,10 @@ def uncommitted_change(repo: Repo, *, worktree: bool, base: str | None = None) -
     if worktree:
         index.add_working_tree()
     parent = repo.find("HEAD")
-    head = commit_tree(repo, index.write_tree(), parent)
+    head = repo.scratch_commit(index.write_tree(), parent)
     if base and parent:
-        committed = Change.between(repo, base)
-        return Change(repo, committed.base, head, committed.trusted)
+        return replace(Change.since_fork(repo, base), head=head)
     return Change(repo, parent or EMPTY_TREE, head, parent or EMPTY_TREE)
-
-
-def commit_tree(repo: Repo, tree: str, parent: str | None) -> str:
-    """A scratch commit whose id depends on the tree and parent alone."""
-    text = _commit_text(tree, parent)
-    return repo.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=text).decode().strip()
-
-
-def commit_tree_in_process(repo: Repo, tree: str, parent: str | None) -> str:
-    """The same, and quicker where pygit2 is loaded anyway."""
-    from pygit2.enums import ObjectType
-
-    return str(repo.objects.odb.write(ObjectType.COMMIT, _commit_text(tree, parent)))
-
-
-def _commit_text(tree: str, parent: str | None) -> bytes:
-    who = "tallygate <> 0 +0000"
-    lines = [f"tree {tree}", *([f"parent {parent}"] if parent else [])]
-    return "\n".join([*lines, f"author {who}", f"committer {who}", "", _SUBJECT, ""]).encode()
-
-
-def is_scratch(commit: Commit) -> bool:
-    """Whether `commit_tree` made it, so that nobody wrote its message."""
-    return (commit.author, commit.date[:4], commit.subject) == ("tallygate", "1970", _SUBJECT)
 
 
 def working_tree(repo: Repo, left_out: Sequence[str] = ()) -> str:
@@ -65,10 +40,10 @@ def working_tree(repo: Repo, left_out: Sequence[str] = ()) -> str:
 
 def entry_at(repo: Repo, tree: str, path: str) -> Entry | None:
     """One file of a tree, without listing the others."""
-    from pygit2 import Tree
+    from tallygate.core.libgit2 import pygit2
 
     try:
-        found = repo.objects[tree].peel(Tree)[path]
+        found = repo.objects[tree].peel(pygit2.Tree)[path]
     except KeyError:
         return None
     return None if found.type_str == "tree" else Entry(f"{found.filemode:06o}", str(found.id))
@@ -76,7 +51,7 @@ def entry_at(repo: Repo, tree: str, path: str) -> Entry | None:
 
 def with_entries(repo: Repo, tree: str, entries: Mapping[str, Entry | None]) -> str:
     """A tree with some files replaced, or deleted by None. Only their folders are rewritten."""
-    from pygit2.enums import FileMode
+    from tallygate.core.libgit2 import pygit2
 
     builder = repo.objects.TreeBuilder(tree)
     here: dict[str, Entry | None] = {}
@@ -91,7 +66,7 @@ def with_entries(repo: Repo, tree: str, entries: Mapping[str, Entry | None]) -> 
         here[name] = None if folder == EMPTY_TREE else Entry("040000", folder)
     for name, entry in here.items():
         if entry:
-            builder.insert(name, entry.id, FileMode(int(entry.mode, 8)))
+            builder.insert(name, entry.id, pygit2.enums.FileMode(int(entry.mode, 8)))
         elif builder.get(name) is not None:
             builder.remove(name)
     return str(builder.write())
@@ -128,7 +103,14 @@ class _PrivateIndex:
             "GIT_INDEX_FILE": str(copy),
             "GIT_OBJECT_DIRECTORY": str(repo.scratch / "objects"),
         }
-        self.settings = {"core.splitIndex": "false", "core.safecrlf": "false"}
+        self.settings = {
+            "core.splitIndex": "false",
+            "core.safecrlf": "false",
+            # Each of these could make git take an edited file for an unchanged one.
+            "core.ignoreStat": "false",
+            "core.trustCtime": "true",
+            "core.checkStat": "default",
+        }
         keys = repo.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allow=1)
         for key in _names(keys):
             self.settings[key] = "false" if key.endswith(".required") else ""
@@ -141,7 +123,25 @@ class _PrivateIndex:
             raise CannotMeasure("the index has merge conflicts", "Resolve and stage them first.")
         return self._git("write-tree").decode().strip()
 
+    def _clear_marks(self) -> None:
+        """Makes git look at the files that are marked assume-unchanged or skip-worktree."""
+        marked = [row for row in _names(self._git("ls-files", "-vz")) if row[0] in "hsS"]
+        if not marked:
+            return
+        # What a sparse checkout leaves out is not deleted.
+        sparse = self._git("config", "--type=bool", "--default=false", "core.sparseCheckout")
+        paths = [
+            row[2:]
+            for row in marked
+            if row[0] == "h"
+            or sparse.strip() != b"true"
+            or os.path.lexists(self.repo.root / row[2:])
+        ]
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+            self._git("update-index", flag, "-z", "--stdin", stdin=_list(paths))
+
     def add_working_tree(self, left_out: Sequence[str] = ()) -> None:
+        self._clear_marks()
         excluded = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in left_out)]
         listed = self._git("ls-files", "-z", "--modified", "--others", *excluded)
         # A trailing slash marks a nested repository.

@@ -3,6 +3,7 @@
 import json
 import re
 
+_LONGEST_TOKEN = 1000
 # Controls, line separators, bidirectional overrides and undecodable bytes.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -40,7 +41,12 @@ def printable(text: str) -> str:
 
 
 def clip(text: str, limit: int = 300) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """Shortens a text. A secret is blanked first, since half of one is no longer recognised."""
+    if len(text) <= limit:
+        return text
+    from tallygate.core.secrets import declared_values, redact
+
+    return redact(text[: limit + _LONGEST_TOKEN], declared_values())[: limit - 1] + "…"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -16,18 +16,20 @@ from tallygate.core.text import decode
 from tallygate.evidence.keys import LARGEST_KEY, trusted_keys
 from tallygate.producers.approvals.record import public_line
 
-_HOW_TO_MAKE = "Run `tallygate init` to make one."
+KEY_VARIABLE = "TALLYGATE_APPROVER_KEY"
+
+_HOW_TO_MAKE = "Run `tallygate init` in a terminal to make one."
 
 
 def approver_key_path(given: Path | None = None) -> Path:
-    name = given or os.environ.get("TALLYGATE_APPROVER_KEY")
+    name = given or os.environ.get(KEY_VARIABLE)
     return Path(name).expanduser() if name else user_config_path("tallygate") / "approver-key.pem"
 
 
-def create_approver_key(path: Path) -> Ed25519PrivateKey:
-    """On a terminal it offers a passphrase, which keeps an agent from using the key."""
+def create_approver_key(path: Path, *, ask: bool) -> Ed25519PrivateKey:
+    """With `ask` it offers a passphrase, which keeps an agent from using the key."""
     passphrase = ""
-    if sys.stdin.isatty():
+    if ask:
         passphrase = getpass("Passphrase for your approver key (empty for none): ")
         if passphrase and passphrase != getpass("Again: "):
             raise UsageError("the passphrases differ", "Run the command again.")

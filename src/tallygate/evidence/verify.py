@@ -25,6 +25,7 @@ from tallygate.evidence import layout as names
 from tallygate.evidence.envelopes import signer_among, unseal
 from tallygate.evidence.keys import LARGEST_KEY, parse_public_key
 from tallygate.flow import registry
+from tallygate.flow.keys import producer_key
 from tallygate.flow.plan import read_plan, require_same_inputs, toolchain
 
 Status = Literal["verified", "tampered", "untrusted", "unsigned"]
@@ -141,6 +142,7 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
             outcome = audit.run(recorded)
         except KeyError as error:
             raise other_release from error
+        keys = {name: producer_key(audit, name) for name in audit.producers}
     again = {names.facts_file(name): report for name, report in outcome.facts.items()}
     again |= {names.result_file(result["gate"]): result for result in outcome.verdict["gates"]}
     again[names.VERDICT] = outcome.verdict
@@ -156,6 +158,13 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
         gap.get("code") == "partial-clone" for gap in outcome.verdict["notEvaluated"]
     ):
         raise MissingObjects
+    if different and (
+        others := [n for n, step in plan["producers"].items() if step["key"] != keys[n]]
+    ):
+        raise CannotMeasure(
+            f"this clone or machine gives {', '.join(others)} other inputs than the audit had",
+            "Replay it with the same submodules, branches and outside programs.",
+        )
     return [f"{name} differs from its replay" for name in different]
 
 

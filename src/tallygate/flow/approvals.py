@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from tallygate.core.documents import Json, digest_of
 from tallygate.core.facts import Gap
 from tallygate.core.policy import Policy
+from tallygate.core.secrets import LABEL
 
 PRODUCER = "approvals"
 
@@ -30,6 +31,21 @@ class Approvals:
         """The approval that clears this, if any."""
         entry = self._valid.get(fingerprint)
         return entry and {n: entry[n] for n in ("path", "approver", "date", "reason", "signed")}
+
+    def inherited_fingerprint(self, finding: Json) -> str | None:
+        """The fingerprint under which a finding was approved before its lines were blanked.
+
+        A fingerprint is made of the quoted lines, so it changes when a release learns to blank
+        one more kind of secret in them. The approval also names its rule, file and message.
+        """
+        if not any(LABEL in line["text"] for line in finding.get("excerpt", ())):
+            return None
+        named = ("gate", "rule", "file", "message")
+        for entry, detail in self._entries:
+            is_same = all(detail.get(name) == finding[name] for name in named)
+            if is_same and entry.get("fingerprint") in self._valid:
+                return str(entry["fingerprint"])
+        return None
 
     def fingerprint(self, gap: Gap) -> str | None:
         """Only a gap in a changed file has one. It is the same for every gate."""

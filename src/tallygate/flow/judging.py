@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tallygate.core.documents import Json, digest_of, without_empty
-from tallygate.core.facts import SWITCHED_OFF, FactReport, Gap
+from tallygate.core.facts import ONLY_LISTED, SWITCHED_OFF, FactReport, Gap
 from tallygate.core.gate import Finding, Gate
 from tallygate.core.policy import Policy
 from tallygate.flow import registry
@@ -63,6 +63,9 @@ def judge(name: str, facts: Mapping[str, bytes], policy: Policy) -> Json:
 
 def _approved(finding: Json, approvals: Approvals) -> Json:
     """An approved finding stays in every report, as a note."""
+    if not approvals.of(finding["fingerprint"]):
+        earlier = approvals.inherited_fingerprint(finding)
+        finding = finding | {"fingerprint": earlier or finding["fingerprint"]}
     approval = approvals.of(finding["fingerprint"])
     return finding | {"level": "note", "approval": approval} if approval else finding
 
@@ -77,7 +80,7 @@ def _unseen(gap: Gap, blocks: bool, approvals: Approvals) -> Json:
 
 def _gap_blocks(gate: Gate, gap: Gap, policy: Policy) -> bool:
     """Whether something that blocks could be hiding there."""
-    if gap.code == SWITCHED_OFF:
+    if gap.code in ONLY_LISTED:
         return False
     if not gap.file and policy.blocks_some_path(gate.name):
         return True

@@ -1,6 +1,7 @@
 """Cache keys: the digest of an action's code, tools, parameters and inputs."""
 
-import re
+import hashlib
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -18,7 +19,6 @@ from tallygate.flow.audit import Audit
 
 PACKAGE = Path(tallygate.__file__).parent
 
-_PART = re.compile(r"tallygate\.(producers|gates)(?:\.(\w+)| import (\([^)]*\)|.*))")
 _COMMON_LIBRARIES = (
     "pygit2",
     "pathspec",
@@ -32,7 +32,7 @@ def producer_key(audit: Audit, name: str) -> str:
     return digest_of(
         {
             "producer": name,
-            "code": code_digest(producer.produce.__module__),
+            "code": code_digest(),
             "tools": tool_versions(*producer.libraries),
             "base": change.base,
             "head": change.head,
@@ -48,7 +48,7 @@ def gate_key(name: str, facts: Mapping[str, bytes], policy: Policy) -> str:
     return digest_of(
         {
             "gate": name,
-            "code": code_digest(registry.gates()[name].judge.__module__),
+            "code": code_digest(),
             "tools": {"pathspec": _version("pathspec")},
             "policy": policy.digest,
             "facts": {producer: sha256(data) for producer, data in facts.items()},
@@ -75,30 +75,13 @@ _version = cache(version)
 
 
 @cache
-def code_digest(*modules: str) -> str:
-    """Covers the core, the flow, these producers or gates, and those that they import."""
-    digests = {"version": tallygate.__version__}
-    pending = {"core", "flow", *(".".join(module.split(".")[1:3]) for module in modules)}
-    while pending:
-        part = pending.pop()
-        digests[part], imports = _read_part(part)
-        pending |= imports - digests.keys()
-    return digest_of(digests)
-
-
-@cache
-def _read_part(part: str) -> tuple[str, frozenset[str]]:
-    folder = PACKAGE.joinpath(*part.split("."))
-    files = {
-        file.relative_to(PACKAGE).as_posix(): file.read_bytes()
-        for file in [folder.with_suffix(".py"), *folder.rglob("*")]
-        if file.is_file() and "__pycache__" not in file.parts
-    }
-    imports = frozenset(
-        f"{kind}.{name}"
-        for path, data in files.items()
-        if path.endswith(".py")
-        for kind, dotted, listed in _PART.findall(data.decode())
-        for name in re.findall(r"\w+", dotted or listed)
-    )
-    return digest_of({path: sha256(data) for path, data in files.items()}), imports
+def code_digest() -> str:
+    """Of the whole package, apart from the bundled cases, which no action reads."""
+    digest = hashlib.sha256()
+    for folder, folders, names in os.walk(PACKAGE, followlinks=True):
+        folders[:] = sorted(set(folders) - {"__pycache__", "cases"})
+        for name in sorted(names):
+            data = Path(folder, name).read_bytes()
+            digest.update(f"{folder.removeprefix(str(PACKAGE))}/{name}\0{len(data)}\0".encode())
+            digest.update(data)
+    return digest.hexdigest()

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from tallygate.core.change import Change
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.git import EMPTY_TREE, Repo
-from tallygate.core.snapshot import commit_tree
 from tallygate.core.text import decode, from_git, split_lines, to_git
 
 LARGEST_PATCH = 256 * 2**20
@@ -34,18 +33,19 @@ class FilePatch:
 
 def commit_files(repo: Repo, parent: str | None, files: Mapping[str, bytes | None]) -> str:
     """A scratch commit with these files written, or deleted where there is None."""
-    import pygit2
-    from pygit2.enums import FileMode
+    from tallygate.core.libgit2 import pygit2
 
     index = pygit2.Index()
     if parent:
         index.read_tree(repo.objects[parent].peel(pygit2.Tree))
     for path, data in files.items():
         if data is not None:
-            index.add(pygit2.IndexEntry(path, repo.objects.create_blob(data), FileMode.BLOB))
+            index.add(
+                pygit2.IndexEntry(path, repo.objects.create_blob(data), pygit2.enums.FileMode.BLOB)
+            )
         elif path in index:
             index.remove(path)
-    return commit_tree(repo, str(index.write_tree(repo.objects)), parent)
+    return repo.scratch_commit(str(index.write_tree(repo.objects)), parent)
 
 
 def patched_change(repo: Repo, patch: bytes) -> tuple[Change, list[str]]:

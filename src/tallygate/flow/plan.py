@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tallygate import __version__
 from tallygate.core.change import Change
-from tallygate.core.documents import Json
+from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import CannotMeasure
+from tallygate.core.forks import joined
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.core.producer import Options
@@ -24,6 +25,7 @@ def write_plan(audit: Audit) -> Json:
         "tool": toolchain(),
         "subject": audit.subject,
         "trusted": audit.change.trusted,
+        **without_empty(mergeBases=list(audit.change.forks)),
         "shallow": sorted(audit.change.repo.shallow),
         "policy": {"source": audit.policy.source, "document": audit.policy.document},
         "options": {name: option_value(name, value) for name, value in audit.options.items()},
@@ -53,12 +55,10 @@ def write_plan(audit: Audit) -> Json:
 def toolchain() -> Json:
     """Equal toolchains give equal bytes."""
     producers = registry.producers().values()
-    modules = [each.produce.__module__ for each in producers]
-    modules += [each.judge.__module__ for each in registry.gates().values()]
     libraries = sorted({library for each in producers for library in each.libraries})
     return {
         "version": __version__,
-        "code": code_digest(*modules),
+        "code": code_digest(),
         "uses": tool_versions(*libraries),
     }
 
@@ -75,8 +75,10 @@ def read_plan(plan: Json, repo: Repo, moved: Options | None = None) -> Audit:
         name: str(Path((moved or {}).get(name) or place).absolute())
         for name, place in plan["locations"]["inputs"].items()
     }
+    forks = tuple(plan.get("mergeBases", ()))
+    base = joined(repo, forks) if forks else subject["base"]
     return Audit(
-        change=Change(repo, subject["base"], subject["head"], plan["trusted"]),
+        change=Change(repo, base, subject["head"], plan["trusted"], forks=forks),
         policy=policy_of(plan),
         options=defaults | plan["options"] | inputs,
         gates=tuple(plan["gates"]),

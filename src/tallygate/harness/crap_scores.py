@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Fact, Gap
-from tallygate.core.paths import role_of
 from tallygate.core.syntax import language_of
 from tallygate.gates.crap import MAX_PRODUCTION, MAX_TEST, crap_of
 from tallygate.harness.project import Project
@@ -78,10 +78,10 @@ class Scores:
         coverage_file = coverage_file or next(filter(Path.is_file, usual), None)
         covered = CoveredSources(read_coverage(coverage_file), project) if coverage_file else None
         paths = _paths(project, language, all_folders)
-        report = measure(whole_files(project, paths), covered)
+        report = measure(whole_files(project, paths), covered, Roles(project))
         functions = [each for each in map(_scored, report.facts) if each["kind"] in kinds]
         functions.sort(key=lambda each: (-each["crap"], each["path"], each["line"]))
-        gaps = [gap for gap in report.gaps if _kind(role_of(gap.file)) in kinds]
+        gaps = [gap for gap in report.gaps if _kind(presumed_role(gap.file)) in kinds]
         if not functions:
             gaps.append(Gap("crap", f"there is no {language} function to score. Check --root."))
         return cls(language, limits, paths, coverage_file, functions, gaps)
@@ -186,7 +186,9 @@ def _paths(project: Project, language: str, all_folders: bool) -> list[str]:
     paths = list(filter(wanted, project.paths))
     if all_folders or language == "go" or not any(p.startswith(_SOURCE_FOLDERS) for p in paths):
         return paths
-    return [path for path in paths if path.startswith(_SOURCE_FOLDERS) or role_of(path) == "test"]
+    return [
+        path for path in paths if path.startswith(_SOURCE_FOLDERS) or presumed_role(path) == "test"
+    ]
 
 
 def _kind(role: str) -> str:

@@ -7,15 +7,13 @@ command whose usage errors have another code sets `USAGE_EXIT`.
 """
 
 import os
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 from tallygate import __version__
+from tallygate.core.deadline import TimedOut, deadline
 from tallygate.core.errors import UsageError, explain
+from tallygate.core.output import print_text
 from tallygate.core.progress import say
 
 EXIT_FAILED = 2
@@ -26,10 +24,6 @@ _FOLDER = Path(__file__).parent / "commands"
 _WHEN_DISABLED = dict.fromkeys(("conform", "audit", "scan"), "[]\n") | dict.fromkeys(
     ("escape-scan", "arch", "bias", "gherkin-lint", "crap", "cred-gate", "worktree-run"), ""
 )
-
-
-class _TimedOut(BaseException):
-    """Not an `Exception`, so that no command mistakes it for a failure of its own."""
 
 
 def commands() -> dict[str, Path]:
@@ -48,10 +42,10 @@ def overview() -> str:
 
 def main(argv: list[str]) -> int:
     if not argv or argv[0] in ("-h", "--help"):
-        print(overview())
+        print_text(f"{overview()}\n")
         return 0
     if argv[0] in ("-v", "--version"):
-        print(__version__)
+        print_text(f"{__version__}\n")
         return 0
     name, arguments = argv[0], argv[1:]
     if name not in commands():
@@ -59,16 +53,16 @@ def main(argv: list[str]) -> int:
         return EXIT_FAILED
     command = import_module(f"tallygate.harness.commands.{name.replace('-', '_')}")
     if "--help" in arguments or "-h" in arguments:
-        print((command.__doc__ or "").strip())
+        print_text((command.__doc__ or "").strip() + "\n")
         return 0
     if name in _WHEN_DISABLED and os.environ.get("AUDIT_HARNESS_DISABLE") == "1":
         say(f"AUDIT_HARNESS_DISABLE=1, so {name} did not run and nothing was checked")
-        sys.stdout.write(_WHEN_DISABLED[name])
+        print_text(_WHEN_DISABLED[name])
         return 0
     try:
-        with _time_limit(os.environ.get("AUDIT_HARNESS_TIMEOUT", "")):
+        with deadline(_seconds(os.environ.get("AUDIT_HARNESS_TIMEOUT", ""))):
             return int(command.main(arguments))
-    except _TimedOut:
+    except TimedOut:
         say(f"error: {name} ran past AUDIT_HARNESS_TIMEOUT. Nothing was measured.")
         return EXIT_TIMED_OUT
     except BrokenPipeError:
@@ -82,25 +76,11 @@ def main(argv: list[str]) -> int:
         return EXIT_FAILED
 
 
-@contextmanager
-def _time_limit(given: str) -> Iterator[None]:
+def _seconds(given: str) -> float:
     try:
         seconds = float(given or 0)
     except ValueError:
         seconds = -1
     if not 0 <= seconds < 1e8:
         raise UsageError(f"AUDIT_HARNESS_TIMEOUT is '{given}'", "Give a number of seconds.")
-    if not seconds:
-        yield
-        return
-
-    def stop(*_: object) -> None:
-        raise _TimedOut
-
-    previous = signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    return seconds

@@ -1,13 +1,11 @@
 """Rows of gate-result/v1, as audit-harness prints them."""
 
-import json
 import os
-import sys
 from typing import Literal
 
+from tallygate.core import output
 from tallygate.core.documents import Json, sha256
 from tallygate.core.errors import UsageError
-from tallygate.core.text import printable
 
 Result = Literal["PASS", "FAIL", "ADVISORY", "NOT_APPLICABLE"]
 Severity = Literal["info", "warn", "error"]
@@ -55,9 +53,9 @@ def row(
 
 def print_json(document: Json | list[Json]) -> None:
     """A row, or an array of rows, on one line of stdout."""
-    print(json.dumps(document, separators=(",", ":"), allow_nan=False))
+    output.print_json(document, compact=True)
 
 
 def tell(line: str, *, as_json: bool) -> None:
     """A line of prose. It moves to stderr when stdout holds a row."""
-    print(printable(line), file=sys.stderr if as_json else sys.stdout)
+    output.print_lines([line], error=as_json)

@@ -1,10 +1,10 @@
 """Verdicts and facts as a compiler would print them."""
 
-import sys
 from collections.abc import Iterable, Iterator
 
 from tallygate.core.documents import Json
-from tallygate.core.text import clip, counted, printable
+from tallygate.core.output import is_terminal, print_lines, shown_lines
+from tallygate.core.text import clip, counted
 from tallygate.flow.verdict import findings_of
 from tallygate.report import wording
 from tallygate.report.wording import TITLES, grouped, headline, place, span
@@ -18,19 +18,20 @@ _STYLES = {"block": "bold red", "pass": "bold green", "-": "red", "+": "green", 
 
 
 def plain(rows: Iterable[Row]) -> str:
-    return "".join(f"{printable(text)}\n" for text, _ in rows)
+    return "".join(f"{line}\n" for line in shown_lines(text for text, _ in rows))
 
 
 def show(rows: Iterable[Row]) -> None:
-    if not sys.stdout.isatty():
-        sys.stdout.write(plain(rows))
+    if not is_terminal():
+        print_lines(text for text, _ in rows)
         return
     from rich.console import Console
     from rich.text import Text
 
     console = Console(soft_wrap=True)
-    for text, style in rows:
-        console.print(Text(printable(text), style))
+    rows = list(rows)
+    for line, (_, style) in zip(shown_lines(text for text, _ in rows), rows, strict=True):
+        console.print(Text(line, style))
 
 
 def verdict_rows(verdict: Json) -> Iterator[Row]:
@@ -44,8 +45,6 @@ def verdict_rows(verdict: Json) -> Iterator[Row]:
     yield from approval_rows(verdict)
     for status, gates in wording.gates_by_status(verdict):
         yield f"{status}: {', '.join(gates)}", "dim"
-    if verdict["subject"]["base"] == verdict["subject"]["head"]:
-        yield wording.EMPTY_RANGE, "yellow"
     title = TITLES[verdict["verdict"]]
     style = _STYLES.get(verdict["verdict"], "bold yellow")
     yield f"{title}: {headline(verdict)} ({span(verdict)})", style

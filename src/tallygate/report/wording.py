@@ -19,10 +19,6 @@ _STATUSES = {
     "off": "switched off",
     "not-applicable": NOTHING,
 }
-EMPTY_RANGE = (
-    "The range holds no commit. Name an earlier --base, or run `tallygate check --worktree` "
-    "for uncommitted work."
-)
 # Agents read every report, so none of them tells its reader to approve.
 ASK_A_PERSON = "If this is intended, ask a person to review and approve it:"
 APPROVE_COMMAND = "tallygate approve FINGERPRINT --reason TEXT"

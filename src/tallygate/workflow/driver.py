@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, UsageError
+from tallygate.core.output import print_text
 from tallygate.core.progress import PREFIX, say, working
 from tallygate.flow.keys import PACKAGE
 from tallygate.workflow import output
@@ -56,7 +57,7 @@ def snakemake(
         for line in process.stdout or ():
             said.append(line)
             if line.startswith(PREFIX) or os.environ.get("TALLYGATE_DEBUG"):
-                print(line, end="", file=sys.stderr, flush=True)
+                print_text(line, error=True)
     return process.returncode, "".join(said)
 
 
@@ -70,7 +71,7 @@ def run_audit(request: Request, cores: int | None = None) -> tuple[list[str], li
             output.clear(request.out)
             if os.environ.get("TALLYGATE_DEBUG"):
                 for log in sorted(run.folder.glob("logs/*")):
-                    print(log.read_text("utf-8"), end="", file=sys.stderr)
+                    print_text(log.read_text("utf-8"), error=True)
             raise run.failure() or CannotMeasure(
                 "the workflow stopped before its verdict",
                 "Check memory and disk space, or run again with TALLYGATE_DEBUG=1.",

@@ -17,7 +17,11 @@ MAX_ROWS = 10_000
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 50
-_SYNONYMS = {"repository": "repo"}
+_SYNONYMS = {"repository": "repo", "branch": "head"}
+_ENDS = {"base": "base", "target": "base", "from": "base", "head": "head", "source": "head"}
+# Words that say what kind of value a column holds, as in "Base branch" or "Path to repo".
+_OF_REVISIONS = {"branch", "ref", "rev", "revision", "commit", "sha", "hash", "id", "tag", "name"}
+_OF_PATHS = {"path", "folder", "dir", "directory", "file", "report", "local", "git", "to"}
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,17 @@ def read_sheet(path: Path, columns: Collection[str]) -> list[SheetRow]:
         table, at = _table_and_header(path, decode(data))
     except csv.Error as error:
         raise UsageError(f"{path} is not valid CSV: {error}", "Check its quotes.") from error
-    header = [_column(cell) for cell in table[at]]
+    header = _header(table[at], columns)
     for name in columns:
         if header.count(name) > 1:
             raise UsageError(f"{path} has two columns named {name}", "Remove or rename one.")
+    for name in {"base", "head"} - set(header):
+        for cell in table[at]:
+            if name in _words(cell):
+                raise UsageError(
+                    f"{path} has a column '{cell.strip()}', which may or may not be the {name}",
+                    f"Name it {name}, or add a column of that name.",
+                )
     rows = []
     for number, row in enumerate(table[at + 1 :], at + 2):
         cells = {
@@ -49,7 +60,7 @@ def read_sheet(path: Path, columns: Collection[str]) -> list[SheetRow]:
             for name, cell in zip(header, row, strict=False)
             if name in columns and cell.strip()
         }
-        if cells and [_column(cell) for cell in row] != header:
+        if cells and _header(row, columns) != header:
             rows.append(SheetRow(number, cells, _problem(cells, row[len(header) :])))
     if not rows:
         raise UsageError(f"{path} has no rows below its header", "Add one row for each audit.")
@@ -58,9 +69,29 @@ def read_sheet(path: Path, columns: Collection[str]) -> list[SheetRow]:
     return rows
 
 
+def _words(cell: str) -> list[str]:
+    """In lower case, without a remark in brackets. `baseBranch` is two words."""
+    cell = re.sub(r"\([^()]*\)", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
+    return re.findall(r"[^\W_]+", cell.lower())
+
+
 def _column(cell: str) -> str:
-    name = re.sub(r"[\s-]+", "_", cell.strip().lstrip("#").strip().lower())
+    """The column that a heading may mean: "Base branch" and "Target ref" are `base`."""
+    words = _words(cell)
+    end = "_".join(word for word in words if word not in _OF_REVISIONS)
+    if end in _ENDS and words[1:]:
+        return _ENDS[end]
+    name = "_".join([word for word in words if word not in _OF_PATHS] or words)
     return _SYNONYMS.get(name, name)
+
+
+def _header(row: list[str], columns: Collection[str]) -> list[str]:
+    """A column's own name wins, so that "Branch" beside "Head" stays the user's note."""
+    exact = ["_".join(_words(cell)) for cell in row]
+    return [
+        name if name in columns or _column(cell) in exact else _column(cell)
+        for name, cell in zip(exact, row, strict=True)
+    ]
 
 
 def _table_and_header(path: Path, text: str) -> tuple[list[list[str]], int]:

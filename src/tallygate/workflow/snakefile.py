@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -41,7 +40,6 @@ def plain_errors() -> Iterator[None]:
             raise
         told = explain(error)
         say(f"error: {told}")
-        sys.stdout.flush()
         os._exit(told.exit_code)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from tallygate.core.documents import canonical
 from tallygate.core.errors import TallygateError, explain
 from tallygate.core.files import write_atomically
+from tallygate.core.output import print_text
 from tallygate.evidence import layout as names
 from tallygate.workflow.run import FAILURE, PUBLISHED, Run
 
@@ -99,7 +100,7 @@ STEPS: dict[str, Callable[..., None]] = {
 def _logged(label: str) -> Iterator[None]:
     started = time.monotonic()
     yield
-    print(f"{label} took {time.monotonic() - started:.2f} s")
+    print_text(f"{label} took {time.monotonic() - started:.2f} s\n")
 
 
 def main(step: str, folder: str, *outputs: str) -> int:
@@ -111,7 +112,7 @@ def main(step: str, folder: str, *outputs: str) -> int:
             with _logged(step):
                 STEPS[step](run, *jobs)
     except Exception as error:
-        traceback.print_exc(file=sys.stdout)
+        print_text(traceback.format_exc())
         told = explain(error)
         failure = {"problem": told.problem, "remedy": told.remedy, "exitCode": told.exit_code}
         write_atomically(run.folder / FAILURE, canonical(failure))

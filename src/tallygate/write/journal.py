@@ -16,6 +16,7 @@ from tallygate.core.documents import Json, canonical, sha256
 from tallygate.core.errors import CannotMeasure
 from tallygate.write.proposal import FileEdit
 from tallygate.write.refusal import Refusal
+from tallygate.write.swap import aside, exchange
 
 JOURNAL_VERSION = 1
 
@@ -67,15 +68,15 @@ class Journal:
         """Ends an interrupted batch, and says what it did. Safe to interrupt and repeat."""
         if not self.file.exists():
             return []
-        intent = self._read()
+        intent, saved = self._read(), []
         for number, entry in enumerate(intent["files"]):
-            self._pending(entry["path"], f"{intent['token']}-{number}").unlink(missing_ok=True)
+            saved += self._rescue(entry, f"{intent['token']}-{number}")
         if (self.state / intent["receipt"]).exists():
             self._close(intent)
-            return ["an interrupted write had landed in full"]
-        told = ["an interrupted write was undone"]
+            return ["an interrupted write had landed in full", *saved]
+        told = ["an interrupted write was undone", *saved]
         for number, entry in enumerate(intent["files"]):
-            path, now = entry["path"], self._content(entry["path"])
+            path, now = entry["path"], _content(self.root / entry["path"])
             old = None if entry["old"] is None else b64decode(entry["old"])
             if now == old:
                 continue
@@ -123,30 +124,58 @@ class Journal:
             target.parent.mkdir(parents=True, exist_ok=True)
             _write(pending, file.new)
             _inherit(pending, target, file.mode)
-        try:
-            if self._content(file.path) != file.old:
-                return False
-            if file.new is None:
-                target.unlink()
-            else:
-                pending.replace(target)
-            return True
-        finally:
+        # The comparison that counts is of what the exchange took out, since a save can fall
+        # between any earlier one and the exchange.
+        swapped = False
+        with suppress(FileExistsError, FileNotFoundError):
+            if _content(target) == file.old:
+                exchange(pending, target)
+                swapped = _content(pending) == file.old
+                if not swapped:
+                    exchange(pending, target)
+        if _content(pending) not in (None, file.old, file.new):
+            # A second save came while the first was being put back, and is the later one.
+            self._keep(target, file.path, token)
+            pending.replace(target)
+        pending.unlink(missing_ok=True)
+        return swapped
+
+    def _rescue(self, entry: Json, token: str) -> list[str]:
+        """Clears away a swap's spare file. A crash may have left a user's save in it."""
+        target, pending = self.root / entry["path"], self._pending(entry["path"], token)
+        if os.path.lexists(aside(pending)):
+            aside(pending).replace(pending if os.path.lexists(target) else target)
+        spare, now = _content(pending), _content(target)
+        old = None if entry["old"] is None else b64decode(entry["old"])
+        # While the target is as it was, the spare file is at most a part of the new content.
+        if spare in (None, old) or now == old or sha256(spare or b"") == entry["newSha256"]:
             pending.unlink(missing_ok=True)
+            return []
+        if entry["newSha256"] == (None if now is None else sha256(now)):
+            pending.replace(target)
+            return []
+        kept = self._keep(pending, entry["path"], token)
+        pending.unlink()
+        return [f"another version of {entry['path']} is kept as {kept}"]
+
+    def _keep(self, file: Path, path: str, token: str) -> Path:
+        kept = self.state / "kept" / token / path
+        write_durably(kept, _content(file) or b"")
+        return kept
 
     def _require_untouched(self, file: FileEdit) -> None:
-        if self._content(file.path) != file.old:
+        if _content(self.root / file.path) != file.old:
             raise _conflict(file.path)
-
-    def _content(self, path: str) -> bytes | None:
-        """A link or folder in a file's place reads as something that no edit wrote."""
-        target = self.root / path
-        if target.is_symlink() or target.is_dir():
-            return b"\0not a file"
-        return target.read_bytes() if target.exists() else None
 
     def _pending(self, path: str, token: str) -> Path:
         return (self.root / path).with_name(f".tallygate-{token}.tmp")
+
+
+def _content(file: Path) -> bytes | None:
+    """A link or folder in a file's place reads as something that no edit wrote."""
+    if file.is_symlink() or file.is_dir():
+        return b"\0not a file"
+    return file.read_bytes() if file.exists() else None
 
 
 def _inherit(new: Path, old: Path, mode: int | None) -> None:

@@ -8,7 +8,9 @@ from pathlib import Path
 from tallygate.core.change import diff_lines
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
+from tallygate.core.secrets import LABEL, declared_values, redact
 from tallygate.core.syntax.symbols import content_hash
+from tallygate.core.text import decode
 from tallygate.write.confine import read_file, require_modest, writable
 from tallygate.write.refusal import Refusal
 from tallygate.write.reparse import require_parses
@@ -95,9 +97,22 @@ def plan(root: Path, edits: Sequence[Json]) -> list[FileEdit]:
         if clash := next((up for up in Path(file.path).parents if up.as_posix() in files), None):
             raise Refusal("invalid_path", f"{clash} would be a file and a folder", "Rename one.")
         if file.new is not None:
+            _require_no_new_label(file)
             before = None if file.old is None else TextFile.of(file.path, file.old)
             require_parses(before, TextFile.of(file.path, file.new))
     return changed
+
+
+def _require_no_new_label(file: FileEdit) -> None:
+    """An agent reads a secret as a label, and writing that back would destroy the secret."""
+    old, new = decode(file.old or b""), decode(file.new or b"")
+    if new.count(LABEL) > old.count(LABEL) and redact(old, declared_values(), file.path) != old:
+        raise Refusal(
+            "redacted_text",
+            f"the edit would replace a secret in {file.path} by the label that stands for it",
+            "Edit around it with old_string, or ask a person.",
+            file=file.path,
+        )
 
 
 def _edited(file: FileEdit, edit: Json) -> bytes | None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
+from tallygate.core.secrets import redact
 from tallygate.core.syntax.symbols import content_hash, symbols_in
 from tallygate.core.text import clip, split_lines
 from tallygate.write.confine import read_file, readable
@@ -37,7 +38,8 @@ def read(
 ) -> Json:
     """A symbol, some lines, or as much of the file as fits on a page."""
     file, described = _open(root, name)
-    lines = split_lines(file.data.decode("utf-8", "replace"))
+    # The whole file is blanked, since a page may begin in the middle of a key.
+    lines = split_lines(redact(file.data.decode("utf-8", "replace"), None, file.path))
     start, end = 1, len(lines)
     if ref:
         symbol = find_symbol(file.path, symbols_in(source_of(file)), ref)

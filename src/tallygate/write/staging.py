@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tallygate.core.change import Change
 from tallygate.core.git import EMPTY_TREE, Entry, Repo
-from tallygate.core.snapshot import commit_tree_in_process, entry_at, store_blob, with_entries
+from tallygate.core.snapshot import entry_at, store_blob, with_entries
 from tallygate.core.text import from_git, to_git
 from tallygate.producers.approvals import FOLDER as APPROVALS
 from tallygate.write.proposal import FileEdit
@@ -36,8 +36,8 @@ def stage(repo: Repo, head: str | None, tree: str, files: Sequence[FileEdit]) ->
     # An approval that the base has already counts as used up.
     unapproved = with_entries(repo, before, dict.fromkeys(new_approvals(repo, head, before)))
     is_clean = head and repo.commit(head).tree == unapproved
-    base = head if head and is_clean else commit_tree_in_process(repo, unapproved, head)
-    change = Change(repo, base, commit_tree_in_process(repo, after, base), head or EMPTY_TREE)
+    base = head if head and is_clean else repo.scratch_commit(unapproved, head)
+    change = Change(repo, base, repo.scratch_commit(after, base), head or EMPTY_TREE)
     return Staged(change, before, after, entries)
 
 

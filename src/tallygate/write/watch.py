@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tallygate.core.git import Repo
+from tallygate.core.mounts import foreign_mounts
 from tallygate.core.paths import matches
 from tallygate.core.text import from_git, to_git
 from tallygate.write.confine import installed_packages
@@ -21,6 +22,8 @@ class Watch:
     def restart(self) -> None:
         """Call before reading the tree, so that no change falls between the two."""
         self.close()
+        if foreign_mounts(self.repo.root):
+            return
         try:
             from inotify_simple import INotify, flags
 

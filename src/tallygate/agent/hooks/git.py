@@ -1,15 +1,27 @@
 """What the pre-commit and pre-push hooks check."""
 
 import os
+import re
 import sys
+from contextlib import suppress
+from itertools import pairwise
 
-from tallygate.agent.hooks.ranges import Update, committed_changes, pushed_changes, read_updates
+from tallygate.agent.hooks.ranges import (
+    Update,
+    amended_changes,
+    committed_changes,
+    pushed_changes,
+    read_updates,
+)
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.git import Repo
+from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit
+
+_TAKES_TEXT = re.compile(r"-[a-z]*m|--message|--")
 
 
 def verdict_of(change: Change) -> Json:
@@ -18,12 +30,15 @@ def verdict_of(change: Change) -> Json:
 
 
 def pre_commit(repo: Repo) -> list[Json]:
-    # `pre-commit run --from-ref A --to-ref B`, as CI runs it.
-    base, head = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    if base and head:
-        return [verdict_of(Change.between(repo, base, head))]
-    verdicts = [verdict_of(change) for change in committed_changes(repo)]
+    if given := _given_range(repo):
+        return [verdict_of(given)]
+    changes = committed_changes(repo)
+    if "PRE_COMMIT" in os.environ and not changes[0].files:
+        say("no file is staged. To check a range, give pre-commit --from-ref and --to-ref.")
     # A merge answers for what it adds to both sides, and not for what it takes from one.
+    verdicts = [verdict_of(change) for change in changes]
+    if verdicts[0]["verdict"] != "pass" and _is_amending():
+        verdicts += map(verdict_of, amended_changes(repo, changes[0]))
     return [next((each for each in verdicts if each["verdict"] == "pass"), verdicts[0])]
 
 
@@ -33,10 +48,34 @@ def pre_push(repo: Repo, remote: str | None) -> list[Json]:
         # The pre-commit framework has consumed git's input.
         remote = environment["PRE_COMMIT_REMOTE_NAME"]
         local = environment.get("PRE_COMMIT_TO_REF") or environment["PRE_COMMIT_LOCAL_BRANCH"]
-        updates = [Update(local, local, environment.get("PRE_COMMIT_FROM_REF", ""))]
+        ref = environment.get("PRE_COMMIT_REMOTE_BRANCH", local)
+        updates = [Update(ref, local, environment.get("PRE_COMMIT_FROM_REF", ""))]
+    elif remote is None and (given := _given_range(repo)):
+        return [verdict_of(given)]
     else:
         updates = read_updates(decode(sys.stdin.buffer.read()))
     changes = (
         each for update in updates for each in pushed_changes(repo, remote or "origin", update)
     )
     return [verdict_of(change) for change in dict.fromkeys(changes)]
+
+
+def _given_range(repo: Repo) -> Change | None:
+    """That of `pre-commit run --from-ref A --to-ref B`, as CI runs it."""
+    base, head = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    return Change.between(repo, base, head) if base and head else None
+
+
+def _is_amending() -> bool:
+    """Git does not tell its hooks, so this reads the arguments of the git that runs this one."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for process in psutil.Process().parents():
+            words = process.cmdline()
+            if process.name() == "git" and "commit" in words:
+                flags = [
+                    word for before, word in pairwise(words) if not _TAKES_TEXT.fullmatch(before)
+                ]
+                return any(len(word) > 3 and "--amend".startswith(word) for word in flags)
+    return False

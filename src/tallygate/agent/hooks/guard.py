@@ -8,35 +8,36 @@ nothing heavy.
 import os
 import re
 import shlex
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Mapping
 from pathlib import Path
 
+from tallygate.agent.hooks.protected import MENTION, changes, is_key, removes
+from tallygate.analysis.shell import Command, commands_in, read_script
 from tallygate.core.documents import Json
 
-_PROTECTED = (
-    *("tallygate.toml", ".tallygate", ".harness-hash", ".harness-hash-extra-patterns"),
-    *("tests/testing.md", ".git/hooks", ".git/config", ".husky/pre-commit", ".husky/pre-push"),
-    *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"),
-    *(".dsh/hooks.json", ".dsh/tallygate.patch.yml"),
-)
-_MENTION = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, _PROTECTED))})(?![\w.-])", re.I)
-# In any case, as some file systems see names.
-_INSIDE = re.compile(rf"/(?=({'|'.join(map(re.escape, _PROTECTED))})/)", re.I)
 _PATCHED = re.compile(r"^(?:\*\*\* (?:\w+ File|Move to): |(?:\+\+\+|---) [ab]/)(.+)$", re.MULTILINE)
-_HERE_DOCUMENT = re.compile(r"<<-?[ \t]*(['\"]?)(\w+)\1([^\n]*)\n(.*?)^[ \t]*\2$", re.S | re.M)
 _FOR_PEOPLE = re.compile(
     r"(approve|init|install|pin(?!.* --(check|list))|harness init|rule (add|supersede|forget))( |$)"
 )
 _PATH_FIELDS = ("file_path", "notebook_path", "path", "filePath")
 _SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
-_INTERPRETERS = re.compile(r"\b(python[\d.]*|node|perl|ruby|deno|bun)\b")
-_WRAPPERS = {"env", "command", "sudo", "nice", "time", "exec", "then", "do", "else", "if", "!", "{"}
+_INTERPRETERS = re.compile(r"python[\d.]*|node|perl|ruby|deno|bun")
+_WRAPPERS = {"env", "command", "sudo", "nice", "time", "exec", "nohup", "cross-env"}
 _READERS = {
     *("cat", "head", "tail", "less", "more", "grep", "egrep", "rg", "ls", "stat", "wc", "diff"),
     *("file", "test", "[", "[[", "echo", "printf", "jq", "nl", "tree", "cmp", "sha256sum", "cd"),
 }
 _GIT_WRITERS = {"rm", "mv", "update-index"}
+_RUNS_HOOKS = {"commit", "push", "merge"}
+_HOOK_MANAGERS = {"pre-commit", "pre_commit", "prek", "lefthook", "husky"}
+# The variables with which git or a manager of hooks leaves ours out, and the values that do it.
+_SWITCHES = {
+    "HUSKY|LEFTHOOK": r"0|false|.*\$.*",
+    "HUSKY_SKIP_HOOKS|SKIP_SIMPLE_GIT_HOOKS|OVERCOMMIT_DISABLE|PRE_COMMIT_ALLOW_NO_CONFIG": ".+",
+    "PRE_COMMIT_(FROM|TO)_REF": ".+",
+    "SKIP|PREK_SKIP|LEFTHOOK_EXCLUDE": r".*(tallygate|\$|\ball\b).*",
+    r"GIT_CONFIG_(KEY_\d+|PARAMETERS)": r"(?i:.*core\.hookspath.*)",
+}
 _COMMAND_LIMIT = 2**20
 
 
@@ -50,112 +51,92 @@ def refusal(event: Json) -> str | None:
     paths = [given[field] for field in _PATH_FIELDS if isinstance(given.get(field), str)]
     if "patch" in tool:
         paths += [p.strip() for text in given.values() for p in _PATCHED.findall(str(text))]
-    if any(map(_is_key, paths)):
+    if any(map(is_key, paths)):
         problem: str | None = "opens the approver's key"
     elif "read" in tool or command == "view":
         problem = None
     elif paths or "patch" in tool:
-        problem = _writes(paths, folder)
+        problem = changes(paths, folder)
     elif len(command) > _COMMAND_LIMIT:
         problem = "is longer than 1 MiB, so it was not read"
     elif "\0" in command:
         problem = "holds a NUL character, which shells read in different ways"
     else:
-        problem = _in_script(command, folder)
+        problem = _in_script(command, folder, {})
     return problem and (
         f"tallygate refused this call, because it {problem}. Policy, pins, approvals and hooks are "
         "for people to change. Fix the code instead, or ask a person and say why."
     )
 
 
-def _is_key(word: str) -> bool:
-    named = os.environ.get("TALLYGATE_APPROVER_KEY")
-    return word.endswith(("/approver-key.pem", *([named] if named else [])))
-
-
-def _writes(words: list[str], folder: Path) -> str | None:
-    return next((f"changes {word}" for word in words if _is_protected(word, folder)), None)
-
-
-def _is_protected(word: str, folder: Path) -> bool:
-    """Only at the top of a repository or in the home folder, so that fixtures stay editable."""
-    if "\0" in word or len(word) > 4096:
-        return False
-    path = folder / os.path.expanduser(os.path.expandvars(word))  # noqa: PTH111
-    for form in {Path(os.path.normpath(path)), Path(os.path.realpath(path))}:
-        for found in _INSIDE.finditer(f"{form}/"):
-            top = Path(str(form)[: found.end()])
-            if top == Path.home() or os.path.lexists(top / ".git"):
-                return True
-    return False
-
-
-def _in_script(script: str, folder: Path) -> str | None:
-    for document in _HERE_DOCUMENT.finditer(script):
-        line = script[script.rfind("\n", 0, document.start()) + 1 : document.start()]
-        body, problem = document[4], None
-        if _INTERPRETERS.search(line):
-            problem = _in_program(body)
-        elif re.search(r"\b(apply_patch|patch|apply)\b", line):
-            problem = _writes(_PATCHED.findall(body), folder)
-        elif _SHELLS & set(line.split()):
-            problem = _in_script(body, folder)
-        if problem:
-            return problem
-    for words in _commands(_HERE_DOCUMENT.sub(r"\3", script)):
-        if words[0] == "cd" and words[1:]:
-            folder /= os.path.expanduser(words[1])  # noqa: PTH111
-        if problem := _in_command(words, folder):
+def _in_script(script: str, folder: Path, inherited: Mapping[str, str]) -> str | None:
+    variables, commands = dict(inherited), list(commands_in(read_script(script)))
+    for command in commands:
+        own = {name: word.value for name, word in command.assigned.items()}
+        if command.argv[:1] in ([], ["export"], ["declare"]):
+            variables |= own
+            # Some hosts keep one shell, in which it would hold for the next call.
+            if command is commands[-1] and (switch := _switch_among(own)):
+                return f"sets {switch}, which skips git's hooks"
+        if command.argv[:1] == ["cd"] and command.argv[1:]:
+            folder = Path(os.path.normpath(folder / os.path.expanduser(command.argv[1])))  # noqa: PTH111
+        if problem := _in_command(command, folder, variables | own):
             return problem
     return None
 
 
-def _commands(script: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(script.replace("\\\n", ""), posix=True, punctuation_chars="();<>|&\n`")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        # An unmatched quote, perhaps in a comment.
-        tokens = re.findall(r"[();<>|&\n`]+|[^\s();<>|&`'\"]+", script)
-    words: list[str] = []
-    for token in [*tokens, ";"]:
-        if token and not token.strip("();|&\n`"):
-            if words:
-                yield words
-            words = []
-        else:
-            words.append(token)
+def _switch_among(variables: Mapping[str, str]) -> str | None:
+    for name, value in variables.items():
+        if any(re.fullmatch(n, name) and re.fullmatch(v, value) for n, v in _SWITCHES.items()):
+            return name
+    return None
 
 
-def _in_command(words: list[str], folder: Path) -> str | None:
-    if any(map(_is_key, words)):
+def _in_command(command: Command, folder: Path, variables: dict[str, str]) -> str | None:
+    words = command.argv
+    if any(map(is_key, [*words, *command.text.split()])):
         return "opens the approver's key"
-    targets = [word for sign, word in pairwise(words) if ">" in sign and not sign.strip(">|&")]
-    if problem := _writes(targets, folder):
+    if problem := changes([word.value for word in command.written], folder):
         return problem
-    while len(words) > 1 and (words[0] in _WRAPPERS or re.match(r"\w+=", words[0])):
-        words = words[1:]
-    program, arguments = words[0].rpartition("/")[2], words[1:]
-    if program in _READERS or program.startswith("#") or _only_reads(program, arguments):
+    while words and (words[0] in _WRAPPERS or re.match(r"\w+=|-", words[0])):
+        name, _, value = words[0].partition("=")
+        variables, words = variables | {name: value}, words[1:]
+    if not words:
         return None
-    if program == "git":
-        return _in_git(arguments, folder)
+    program, arguments = words[0].rpartition("/")[2], words[1:]
+    if program in _READERS or _only_reads(program, arguments):
+        return None
+    if program == "git" and (problem := _in_git(arguments, folder, variables)):
+        return problem
     if program in _SHELLS:
-        return next(
-            filter(None, (_in_script(each, folder) for each in arguments if " " in each)), None
-        )
-    names = [word.rpartition("/")[2] for word in words]
+        scripts = [*(each for each in arguments if " " in each), command.input or ""]
+        return next(filter(None, (_in_script(each, folder, variables) for each in scripts)), None)
+    if command.input and {"apply_patch", "patch", "apply"} & {*words}:
+        return changes(_PATCHED.findall(command.input), folder)
+    return None if program == "git" else _in_program(words, command.input or "", folder)
+
+
+def _in_program(words: list[str], given: str, folder: Path) -> str | None:
+    """`given` is its here-document."""
+    names, arguments = [word.rpartition("/")[2] for word in words], words[1:]
+    if "uninstall" in names[1:] and names[names.index("uninstall", 1) - 1] in _HOOK_MANAGERS:
+        return "removes git's hooks"
     if "tallygate" in names:
         rest = words[names.index("tallygate") + 1 :]
         if (found := _FOR_PEOPLE.match(" ".join(rest))) and not {"-h", "--help"} & {*rest}:
             return f"runs `tallygate {found[1]}`"
-        if rest and program not in ("cp", "mv", "rm"):
+        if rest and names[0] not in ("cp", "mv", "rm"):
             return None
-    if _INTERPRETERS.fullmatch(program):
-        return _in_program(" ".join(arguments))
-    changed = arguments[-1:] if program == "cp" else arguments
-    return _writes([word.removeprefix("of=") for word in changed], folder)
+    if _INTERPRETERS.fullmatch(names[0]):
+        return _in_source(" ".join([*arguments, given]))
+    if any(map(_INTERPRETERS.fullmatch, names)) and (problem := _in_source(given)):
+        return problem
+    if names[0] in ("rm", "mv", "chmod"):
+        # A file may be moved into a folder that holds protected ones.
+        gone = arguments[:-1] if names[0] == "mv" else arguments
+        return removes(gone, folder) or changes(arguments, folder)
+    changed = arguments[-1:] if names[0] == "cp" else arguments
+    return changes([word.removeprefix("of=") for word in changed], folder)
 
 
 def _only_reads(program: str, arguments: list[str]) -> bool:
@@ -165,21 +146,21 @@ def _only_reads(program: str, arguments: list[str]) -> bool:
     return program in ("sed", "awk", "yq") and not in_place
 
 
-def _in_program(text: str) -> str | None:
-    mention = _MENTION.search(text)
-    changes = re.search(
-        r"""write|unlink|remove|rename|rm|replace|-p?i\b|["'][wax]b?\+?["']""", text
-    )
-    return f"changes {mention[0]}" if mention and changes else None
+def _in_source(text: str) -> str | None:
+    mention = MENTION.search(text)
+    writes = re.search(r"""write|unlink|remove|rename|rm|replace|-p?i\b|["'][wax]b?\+?["']""", text)
+    return f"changes {mention[0]}" if mention and writes else None
 
 
-def _in_git(arguments: list[str], folder: Path) -> str | None:
+def _in_git(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> str | None:
     sets_hooks = any(re.fullmatch(r"core\.hookspath(=\S*)?", each, re.I) for each in arguments)
     only_asks = arguments[:1] == ["config"] and arguments[-1].lower() == "core.hookspath"
     if sets_hooks and (not only_asks or any("unset" in each for each in arguments)):
         return "moves git's hooks"
-    if {"commit", "push", "merge"} & {*arguments}:
+    if _RUNS_HOOKS & {*arguments}:
         short = "commit" in arguments and any(re.match(r"-[aqsve]*n", a) for a in arguments)
         if short or any(re.fullmatch(r"--no-verif?y?", each) for each in arguments):
             return "skips git's hooks"
-    return _writes(arguments, folder) if _GIT_WRITERS & {*arguments[:3]} else None
+        if switch := _switch_among(variables):
+            return f"sets {switch}, which skips git's hooks"
+    return removes(arguments, folder) if _GIT_WRITERS & {*arguments[:3]} else None

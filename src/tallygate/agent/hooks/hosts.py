@@ -3,28 +3,30 @@
 import json
 from pathlib import Path
 
+from tallygate.core.deadline import TimedOut, deadline
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, explain
 from tallygate.core.text import decode
 
 EVENT_LIMIT = 64 * 2**20
+# A host takes a hook that it had to stop for consent, so each answers well within its timeout.
+SECONDS = {"pre-tool-use": 10.0, "session-start": 20.0}
 
 
 def answer(name: str, host: str, data: bytes, folder: Path, retries: int) -> Json:
     """Always JSON with exit 0, as hosts take a failed hook for consent."""
     try:
         event = {"cwd": str(folder.absolute())} | _read_event(data)
-        if name == "pre-tool-use":
-            from tallygate.agent.hooks.guard import refusal
-
-            reason = refusal(event)
-            return _deny("PreToolUse", reason) if reason else {}
-        return _in_session(name, host, event, retries)
+        if name == "stop":
+            return _stop(host, event, retries)
+        with deadline(SECONDS[name]):
+            return _before_tool(event) if name == "pre-tool-use" else _begin(host, event)
+    except TimedOut:
+        problem = f"reading it took over {SECONDS[name]:g} seconds. Split it into simpler calls."
     except Exception as error:
-        message = f"tallygate could not check this: {explain(error)}"
-        return (
-            _deny("PreToolUse", message) if name == "pre-tool-use" else {"systemMessage": message}
-        )
+        problem = str(explain(error))
+    message = f"tallygate could not check this: {problem}"
+    return _deny("PreToolUse", message) if name == "pre-tool-use" else {"systemMessage": message}
 
 
 def _read_event(data: bytes) -> Json:
@@ -39,22 +41,24 @@ def _read_event(data: bytes) -> Json:
     return event
 
 
-def _in_session(name: str, host: str, event: Json, retries: int) -> Json:
-    from tallygate.core.git import Repo
+def _before_tool(event: Json) -> Json:
+    from tallygate.agent.hooks.guard import refusal
 
-    folder = Path(event["cwd"])
-    # Hooks in the user's settings also run where there is no repository.
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
-        return {}
-    with Repo(folder) as repo:
-        if name == "session-start":
-            from tallygate.agent.hooks.session import begin
+    reason = refusal(event)
+    return _deny("PreToolUse", reason) if reason else {}
 
-            begin(event, repo)
-            return {}
-        from tallygate.agent.hooks.stop import stop
 
-        reason, warning = stop(event, repo, retries)
+def _begin(host: str, event: Json) -> Json:
+    from tallygate.agent.hooks.session import begin
+
+    begin(event, host)
+    return {}
+
+
+def _stop(host: str, event: Json, retries: int) -> Json:
+    from tallygate.agent.hooks.stop import stop
+
+    reason, warning = stop(event, host, retries)
     if reason:
         return _deny("Stop", reason) if host == "dsh" else {"decision": "block", "reason": reason}
     return {"systemMessage": warning} if warning else {}

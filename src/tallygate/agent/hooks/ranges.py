@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tallygate.core.change import Change
 from tallygate.core.errors import UsageError
+from tallygate.core.forks import joined
 from tallygate.core.git import EMPTY_TREE, Repo
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.core.text import from_git
@@ -45,6 +46,16 @@ def committed_changes(repo: Repo) -> list[Change]:
     return [staged, *([Change(repo, merged, staged.head, staged.trusted)] if merged else [])]
 
 
+def amended_changes(repo: Repo, staged: Change) -> list[Change]:
+    """The index against the parents of the commit that it replaces, unless that is published."""
+    last = staged.base
+    if last == EMPTY_TREE or last in repo.shallow or fork_point(repo, last, _tips(repo)) == last:
+        return []
+    parents = repo.commit(last).parents
+    head = repo.scratch_commit(repo.commit(staged.head).tree, *parents)
+    return [Change(repo, each, head, (*parents, each)[0]) for each in parents or [EMPTY_TREE]]
+
+
 def pushed_changes(repo: Repo, remote: str, update: Update) -> Iterator[Change]:
     """From what the remote has to what is pushed, whatever is checked out."""
     head = repo.find(update.local)
@@ -53,16 +64,38 @@ def pushed_changes(repo: Repo, remote: str, update: Update) -> Iterator[Change]:
         repo.git("cat-file", "-e", update.local)
         return
     old = repo.find(update.remote) if update.remote.strip("0") else None
-    if old:
-        # A branch that took in the default branch is not answerable for it.
-        known = [old, *_found(repo, [f"refs/remotes/{remote}/{n}" for n in _DEFAULT_BRANCHES])]
-    else:
-        known = _tips(repo, f"refs/remotes/{remote}/") or _tips(repo, "refs/remotes/")
+    published = _tips(repo, f"{remote}/")
+    known = (
+        _answered_for(repo, remote, update, old, head, published)
+        if old
+        else published or _tips(repo)
+    )
     base = fork_point(repo, head, known)
     if base is None:
         yield from _whole_history(repo, head, old)
     elif base != head:
         yield Change(repo, base, head, old or base)
+
+
+def _answered_for(
+    repo: Repo, remote: str, update: Update, old: str, head: str, published: list[str]
+) -> list[str]:
+    """The commits that a push to an existing ref is not answerable for, with their history.
+
+    The default branch answers for all that it takes in. Another does not for the default branch,
+    for what it was rebased on, or for published work of other people that it merged.
+    """
+    defaults = _found(repo, [f"refs/remotes/{remote}/{name}" for name in _DEFAULT_BRANCHES])
+    named = repo.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD", allow=1)
+    default = from_git(named).strip().removeprefix(f"refs/remotes/{remote}/")
+    if update.ref.removeprefix("refs/heads/") in ([default] if default else _DEFAULT_BRANCHES):
+        return [old, *defaults]
+    # The pre-commit framework names the start of the push, which is no tip after a rebase.
+    pushed = repo.find(f"refs/remotes/{remote}/{update.ref.removeprefix('refs/heads/')}")
+    if any(repo.git("rev-list", "-1", each, f"^{head}") for each in {old, pushed or old}):
+        return [old, *published]
+    author = repo.commit(head).author
+    return [old, *defaults, *(tip for tip in published if repo.commit(tip).author != author)]
 
 
 def _whole_history(repo: Repo, head: str, old: str | None) -> Iterator[Change]:
@@ -89,7 +122,7 @@ def session_change(repo: Repo, start: str | None) -> Change:
 
 
 def fork_point(repo: Repo, head: str, known: Sequence[str]) -> str | None:
-    """The latest ancestor of `head`, or itself, that the known commits contain."""
+    """A commit with all that `head` has in common with the known commits."""
     if not known:
         return None
     excluded = "".join(f"^{commit}\n" for commit in known).encode()
@@ -97,14 +130,21 @@ def fork_point(repo: Repo, head: str, known: Sequence[str]) -> str | None:
     if not listed:
         return head
     boundary = sorted(line[1:] for line in listed if line.startswith("-"))
-    if len(boundary) > 1:
-        boundary.sort(key=lambda commit: int(repo.git("rev-list", "--count", head, f"^{commit}")))
-    return next(iter(boundary), None)
+    if not boundary[1:]:
+        return next(iter(boundary), None)
+    forks = repo.git("merge-base", "--independent", *boundary).decode().split()
+    forks.sort(
+        key=lambda commit: (int(repo.git("rev-list", "--count", head, f"^{commit}")), commit)
+    )
+    # A branch often merges the default one to settle a conflict, which must not stop its push.
+    return joined(repo, forks, first_wins=True)
 
 
 def _found(repo: Repo, names: Sequence[str]) -> list[str]:
     return [commit for name in names if (commit := repo.find(name))]
 
 
-def _tips(repo: Repo, prefix: str) -> list[str]:
-    return from_git(repo.ask("for-each-ref", "--format=%(objectname)", prefix)).split()
+def _tips(repo: Repo, remote: str = "") -> list[str]:
+    """Of the branches that one remote, or any, is known to have."""
+    listed = repo.ask("for-each-ref", "--format=%(objectname)", f"refs/remotes/{remote}")
+    return from_git(listed).split()

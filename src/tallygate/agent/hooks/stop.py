@@ -9,6 +9,7 @@ from tallygate.agent.hooks import session as sessions
 from tallygate.agent.hooks.git import verdict_of
 from tallygate.agent.hooks.ranges import session_change
 from tallygate.core.change import Change
+from tallygate.core.deadline import TimedOut, deadline
 from tallygate.core.documents import Json, digest_of
 from tallygate.core.errors import explain
 from tallygate.core.git import Repo
@@ -17,6 +18,8 @@ from tallygate.flow.audit import Audit
 from tallygate.flow.verdict import findings_of
 from tallygate.report.terminal import finding_rows, plain
 
+# The host's own limit is 300 seconds, after which it would let the agent stop unchecked.
+SECONDS = 270.0
 # Codex cuts a longer message in the middle.
 _REASON_LIMIT = 9000
 _REPORT_NAME = re.compile(r"_(TALLYGATE|EUTHYNA)_AUDIT_[^/]*\.(md|json)$", re.IGNORECASE)
@@ -32,13 +35,18 @@ _CLOSING = (
 )
 
 
-def stop(event: Json, repo: Repo, retries: int) -> tuple[str | None, str | None]:
+def stop(event: Json, host: str, retries: int) -> tuple[str | None, str | None]:
     """A reason to send the agent back with, or else perhaps a warning for the person."""
-    file = sessions.session_file(event, repo)
+    roots = sessions.working_trees(event, host)
+    if not roots:
+        return None, None
+    file = sessions.session_file(event, roots[0])
     session = sessions.load(file)
     try:
-        change = session_change(repo, session.start)
-        problems = [*_blocking(verdict_of(change)), *_downgraded(change, event, session.began)]
+        with deadline(SECONDS):
+            problems = [each for root in roots for each in _problems(root, event, session)]
+    except TimedOut:
+        problems = [f"could not measure within {SECONDS:g} s: run `tallygate check --worktree`\n\n"]
     except Exception as error:
         problems = [f"could not measure: {printable(str(explain(error)))}\n\n"]
     # Line numbers and commits move while the problem stays the same.
@@ -55,6 +63,12 @@ def stop(event: Json, repo: Repo, retries: int) -> tuple[str | None, str | None]
         return _OPENING + _as_many_as_fit(problems) + _CLOSING, None
     left = f"tallygate: {counted(len(problems), 'problem')} left unresolved.\n\n"
     return None, left + _as_many_as_fit(problems).rstrip() if problems else None
+
+
+def _problems(root: Path, event: Json, session: sessions.Session) -> list[str]:
+    with Repo(root) as repo:
+        change = session_change(repo, session.start)
+        return [*_blocking(verdict_of(change)), *_downgraded(change, event, session.began)]
 
 
 def _blocking(verdict: Json) -> Iterator[str]:

@@ -78,7 +78,8 @@ def _dependencies(session: Session, names: list[str] | None) -> FactReport:
     from tallygate.producers.deps.lockfiles import read_lockfiles
     from tallygate.producers.deps.measure import measure_packages
 
-    return measure_packages(*read_lockfiles(Folder(session.root), None), names or None)
+    files = Folder(session.root)
+    return measure_packages(*read_lockfiles(files, None), names or None, files)
 
 
 def _coverage(session: Session, report: str | None, names: list[str] | None) -> FactReport:

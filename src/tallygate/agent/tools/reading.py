@@ -58,7 +58,8 @@ def register(server: MCPServer, session: Session) -> None:
         line_end: int | None = None,
     ) -> Json:
         """Read a symbol, some lines or a whole file. `hash` is the file's, and `symbolHash` is
-        what an edit of the symbol quotes. If `nextLine` is given, there is more."""
+        what an edit of the symbol quotes. If `nextLine` is given, there is more. Secrets read
+        as `[redacted …]`; edit around them."""
         return reading.read(session.root, file, symbol, line_start, line_end)
 
     @tool(server)

@@ -13,6 +13,7 @@ example:
 import json
 from pathlib import Path
 
+from tallygate.core.output import print_text
 from tallygate.harness.arguments import Parser
 from tallygate.harness.profiles import classify
 from tallygate.harness.project import Project
@@ -23,5 +24,6 @@ def main(argv: list[str]) -> int:
     parser.add_argument("repo", nargs="?", type=Path, default=Path())
     parser.add_argument("--registry", type=Path)
     arguments = parser.parse_args(argv)
-    print(json.dumps(classify(Project(arguments.repo), arguments.registry), indent=2))
+    profile = classify(Project(arguments.repo), arguments.registry)
+    print_text(json.dumps(profile, indent=2) + "\n")
     return 0

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from tallygate.core.documents import canonical
 from tallygate.core.files import write_atomically
+from tallygate.core.output import print_lines
 from tallygate.core.progress import say
 from tallygate.core.text import counted
 from tallygate.harness.arguments import Parser
@@ -83,7 +84,7 @@ def main(argv: list[str]) -> int:
             )
         )
     else:
-        print(json.dumps({"pass": scores.passed} | summary_path))
+        print_lines([json.dumps({"pass": scores.passed} | summary_path)])
     return 1 if scores.exceeded else 0 if scores.passed else 2
 
 

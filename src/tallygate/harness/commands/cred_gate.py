@@ -74,9 +74,12 @@ def main(argv: list[str]) -> int:
 
 def _findings(text: str, values: dict[str, str]) -> Iterator[Json]:
     found = []
-    for secret in find_secrets(text, values)[:_MOST_FINDINGS]:
+    # A template or a default in a connection string is no sample of a credential.
+    secrets = [s for s in find_secrets(text, values) if not (s.guessable and s.placeholder)]
+    for secret in secrets[:_MOST_FINDINGS]:
         length = len(values[secret.name]) if secret.kind == "value" else secret.end - secret.start
-        marks = f" (length {length}, sha256 {secret.digest})" if secret.digest else ""
+        is_marked = secret.digest and (secret.kind == "value" or not secret.guessable)
+        marks = f" (length {length}, sha256 {secret.digest})" if is_marked else ""
         found.append((secret.start, _RULES[secret.kind].id, f"{secret}{marks}"))
     for detail, pattern in _SPILLS.items():
         if spill := re.search(pattern, text, re.MULTILINE):

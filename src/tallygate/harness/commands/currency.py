@@ -73,7 +73,7 @@ def main(argv: list[str]) -> int:
         age = "" if pin["age_days"] is None else f": {pin['age_days']} of {pin['window_days']} days"
         name = f"{pin['identity']} {pin.get('pinned_version', '')}".strip()
         tell(f"{pin['status']:<19}{name}{age}", as_json=False)
-    print(f"currency: {stale} of {len(pins)} stale on {today}")
+    tell(f"currency: {stale} of {len(pins)} stale on {today}", as_json=False)
     return 0
 
 

@@ -19,13 +19,13 @@ example:
 import fcntl
 import json
 import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import TallygateError, UsageError
 from tallygate.core.files import read_input, write_atomically
+from tallygate.core.output import print_evidence, print_lines
 from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.evidence.envelopes import HoldsCredential, refuse_credentials, seal
@@ -77,9 +77,9 @@ def main(argv: list[str]) -> int:
     if arguments.output:
         write_atomically(arguments.output, canonical(document))
     elif not arguments.append_to:
-        print(json.dumps(document, separators=(",", ":")))
+        print_evidence(document)
     if os.environ.get("AUDIT_HARNESS_OTEL") == "1":
-        print(f"[OTEL] {json.dumps(_event(statement['predicate']))}", file=sys.stderr)
+        print_lines([f"[OTEL] {json.dumps(_event(statement['predicate']))}"], error=True)
     return 0
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from tallygate.core.documents import Json
 from tallygate.core.files import read_input, write_atomically
+from tallygate.core.output import print_text
 from tallygate.core.progress import say
 from tallygate.core.text import decode, printable, split_lines
 from tallygate.harness.arguments import Parser
@@ -43,7 +44,7 @@ def main(argv: list[str]) -> int:
     elif arguments.check:
         say(f"{out} is missing or out of date. Run with --write." if stale else f"{out} is current")
     elif not arguments.json:
-        print(text, end="")
+        print_text(text)
     if arguments.json:
         checked = {"current": not stale} if arguments.check else {}
         print_json({"registry_hash": registry_hash, "markdown": text} | checked)

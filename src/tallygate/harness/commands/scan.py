@@ -6,9 +6,9 @@ usage: tallygate harness scan [REPO] [--strict] [--fail-closed] [--registry FILE
            [--jrig-verdict FILE] [--sarif FILE] [--claims-out FILE] [--json]
 
 The profile chooses among gitleaks, osv-scanner, semgrep, syft, markdownlint and lychee; --tool
-runs only those named. --sarif adds another tool's findings, and --claims-out writes all findings
-as claims for `tallygate gate`. A missing or failing tool is indeterminate. It fails where its gate
-blocks, and with --fail-closed where it is required.
+runs only those named. --sarif reads another tool's findings, and then nothing runs that no flag
+asks for. --claims-out writes all findings as claims for `tallygate gate`. A missing or failing tool
+is indeterminate. It fails where its gate blocks, and with --fail-closed where it is required.
 Exit 0, 1 a row fails, 2 no profile could be made.
 
 example:
@@ -25,6 +25,7 @@ from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import UsageError
 from tallygate.core.facts import Fact, FactReport
 from tallygate.core.files import digest_path, write_atomically
+from tallygate.core.output import shown_text
 from tallygate.core.progress import working
 from tallygate.core.text import counted
 from tallygate.harness.profiles import is_demanded
@@ -75,7 +76,9 @@ def main(argv: list[str]) -> int:
         scan = _Scan(runner, arguments, shop)
         rows = list(scan.rows())
     if arguments.claims_out:
-        write_atomically(arguments.claims_out, claims_from(scan.findings, project).encode())
+        write_atomically(
+            arguments.claims_out, shown_text(claims_from(scan.findings, project)).encode()
+        )
     return finish(runner, rows)
 
 
@@ -115,11 +118,13 @@ class _Scan:
     def _gates(self) -> Iterator[Json]:
         """The profile's, and those of tools that a flag or the policy names."""
         chosen, policy = self.arguments.tool, self.runner.project.policy
+        by_flag = {"semgrep"} if self.arguments.semgrep_rules else set()
+        by_flag |= {"syft"} if self.arguments.sbom_output else set()
+        if self.arguments.sarif and not (chosen := [*chosen, *by_flag]):
+            return
         active = self.runner.gates("security", "hygiene", "skill-quality")
         yield from (g for g in active if not chosen or _TOOL_OF.get(name_of(g)) in chosen)
-        wanted = {*policy.setting("scan", "tools", [])}
-        wanted |= {"semgrep"} if self.arguments.semgrep_rules else set()
-        wanted |= {"syft"} if self.arguments.sbom_output else set()
+        wanted = {*policy.setting("scan", "tools", []), *by_flag}
         listed = set(map(name_of, active if chosen else self.runner.profile["gates"]))
         for tool, (name, side) in _GATE_OF.items():
             if name not in listed and (tool in chosen if chosen else {tool, "all"} & wanted):

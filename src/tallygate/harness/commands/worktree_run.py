@@ -84,7 +84,8 @@ def _span(repo: Repo, arguments: Namespace, head: str, old: str | None) -> str |
     for name in (old, f"{arguments.ref or ''}@{{upstream}}", "@{upstream}", "origin/HEAD"):
         tip = name and repo.find(name)
         if tip and (base := repo.git("merge-base", tip, head, allow=1).decode().strip()):
-            return f"{base}..{head}"
+            # A push that brings no commit has nothing to scan.
+            return f"{tip}...{head}" if base != head else None
     return None
 
 
@@ -103,7 +104,7 @@ def _run_gates(repo: Repo, head: str, span: str | None, rows: list[Json]) -> int
         if span:
             codes.append(gate("escape-scan", "--range", span, "--json"))
         else:
-            reason = "there is no upstream or origin/HEAD, so escape-scan did not run"
+            reason = "no commit is ahead of an upstream or origin/HEAD, so escape-scan did not run"
             say(f"{reason}. Give --range.")
             rows.append(row("escape-scan", "NOT_APPLICABLE", metadata={"reason": reason}))
         gate("conform", "--json")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -10,8 +10,9 @@ from tallygate.core.documents import Json
 from tallygate.core.text import clip, counted, split_lines
 from tallygate.write.refusal import Refusal
 from tallygate.write.trial.results import Result
+from tallygate.write.trial.steps import runs_tests
 
-FAILING = ("failed", "unloadable")
+FAILING = ("failed", "unloadable", "fault")
 STEP_FAILED = 97
 """The exit code by which a command says that something other than a test failed."""
 _SHOWN = 10
@@ -29,6 +30,7 @@ class Observed:
     exit_code: int
     tests: dict[str, str] | None = None
     errors: list[str] = field(default_factory=list)
+    failed_steps: dict[str, int] = field(default_factory=dict)
 
 
 def type_errors(output: str) -> list[str]:
@@ -45,7 +47,8 @@ def require_no_new_type_errors(
     for line in after.errors:
         known[bare := _POSITION.sub("", line)] -= 1
         new += [line] if known[bare] < 0 else []
-    if new or not after.errors or after.exit_code != before.exit_code:
+    is_as_before = (after.exit_code, after.failed_steps) == (before.exit_code, before.failed_steps)
+    if new or not after.errors or not is_as_before:
         raise Refusal(
             "typecheck_failed",
             f"`{command}` reports {counted(len(new), 'new error') if new else 'a failure'}",
@@ -60,7 +63,7 @@ def judge_tests(
     after: Observed,
     results: dict[str, Result],
     output: str,
-    is_written_now: Callable[[str], bool],
+    is_written_now: Callable[[str, Collection[str]], bool],
 ) -> tuple[list[str], list[str]]:
     """Refuses a failure, or gives the tests that were written first, and those that vanished."""
     old, new = before.tests or {}, after.tests or {}
@@ -72,9 +75,12 @@ def judge_tests(
         name
         for name in fresh
         if name not in old
-        and (is_written_now(name) or name.startswith(unloaded) or _were_hidden(unloaded, name))
+        and new[name] != "fault"
+        and (is_written_now(name, old) or name.startswith(unloaded) or _were_hidden(unloaded, name))
     ]
     gone = _vanished(old, new)
+    # A test fails with its subtests, and so is written first if those that fail are.
+    first += [name for name in fresh if name in old and _fails_only_in(name, first, failing)]
     broken = [name for name in fresh if name not in first or (gone and new[name] == "unloadable")]
     if broken:
         raise Refusal(
@@ -85,8 +91,7 @@ def judge_tests(
             output=None if results[broken[0]].message else excerpt(output),
         )
     collected_nothing = after.tests == {} and after.exit_code == _NOTHING_COLLECTED
-    # Old failures do not explain an exit code that they did not cause before.
-    explained = after.exit_code != STEP_FAILED and (first or (failing and before.exit_code))
+    explained = failing and _failures_explain(before, after, wrote_first=bool(first))
     if after.exit_code and not explained and not collected_nothing:
         also = before.exit_code and before.tests is None
         raise Refusal(
@@ -99,6 +104,24 @@ def judge_tests(
     return first, gone
 
 
+def _fails_only_in(test: str, subtests: list[str], failing: list[str]) -> bool:
+    inner = [name for name in failing if name.startswith((f"{test}[", f"{test}/"))]
+    return bool(inner) and set(inner) <= set(subtests)
+
+
+def _failures_explain(before: Observed, after: Observed, *, wrote_first: bool) -> bool:
+    """Whether the failing tests account for all that failed in the run."""
+    steps = after.failed_steps
+    if STEP_FAILED in (after.exit_code, *steps.values()):
+        return False
+    if len(steps) > 1 and not all(map(runs_tests, steps)):
+        return False
+    if wrote_first:
+        return len(steps.keys() - before.failed_steps.keys()) <= 1
+    # Some runners exit with the number of failures, so the code may fall as tests are mended.
+    return 0 < after.exit_code <= before.exit_code and steps.keys() <= before.failed_steps.keys()
+
+
 def _were_hidden(unloaded: Iterable[str], name: str) -> bool:
     """TAP names a script that failed to load, and then its tests without it."""
     return any("/" in each for each in unloaded) and "/" not in name
@@ -108,7 +131,9 @@ def _vanished(old: dict[str, str], new: dict[str, str]) -> list[str]:
     """Cases are counted, since their labels may hold addresses, times or random values."""
 
     def running(tests: dict[str, str]) -> list[str]:
-        return [name for name, outcome in tests.items() if outcome in ("passed", "failed")]
+        ran = [name for name, outcome in tests.items() if outcome in ("passed", "failed")]
+        # A subtest that is mended loses its name, and its test is still there.
+        return [name for name in ran if not (name.endswith(")]") and family(name) in tests)]
 
     lost = Counter(map(family, running(old))) - Counter(map(family, running(new)))
     still = set(running(new))
@@ -122,7 +147,7 @@ def family(name: str) -> str:
 
 def tally(results: dict[str, Result]) -> Json:
     counts = Counter(result.outcome for result in results.values())
-    failed = counts["failed"] + counts["unloadable"]
+    failed = len([each for each in results.values() if each.outcome in FAILING])
     return {"passed": counts["passed"], "failed": failed, "skipped": counts["skipped"]}
 
 

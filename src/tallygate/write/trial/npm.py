@@ -5,14 +5,12 @@ Scripts that it calls are written out too, since npm would read them from the ed
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from tallygate.analysis.shell import commands_in, read_script
 from tallygate.core.errors import MALFORMED
-from tallygate.write.trial.compare import STEP_FAILED
 
 _MAX_EXPANSIONS = 100
-_FAILED = '"$TALLYGATE_OUT/failed"'
-_SIMPLE_COMMAND = re.compile(r"""(?:>&|\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^;&|()'"\\])+""")
 _CALL = re.compile(
     r"(?:(?:npm|pnpm|yarn)(?: -s| --silent)?(?: run| run-script)"
     r"|npm(?= test$)|pnpm|yarn|node --run)"
@@ -26,6 +24,8 @@ _REPORTERS = {
     "mocha": "--reporter=tap",
     "ava": "--tap",
 }
+# A runner refuses to be given a flag twice, so the script's own gives way to ours.
+_REPLACED = re.compile(r" (?:--run(?:=true)?|--tap|--outputFile(?:\.\w+)?[= ]\S+)(?= |$)")
 _RUNNER = re.compile(rf"(?:^|\s|bin/)({'|'.join(_REPORTERS)})(?:\.js)?(?= |$)")
 
 
@@ -39,48 +39,36 @@ def command_of(manifest: str) -> str | None:
     }
     if "no test specified" in scripts.get("test", "no test specified"):
         return None
-    writer = _Writer(scripts)
-    plain = writer.script("test")
-    # TAP is not read beside a report file, so the failures of one runner could pass for another's.
-    formats = {"$TALLYGATE_RESULTS" in each for each in writer.runners}
-    if not writer.goes_on or "|" in plain or len(formats) > 1:
-        return plain
-    patient = _Writer(scripts, patient=True).script("test")
-    return f"( {patient} ) || exit {STEP_FAILED}; test ! -e {_FAILED}"
+    return _Writer(scripts).script("test")
 
 
 @dataclass
 class _Writer:
     scripts: dict[str, str]
-    patient: bool = False
-    """A failing test does not end the script, since it may be an old failure that is tolerated."""
     expansions: int = 0
-    runners: list[str] = field(default_factory=list)
-    goes_on: bool = False
-    """Whether any step comes after a runner."""
+    runners: int = 0
 
     def script(self, name: str, arguments: str = "") -> str:
         self.expansions += 1
         main = f"{self.scripts[name]} {arguments}".strip()
-        texts = filter(
-            None, (self.scripts.get(f"pre{name}"), main, self.scripts.get(f"post{name}"))
-        )
-        steps = [_SIMPLE_COMMAND.sub(self._command, text) for text in texts]
+        texts = (self.scripts.get(f"pre{name}"), main, self.scripts.get(f"post{name}"))
+        steps = [self._written_out(text) for text in texts if text]
         return " && ".join(f"( {step} )" for step in steps) if steps[1:] else steps[0]
 
-    def _command(self, found: re.Match[str]) -> str:
-        if not (command := found[0].strip()):
-            return found[0]
+    def _written_out(self, script: str) -> str:
+        data, parts, done = script.encode(errors="replace"), [], 0
+        # In the order of the text, where a command comes before its own substitutions.
+        for start, end in sorted(each.span for each in commands_in(read_script(script))):
+            if start >= done:
+                parts += [data[done:start].decode(), self._command(data[start:end].decode())]
+                done = end
+        return "".join([*parts, data[done:].decode()])
+
+    def _command(self, command: str) -> str:
         call = _CALL.fullmatch(command)
         if call and call["name"] in self.scripts and self.expansions < _MAX_EXPANSIONS:
-            written = f"( {self.script(call['name'], call['arguments'] or '')} )"
-        else:
-            self.goes_on |= bool(self.runners)
-            written = command
-            if reporting := self._reporting(command):
-                self.runners.append(reporting)
-                written = f"( {reporting} || touch {_FAILED} )" if self.patient else reporting
-        return found[0].replace(command, written, 1)
+            return f"( {self.script(call['name'], call['arguments'] or '')} )"
+        return self._reporting(command) or command
 
     def _reporting(self, command: str) -> str | None:
         """A reporter that the project chose for a program to read is left as it is."""
@@ -91,5 +79,6 @@ class _Writer:
             return _NODE_TEST.sub(r"\g<0> --test-reporter=tap", bare, count=1)
         if not (runner := _RUNNER.search(bare)):
             return None
-        file = f'"$TALLYGATE_RESULTS-npm{len(self.runners) + 1}"'
-        return f"{bare} {_REPORTERS[runner[1]].format(file=file)}"
+        self.runners += 1
+        file = f'"$TALLYGATE_RESULTS-npm{self.runners}"'
+        return f"{_REPLACED.sub('', bare)} {_REPORTERS[runner[1]].format(file=file)}"

@@ -2,27 +2,28 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from tallygate.analysis.roles import declares_tests, presumed_role
 from tallygate.core.change import Change, diff_lines
 from tallygate.core.documents import Json, digest_of, without_empty
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import write_atomically
-from tallygate.core.paths import role_of
 from tallygate.core.policy import Policy
 from tallygate.core.progress import working
 from tallygate.core.text import decode
+from tallygate.flow.keys import code_digest
 from tallygate.write.proposal import FileEdit
 from tallygate.write.refusal import Undecided
 from tallygate.write.staging import Staged
 from tallygate.write.trial import compare
 from tallygate.write.trial.compare import FAILING, Observed
 from tallygate.write.trial.detect import Command
-from tallygate.write.trial.results import Result, read_results
+from tallygate.write.trial.results import Result
 from tallygate.write.trial.shadow import Shadow, Trial
 from tallygate.write.workspace import Workspace
 
@@ -55,7 +56,10 @@ class Trials:
     def run(self, commands: Sequence[Command]) -> Tested:
         tested = Tested()
         for command in commands:
-            with working(f"running {command.text}"), self.edited.trial(command.text) as trial:
+            with (
+                working(f"running {command.text}"),
+                self.edited.trial(command.text, every_step=True) as trial,
+            ):
                 _require_finished(command, trial)
                 check = self._typecheck if command.kind == "typecheck" else self._test
                 record: Json = {
@@ -112,7 +116,7 @@ class Trials:
         if not fresh:
             with suppress(OSError, ValueError, TypeError):
                 return Observed(**json.loads((self.workspace.state / "runs" / key).read_bytes()))
-        with self.unedited.trial(command.text) as trial:
+        with self.unedited.trial(command.text, every_step=True) as trial:
             if trial.run.exceeded:
                 return Observed(trial.run.exit_code)
             return self._observe(command, trial, self.staged.before)[0]
@@ -120,25 +124,42 @@ class Trials:
     def _observe(
         self, command: Command, trial: Trial, tree: str
     ) -> tuple[Observed, dict[str, Result]]:
-        results = read_results(trial.reports, trial.output) if command.kind == "test" else None
+        results = trial.results(command.text) if command.kind == "test" else None
         observed = Observed(
             trial.run.exit_code,
             None if results is None else {name: each.outcome for name, each in results.items()},
             compare.type_errors(trial.output) if command.kind == "typecheck" else [],
+            trial.failed_steps,
         )
         self._observed[self._key(command, tree)] = observed
         return observed, results or {}
 
     def _key(self, command: Command, tree: str) -> str:
         settings = [self.workspace.operator.no_sandbox, self._policy.digest]
+        # Another version may name the same tests differently.
         return digest_of(
-            [command.kind, command.text, tree, self.edited.environment.stamp, settings]
+            [
+                code_digest(),
+                command.kind,
+                command.text,
+                tree,
+                self.edited.environment.stamp,
+                settings,
+            ]
         )
 
-    def _is_written_now(self, test: str) -> bool:
+    def _is_written_now(self, test: str, old: Collection[str]) -> bool:
         """Whether this batch wrote the test, and did not just rename a case by breaking it."""
-        if all(role_of(file.path) == "test" for file in self.files):
+        writes_tests = [presumed_role(file.path) == "test" for file in self.files]
+        if all(writes_tests):
             return True
+        if not any(writes_tests) and not declares_tests(self._added_text.encode()):
+            # A project's own runner may read its cases from any file, under their names.
+            return bool(re.search(rf"(?m)^\W*{re.escape(test)}\b", self._added_text))
+        if test.endswith("]") and compare.family(test) in old:
+            # A subtest gets a name only by failing, so the batch has to have edited its table.
+            label = re.findall(r"=([^,()]+)", test) or [test[len(compare.family(test)) + 1 : -1]]
+            return all(each.strip("'\"") in self._added_text for each in label)
         name = compare.family(test).rpartition("::")[2]
         stems = {Path(file.path).stem for file in self.files if file.old is None}
         return name in self._added_text or not stems.isdisjoint(re.split(r"[./:]", test))
@@ -177,7 +198,7 @@ def _never_invoked(change: Change, report: Path) -> Json | None:
         return None
     lists: dict[str, list[Json]] = {"entered": [], "never-invoked": [], "unknown": []}
     for fact in measured.facts:
-        if role_of(fact.evidence.file) == "source":
+        if presumed_role(fact.evidence.file) == "source":
             place = {"file": fact.evidence.file, "function": fact.detail["symbol"]}
             lists.get(fact.detail["state"], lists["unknown"]).append(place)
     return {

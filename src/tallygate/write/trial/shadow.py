@@ -17,6 +17,8 @@ from tallygate.core.sandbox import Limits, Run, Sandbox, policy_folders
 from tallygate.core.text import decode
 from tallygate.write.proposal import FileEdit
 from tallygate.write.trial.environment import Environment
+from tallygate.write.trial.results import Result, read_results
+from tallygate.write.trial.steps import FAILED_STEPS, failed_steps, going_on, steps_of
 from tallygate.write.workspace import Workspace
 
 DEFAULT_SECONDS = 600
@@ -35,6 +37,7 @@ _COVERAGE = (
 _SCRIPT = """\
 PATH={path}:$PATH
 {imports}
+pwd -P > "$TALLYGATE_OUT/folder"
 /bin/sh -c "$1"
 code=$? number=0
 keep() {{
@@ -61,6 +64,13 @@ class Trial:
     reports: list[bytes]
     coverage: Path | None
     """Lasts as long as the context that gave it."""
+    folder: str
+    """Where the command found the project."""
+    failed_steps: dict[str, int]
+    """Of an `a && b` whose steps all ran, the exit codes of those that failed."""
+
+    def results(self, command: str) -> dict[str, Result] | None:
+        return read_results(self.reports, self.output, self.folder, mixed=bool(steps_of(command)))
 
     @property
     def output(self) -> str:
@@ -78,14 +88,17 @@ class Shadow:
             return trial.run
 
     @contextmanager
-    def trial(self, command: str, stdin: bytes = b"") -> Iterator[Trial]:
+    def trial(
+        self, command: str, stdin: bytes = b"", *, every_step: bool = False
+    ) -> Iterator[Trial]:
+        text = going_on(command) if every_step else command
         with TemporaryDirectory(prefix="tallygate-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             (folder / "started").touch()
             (out := folder / "out").mkdir()
             start = time.monotonic()
             run = self._sandbox(command, folder).run(
-                ["/bin/sh", "-c", self._script(command), "sh", command], stdin
+                ["/bin/sh", "-c", self._script(command), "sh", text], stdin
             )
             reports = _regular(out, "results") or _regular(out, "results-*")
             coverage = _regular(out, "coverage*")
@@ -96,6 +109,8 @@ class Shadow:
                 round((time.monotonic() - start) * 1000),
                 [file.read_bytes() for file in reports],
                 next(iter(coverage + dumps), None),
+                decode(_content(out, "folder")).removesuffix("\n"),
+                failed_steps(command, _content(out, FAILED_STEPS)) if every_step else {},
             )
 
     def _sandbox(self, command: str, folder: Path) -> Sandbox:
@@ -109,7 +124,7 @@ class Shadow:
             "TALLYGATE_RESULTS": str(out / "results"),
             "TALLYGATE_COVERAGE": str(out / "coverage"),
             "TALLYGATE_EDITED": f":{':'.join(edited)}:",
-            "PYTEST_ADDOPTS": f"{junit} --continue-on-collection-errors",
+            "PYTEST_ADDOPTS": f"{junit} --continue-on-collection-errors -rfEp",
             "NO_COLOR": "1",
         }
         if self.environment.venv:
@@ -165,6 +180,10 @@ def _distinct(named: list[str]) -> list[str]:
     """The usual places, and those in the command that they do not cover."""
     others = [name for name in named if not any(Path(name).match(each) for each in _RESULTS)]
     return [*_RESULTS, *dict.fromkeys(others)]
+
+
+def _content(folder: Path, name: str) -> bytes:
+    return b"".join(file.read_bytes() for file in _regular(folder, name))
 
 
 def _regular(folder: Path, pattern: str) -> list[Path]:

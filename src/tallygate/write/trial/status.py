@@ -3,7 +3,6 @@
 from tallygate.core.documents import Json, without_empty
 from tallygate.write.trial.compare import FAILING, described, excerpt, tally
 from tallygate.write.trial.detect import commands_for
-from tallygate.write.trial.results import read_results
 from tallygate.write.trial.shadow import Shadow
 from tallygate.write.workspace import Workspace
 
@@ -14,8 +13,8 @@ def current_results(workspace: Workspace) -> Json:
         head = workspace.head()
         policy = workspace.policy(head)
         for command in commands_for(workspace, policy, head, workspace.tree()):
-            with Shadow(workspace, policy, ()).trial(command.text) as trial:
-                results = read_results(trial.reports, trial.output) or {}
+            with Shadow(workspace, policy, ()).trial(command.text, every_step=True) as trial:
+                results = trial.results(command.text) or {}
             failures = described(each for each in results.values() if each.outcome in FAILING)
             explained = trial.run.ok or any(each["output"] for each in failures)
             checks.append(

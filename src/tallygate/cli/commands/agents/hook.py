@@ -4,12 +4,12 @@ pre-commit checks the index, and pre-push the commits that git names on stdin. B
 `check` does. The others read the host's event on stdin, answer in JSON, and exit 0.
 """
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_UNMEASURED, UsageError
+from tallygate.core.output import print_json
 
 EXAMPLE = "tallygate hook pre-commit\ntallygate hook stop --host claude < event.json"
 
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
     data = sys.stdin.buffer.read(EVENT_LIMIT + 1)
     reply = answer(arguments.name, arguments.host, data, arguments.repo, arguments.retries)
     if reply or arguments.json:
-        print(json.dumps(reply))
+        print_json(reply, compact=True)
     return 0
 
 

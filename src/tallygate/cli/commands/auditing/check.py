@@ -33,6 +33,9 @@ def run(arguments: Namespace) -> int:
             raise UsageError("--head does not go with --staged or --worktree", "Leave one out.")
         else:
             change = uncommitted_change(repo, worktree=arguments.worktree, base=arguments.base)
+            if arguments.base and not change.files and not change.submodules:
+                # With no work either, the range has to hold a commit.
+                Change.between(repo, arguments.base)
         audit = Audit.of(
             change,
             options=options_of(arguments),

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tallygate.cli.arguments import add_output_file, emit
-from tallygate.core.documents import canonical, load_schema
+from tallygate.core.documents import load_schema
 from tallygate.core.errors import EXIT_PASS, UsageError
+from tallygate.core.output import print_json
 from tallygate.core.policy import Policy
 from tallygate.core.sandbox import NO_SANDBOX, policy_folders
 from tallygate.core.text import clip, counted, decode
@@ -44,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     if arguments.schema:
-        sys.stdout.write(canonical(load_schema("claims")).decode())
+        print_json(load_schema("claims"))
         return EXIT_PASS
     if not arguments.report:
         raise UsageError("no report was named", "See `tallygate gate --help`.")

@@ -32,8 +32,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     chosen = [_named(arguments.repo, arguments.lockfile)] if arguments.lockfile else None
     with working("reading lockfiles"):
-        lockfiles, unread = read_lockfiles(Folder(arguments.repo), chosen)
-    report = measure_packages(lockfiles, unread, arguments.dep)
+        lockfiles, unread = read_lockfiles(files := Folder(arguments.repo), chosen)
+        report = measure_packages(lockfiles, unread, arguments.dep, None if chosen else files)
     paths = [lockfile.path for lockfile in lockfiles]
     report.subject = {
         "repo": str(arguments.repo.resolve()),

@@ -10,7 +10,7 @@ from pathlib import Path
 from tallygate.cli.arguments import add_option, add_output_file, add_range, emit, emit_facts
 from tallygate.core.change import Change
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED, UsageError
-from tallygate.core.facts import SWITCHED_OFF
+from tallygate.core.facts import ONLY_LISTED
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.core.progress import working
@@ -85,4 +85,4 @@ def _range(repo: Repo, arguments: Namespace) -> int:
     findings = judge({"history": report}, Policy())
     if any(GATE.rule(finding.rule).mode == "block" for finding in findings):
         return EXIT_BLOCKED
-    return EXIT_UNMEASURED if any(gap.code != SWITCHED_OFF for gap in report.gaps) else EXIT_PASS
+    return EXIT_UNMEASURED if any(gap.code not in ONLY_LISTED for gap in report.gaps) else EXIT_PASS

@@ -162,7 +162,7 @@ def _changes(repo: Repo, arguments: Namespace) -> Iterator[Change]:
         # A base that was only guessed may share no history with the work.
         with suppress(*([] if arguments.base else [CannotMeasure])):
             if base:
-                yield Change.between(repo, base, arguments.head or "HEAD")
+                yield Change.since_fork(repo, base, arguments.head or "HEAD")
             if not arguments.head:
                 yield uncommitted_change(repo, worktree=False, base=base)
                 yield uncommitted_change(repo, worktree=True, base=base)

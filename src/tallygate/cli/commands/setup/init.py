@@ -2,9 +2,14 @@
 
 An existing tallygate.toml is kept, and only gains your key. The preview checks each of the
 latest commits against its first parent. The policy takes effect once it is in the base.
+
+With no terminal it may be an agent that runs this, so nobody is enrolled unless you give --key or
+--no-passphrase.
 """
 
 import json
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +25,12 @@ from tallygate.core.git import Repo
 from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.progress import say, working
 from tallygate.core.text import clip, counted, decode, printable
-from tallygate.evidence.approver import approver_key_path, create_approver_key, load_approver_key
+from tallygate.evidence.approver import (
+    KEY_VARIABLE,
+    approver_key_path,
+    create_approver_key,
+    load_approver_key,
+)
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit, check_names
 from tallygate.flow.verdict import findings_of
@@ -57,6 +67,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--mode", choices=("block", "advise"), help="of the gates in a new policy (default: block)")
     add("--commits", type=int, default=100, metavar="N", help="to preview (default: 100)")
     add("--key", type=Path, metavar="FILE", help="your ed25519 key (default: one is made)")
+    add("--no-passphrase", action="store_true", help="make a key that whatever runs as you can use")
 
 
 def run(arguments: Namespace) -> int:
@@ -71,21 +82,35 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"{POLICY_FILE} exists", "Set the modes there, and leave out --mode.")
         text = decode(read_input(file)) if existed else _new_policy(arguments.mode)
         policy = _parse(text)
-        key_path = approver_key_path(arguments.key)
-        has_key = arguments.key or key_path.exists()
-        key = public_line((load_approver_key if has_key else create_approver_key)(key_path))
-        name = policy.approvers.get(key) or printable(person(repo))
-        if key not in policy.approvers:
-            write_atomically(file.resolve(), _enrol(text, name, key).encode())
+        approver = _approver(arguments, repo, policy)
+        if approver and approver["key"] not in policy.approvers:
+            write_atomically(
+                file.resolve(), _enrol(text, approver["name"], approver["key"]).encode()
+            )
+        elif not existed:
+            write_atomically(file.resolve(), text.encode())
         # A new policy in advise mode would preview nothing.
         preview = _preview(repo, arguments.commits, policy if existed else Policy())
     document = {
         "policy": {"path": POLICY_FILE, "created": not existed},
-        "approver": {"name": name, "key": key, "keyFile": str(key_path)},
+        "approver": approver,
         "preview": preview,
     }
     emit(arguments, document, _rows(document, arguments.mode))
     return 0
+
+
+def _approver(arguments: Namespace, repo: Repo, policy: Policy) -> Json | None:
+    path = approver_key_path(arguments.key)
+    is_present = sys.stdin.isatty() or arguments.no_passphrase
+    if arguments.key or (path.exists() and (is_present or KEY_VARIABLE in os.environ)):
+        key = public_line(load_approver_key(path))
+    elif is_present:
+        key = public_line(create_approver_key(path, ask=not arguments.no_passphrase))
+    else:
+        return None
+    name = policy.approvers.get(key) or printable(person(repo))
+    return {"name": name, "key": key, "keyFile": str(path)}
 
 
 def _parse(text: str) -> Policy:
@@ -150,7 +175,11 @@ def _outcome(repo: Repo, commit: str, policy: Policy) -> Json:
 def _rows(document: Json, mode: str | None) -> Iterator[Row]:
     approver, preview = document["approver"], document["preview"]
     yield f"{'Wrote' if document['policy']['created'] else 'Kept'} {POLICY_FILE}.", "bold"
-    yield f"{approver['name']} is an approver, with the key in {approver['keyFile']}.", ""
+    if approver:
+        yield f"{approver['name']} is an approver, with the key in {approver['keyFile']}.", ""
+    else:
+        yield "Nobody was enrolled as an approver, since this is not a terminal.", "yellow"
+        yield "A person enrols by running `tallygate init` in one.", ""
     blocked, incomplete = preview["blocked"], preview["incomplete"]
     if preview["commits"]:
         unknown = f", and {len(incomplete)} could not be measured" if incomplete else ""

@@ -1,0 +1,123 @@
+"""Recognises a command that checks something, and reads its flags as settings."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from tallygate.core.documents import Json
+from tallygate.producers.tests.config.documents import Leaf, leaves
+from tallygate.producers.tests.config.settings import Settings, settings_of
+from tallygate.producers.tests.tables import pattern, table
+
+TABLE = "config/commands"
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where commands stand, and what that does to them."""
+
+    where: str = ""
+    stops_on_error: bool = True
+    pipes_fail: bool = False
+    ignored: str = ""
+    """Why a failure here does not count."""
+    off: str = ""
+    """Why it does not run."""
+    conditions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    tool: str
+    text: str
+    step: Step
+    settings: Settings = field(compare=False)
+
+    @property
+    def entry(self) -> Json:
+        entry: Json = table(TABLE)["tools"][self.tool]
+        return entry
+
+
+@cache
+def _tools() -> list[tuple[str, re.Pattern[str], Json]]:
+    tools = table(TABLE)["tools"].items()
+    return [(name, re.compile(rf"(?:\S*/)?(?:{entry['match']})"), entry) for name, entry in tools]
+
+
+def recognise(command: str, step: Step) -> Iterator[Check]:
+    text = command.lstrip("@") + " "
+    carried = " ".join(
+        a or b or c
+        for a, b, c in re.findall(r"""PYTEST_ADDOPTS=(?:"([^"]*)"|'([^']*)'|(\S+))""", text)
+    )
+    text = re.sub(r"""^(\w+=("[^"]*"|'[^']*') )+""", "", text)
+    while launcher := pattern(TABLE, "launcher").match(text):
+        text = text[launcher.end() :]
+    if text[:1] in "\"'" and command.startswith(("sh ", "bash ")):
+        # A script holds commands, and a command may hold a script.
+        from tallygate.producers.tests.config.scripts import checks_in
+
+        yield from checks_in(text.strip()[1:-1], replace(step, stops_on_error=False))
+        return
+    for name, expression, entry in _tools():
+        if found := expression.match(text):
+            flags, launched = flags_of(name, f"{text[found.end() :]} {carried}")
+            settings = settings_of(name, flags)
+            if entry.get("wrapper") and entry["group"] == "tests":
+                passed = [
+                    (flag, value) for flag, value in flags if flag != "paths" and " -- " in text
+                ]
+                settings = settings_of("pytest", passed) | settings_of("jest", passed)
+            yield Check(name, text.strip(), step, settings)
+            if launched:
+                yield from recognise(launched, step)
+            return
+
+
+def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
+    """Each flag with its value, or `true`; and the command that the tool goes on to run."""
+    entry = table(TABLE)["tools"][tool]
+    arguments = re.sub(r"\{posargs:?([^}]*)\}", r"\1", arguments)
+    arguments = re.sub(r"\$\{\{.*?\}\}", "$X", arguments)
+    filtered = re.findall(r"""grep (?:-E )?-\w*v\w* (?:-[eE] )?["']?([^\s"')]+)""", arguments)
+    arguments = re.sub(r"\$?\$\(go list (\S+).*?\)", r"\1", arguments)
+    try:
+        words = shlex.split(arguments, comments=True)
+    except ValueError:
+        words = arguments.split()
+    found: list[Leaf] = [("--exclude", part) for each in filtered for part in each.split("|")]
+    while words:
+        word = words.pop(0)
+        if re.match(r"\d*[<>]|&>", word):
+            words = words[1:] if word.endswith((">", "<")) else words
+        elif not word.startswith(("-", "/p:")):
+            if entry.get("launches") and word not in ("report", "check-coverage"):
+                return found, shlex.join([word, *words])
+            found += [] if word.startswith("$") else [("paths", word)]
+            found += [("--check-coverage", "true")] * (word == "check-coverage")
+        elif word != "--":
+            flag, given, value = re.sub(r"^[/-]p:", "", word).partition("=")
+            if (
+                not given
+                and flag in entry.get("valued", "").split()
+                and words
+                and not words[0].startswith("-")
+            ):
+                given, value = "=", words.pop(0)
+            if flag in ("-o", "--override-ini") and tool == "pytest":
+                flag, _, value = value.partition("=")
+            found += _expanded(flag, value if given else "true")
+    return found, ""
+
+
+def _expanded(flag: str, value: str) -> list[Leaf]:
+    if flag == "--coverageThreshold":
+        try:
+            return list(leaves(json.loads(value), flag)) or [(f"{flag}.global.lines", "0")]
+        except ValueError:
+            pass
+    return [(flag, value)]

@@ -1,0 +1,112 @@
+"""Changed tests that cannot be compared, as their language is not read or they do not parse."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from tallygate.analysis.roles import (
+    Roles,
+    declares_tests,
+    is_code,
+    is_named_as_test,
+    is_test_data,
+    presumed_role,
+)
+from tallygate.core.change import Change, ChangedFile, Hunk
+from tallygate.core.facts import NEW_FILE, Gap
+from tallygate.core.syntax import language_of, parse
+from tallygate.producers.tests.sides import reach
+from tallygate.producers.tests.suites import Suite
+
+KIND = "test_change"
+_SHELL = (".sh", ".bash", ".zsh")
+
+
+def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap | None:
+    """The gap for a changed file that holds tests, if it is not in a language that is read."""
+    old, new = change.old_bytes(file), change.new_bytes(file)
+    had = bool(file.old_path and _holds_tests(file.old_path, old, roles))
+    has = bool(file.new_path and _holds_tests(file.new_path, new, roles))
+    if not had and not has:
+        return None
+    language = f".{(file.old_path if had and file.old_path else file.path).rpartition('.')[2]}"
+    if had and not (has and _keeps_its_tests(file, old, new)):
+        reason = f"tests in {language} files are not read. Review it, and have it approved."
+        return Gap(KIND, reason, "language-unsupported", file.path)
+    return Gap(KIND, f"new or moved tests in {language} files are not read.", NEW_FILE, file.path)
+
+
+def _holds_tests(path: str, data: bytes, roles: Roles) -> bool:
+    if not is_code(path) or (language_of(path) and not path.endswith(".zig")):
+        return False
+    if path.endswith(".zig") or presumed_role(path) != "test":
+        # Some languages keep their tests beside the code, under any name.
+        return presumed_role(path) == "source" and declares_tests(data)
+    if declares_tests(data):
+        return True
+    if is_test_data(path) or (path.endswith(_SHELL) and not is_named_as_test(path)):
+        return False
+    return roles.is_test_code(path, lambda: data)
+
+
+def _keeps_its_tests(file: ChangedFile, old: bytes, new: bytes) -> bool:
+    """Whether it is only moved, or only the code around its inline tests is edited."""
+    old_path = file.old_path or ""
+    if is_named_as_test(old_path) and not is_named_as_test(file.path):
+        return False
+    if old == new:
+        return presumed_role(old_path) == presumed_role(file.path)
+    before, after = _inline_tests(old_path, old), _inline_tests(file.path, new)
+    return bool(before) and before <= after
+
+
+def _inline_tests(path: str, data: bytes) -> Counter[str]:
+    source = parse(path, data)
+    if source is None or source.tree.root_node.has_error:
+        return Counter()
+    found, pending = Counter[str](), [source.tree.root_node]
+    while pending:
+        node = pending.pop()
+        if node.type == "test_declaration":
+            found[" ".join(source.text(node).split())] += 1
+        else:
+            pending += node.named_children
+    return found
+
+
+def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) -> str:
+    """Why a syntax error keeps the two sides from being compared, if one does.
+
+    An old error may be the grammar's own fault. It hides nothing as long as the change stays in
+    the tests that were found and away from the error.
+    """
+    if not any(suite and (reach(suite) or suite.tests) for suite in (old, new)):
+        return ""
+    if new:
+        known = Counter(error.text for error in old.errors) if old else Counter()
+        fresh = Counter(error.text for error in new.errors) - known
+        if lines := [error.line for error in new.errors if error.text in fresh]:
+            return f"line {lines[0]} does not parse as {new.language}"
+    for hunk in hunks:
+        for suite, changed in ((old, hunk.deleted), (new, hunk.added)):
+            if suite and (line := _error_that_hides(suite, changed)):
+                return f"line {line} does not parse as {suite.language}, which hides this change"
+    return ""
+
+
+def _error_that_hides(suite: Suite, changed: range) -> int | None:
+    """After an error the parser may take anything for anything, until it finds a function."""
+    functions = [
+        range(each.line, each.function.line + each.function.source.count("\n") + 1)
+        for each in (*suite.tests, *suite.helpers)
+        # A `return` that the error moved out of its function seems to hide the tests after it.
+        if not each.hidden
+    ]
+    for line in changed if suite.errors else ():
+        if line > len(suite.lines) or not suite.lines[line - 1].strip():
+            continue
+        for error in suite.errors:
+            if line in error.statement or (
+                line > error.line and not any(line in each for each in functions)
+            ):
+                return error.line
+    return None

@@ -1,0 +1,1 @@
+"""What code and scripts mean, for every producer that reads them."""

@@ -1,0 +1,187 @@
+"""What a file is for: production code, tests, docs, a build's output or the project's upkeep.
+
+A name only raises a presumption. `app/specs/forms.py` and `docs/views.py` may well be served to
+users, so a file of code is taken for anything but source only on evidence: it declares tests, it
+stands among tests and no production code imports it, or a tool wrote it. The names are in
+`roles.toml`.
+"""
+
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from tallygate.core.change import Change
+from tallygate.core.errors import MissingObjects
+from tallygate.core.files import FileSet
+from tallygate.core.git import Tree
+from tallygate.core.text import decode
+
+Role = Literal["source", "test", "docs", "generated", "upkeep"]
+
+_FILES_SAMPLED = 30
+_MINIFIED_LINE = 1000
+
+
+@cache
+def _table() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(_table()[name], re.VERBOSE | re.MULTILINE)
+
+
+def _is(name: str, text: str) -> bool:
+    return bool(_pattern(name).search(text))
+
+
+@cache
+def _code_suffixes() -> frozenset[str]:
+    return frozenset(_table()["code_suffixes"].split())
+
+
+def is_code(path: str) -> bool:
+    """Whether it is in a programming language, including those that tallygate does not parse."""
+    return path.rpartition(".")[2].lower() in _code_suffixes()
+
+
+@lru_cache(16384)
+def presumed_role(path: str) -> Role:
+    """What the name suggests. Use it to choose what to read, and never to exempt a file."""
+    if any(_is(name, path) for name in ("test_folder", "test_name", "test_support")):
+        return "test"
+    if _is("upkeep", path):
+        return "upkeep"
+    if _is("docs", path):
+        return "docs"
+    return "generated" if _is("generated", path) or _is("built", path) else "source"
+
+
+def is_named_as_test(path: str) -> bool:
+    return _is("test_name", path)
+
+
+def is_test_data(path: str) -> bool:
+    """Whether it lies where tests keep their input and expected output."""
+    return _is("test_data", path)
+
+
+def declares_tests(data: bytes) -> bool:
+    """Whether the text holds tests or imports a test framework, in any usual language."""
+    return _is("declares_tests", decode(data))
+
+
+class Roles:
+    """The roles of files, on the evidence of one tree.
+
+    The files in `doubted` are examined in full, which may search the tree for what imports them.
+    For the others, such as the many that history passes by, the cheaper evidence has to do.
+    """
+
+    def __init__(self, files: FileSet, doubted: Iterable[str | None] = ()) -> None:
+        self._files, self._doubted = files, frozenset(doubted)
+        self._known: dict[str, Role] = {}
+        self._holds_tests = cache(self._folder_holds_tests)
+        self._is_imported = cache(self._production_imports)
+
+    @classmethod
+    def before(cls, change: Change) -> "Roles":
+        """On the evidence of the base, so that a change cannot recast a file that it edits."""
+        return cls(change.before, (file.old_path for file in change.files))
+
+    def of(self, path: str, content: Callable[[], bytes] = bytes) -> Role:
+        """`content` gives the text of a file that the tree lacks."""
+        presumed = presumed_role(path)
+        if presumed in ("source", "upkeep"):
+            return presumed
+        if path not in self._known:
+            self._known[path] = self._examined(path, presumed, lambda: self._read(path, content))
+        return self._known[path]
+
+    def is_test_code(self, path: str, content: Callable[[], bytes] = bytes) -> bool:
+        """Whether tests may rely on it. A helper that merely calls itself one is included."""
+        if presumed_role(path) != "test":
+            return False
+        is_plain = _is("plainly_test", path)
+        return self.of(path, content) == "test" or (is_plain and not self._is_imported(path))
+
+    def _read(self, path: str, content: Callable[[], bytes] = bytes) -> bytes:
+        try:
+            return self._files.read(path) if path in self._files.paths else content()
+        except MissingObjects:
+            return b""
+
+    def _examined(self, path: str, presumed: Role, content: Callable[[], bytes]) -> Role:
+        if presumed == "test":
+            return "test" if self._is_test(path, content) else "source"
+        if not is_code(path) or _is("generated", path):
+            return presumed
+        return "generated" if presumed == "generated" and _is_built(content()) else "source"
+
+    def _is_test(self, path: str, content: Callable[[], bytes]) -> bool:
+        if _is("reserved_for_tests", path):
+            return True
+        if not is_code(path):
+            return is_test_data(path) or is_named_as_test(path) or self._is_among_tests(path)
+        if path not in self._doubted:
+            return self._is_among_tests(path) or declares_tests(content())
+        return declares_tests(content()) or (
+            self._is_among_tests(path) and not self._is_imported(path)
+        )
+
+    def _is_among_tests(self, path: str) -> bool:
+        folders = (path[: found.end()] for found in _pattern("test_folder").finditer(path))
+        return any(map(self._holds_tests, folders))
+
+    @cached_property
+    def _presumed_tests(self) -> list[str]:
+        return [path for path in self._files.paths if _is("test_folder", path)]
+
+    def _folder_holds_tests(self, folder: str) -> bool:
+        inside = [path for path in self._presumed_tests if path.startswith(f"{folder}/")]
+        code = list(filter(is_code, inside))
+        is_plain = _is("plainly_test", f"{posixpath.basename(folder)}/")
+        # A folder that is new, long gone or only data gives no evidence either way.
+        if not code or (is_plain and any(map(is_named_as_test, code))):
+            return is_plain
+        code.sort(key=lambda path: not is_named_as_test(path))
+        return any(declares_tests(self._read(path)) for path in islice(code, _FILES_SAMPLED))
+
+    def _production_imports(self, path: str) -> bool:
+        if path not in self._doubted or path not in self._files.paths:
+            return False
+        folder, name = posixpath.split(path.rpartition(".")[0])
+        if name in ("__init__", "index", "mod") or path.endswith(".go"):
+            folder, name = posixpath.split(folder)
+        parent, module = re.escape(posixpath.basename(folder)), re.escape(name)
+        from_afar = re.compile(rf"\b{parent}\b(?:[./\\:]+|\s+import\b.*)\b{module}\b")
+        from_beside = re.compile(rf"(?:\.|^\s*from\s+|import\b.*\s){module}\b")
+        try:
+            return any(
+                from_afar.search(line)
+                or (posixpath.dirname(other) == folder and from_beside.search(line))
+                for other, line in self._imports_in_production(name)
+            )
+        except MissingObjects:
+            return True
+
+    def _imports_in_production(self, word: str) -> Iterator[tuple[str, str]]:
+        """The import lines, with their files, of the production code that mentions a word."""
+        files = self._files
+        for path in files.paths_mentioning(word) if isinstance(files, Tree) else files.paths:
+            if is_code(path) and presumed_role(path) == "source" and not _is("tooling", path):
+                data = files.read(path)
+                if word.encode(errors="replace") in data and not declares_tests(data):
+                    lines = _pattern("import_line").finditer(decode(data))
+                    yield from ((path, line[0]) for line in lines)
+
+
+def _is_built(data: bytes) -> bool:
+    is_minified = any(len(line) > _MINIFIED_LINE for line in data.split(b"\n", 50)[:50])
+    return is_minified or _is("written_by_a_tool", decode(data))

@@ -1,0 +1,95 @@
+"""What was not read is never passed."""
+
+import pytest
+
+from support import tallygate
+
+SPEC = 'describe Cart do\n  it "adds" do\n    expect(add(1, 2)).to eq(3)\n  end\nend\n'
+ZIG = 'fn add(a: u8) u8 {\n    return a + 1;\n}\n\ntest "adds" {\n    try expect(add(1) == 2);\n}\n'
+FLOW = """\
+// @flow
+function id<T>(x: T): T { return x; }
+describe("a", () => {
+  it("adds", () => {
+    expect(add(1, 2)).toBe(3);
+    expect(add(1, 1)).toBe(2);
+  });
+});
+"""
+
+
+def checked(project, before, after):
+    project.commit("Start", before)
+    project.commit("Change", after)
+    return tallygate("check", "--base=HEAD~1", "--gate=escapes", "--json")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("spec/cart_spec.rb", SPEC, SPEC.replace(" it ", " xit ")),
+        ("tests/CartTest.php", "<?php\nclass CartTest extends TestCase {}\n", None),
+        ("Tests/CartTests.swift", "final class CartTests: XCTestCase {}\n", None),
+        ("src/cart.cc", "TEST(Cart, Adds) { EXPECT_EQ(3, add(1, 2)); }\n", "\n"),
+        ("test/cart.bats", '@test "adds" {\n  [ "$(add 1 2)" = 3 ]\n}\n', None),
+        ("src/cart.zig", ZIG, ZIG.replace("== 2", "> 0")),
+        ("a.test.js", FLOW, FLOW.replace("    expect(add(1, 2)).toBe(3);\n", "")),
+        ("a.test.js", FLOW, None),
+        ("Cargo.toml", "[lib]\ntest = true\nx = {\n}\n", "[lib]\ntest = false\nx = {\n}\n"),
+        (".github/workflows/ci.yml", "jobs: [\n", None),
+    ],
+)
+def test_an_edit_that_was_not_read_could_not_be_measured(project, path, old, new):
+    result = checked(project, {path: old}, {path: new})
+    assert (result.code, [gap["file"] for gap in result.gaps]) == (2, [path])
+    assert "fingerprint" in result.gaps[0]
+
+
+def test_policy_can_set_it_to_advise_by_path(project):
+    policy = '[[overrides]]\npaths = ["spec/"]\ngate = "escapes"\nmode = "advise"\n'
+    before = {"tallygate.toml": policy, "spec/a_spec.rb": SPEC}
+    result = checked(project, before, {"spec/a_spec.rb": None})
+    assert (result.code, result.json["gates"][0]["status"]) == (0, "not-evaluated")
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        {"spec/b_spec.rb": SPEC.replace("Cart", "Shop")},
+        {"spec/a_spec.rb": None, "spec/models/a_spec.rb": SPEC},
+        {"src/a.zig": ZIG.replace("a + 1", "1 + a")},
+    ],
+)
+def test_tests_that_are_new_or_kept_are_only_listed(project, after):
+    result = checked(project, {"spec/a_spec.rb": SPEC, "src/a.zig": ZIG}, after)
+    assert (result.code, result.json["gates"][0]["status"]) == (0, "not-evaluated")
+
+
+def test_a_rename_out_of_the_runners_sight_is_not_a_move(project):
+    after = {"spec/a_spec.rb": None, "spec/a_spec_old.rb": SPEC}
+    assert checked(project, {"spec/a_spec.rb": SPEC}, after).code == 2
+
+
+def test_code_and_fixtures_in_such_a_language_are_no_tests(project):
+    paths = ("lib/cart.rb", "spec/fixtures/cart.rb", "app/specs/form.rb")
+    before = dict.fromkeys(paths, "x = 1\n") | {"spec/a_spec.rb": SPEC}
+    result = checked(project, before, dict.fromkeys(paths, "x = 2\n"))
+    assert (result.code, result.gaps) == (0, [])
+
+
+def test_a_test_away_from_an_old_error_is_still_compared(project):
+    broken = (
+        "def test_a():\n    x = = 1\n\n\ndef test_b():\n    assert f() == 1\n    assert g() == 2\n"
+    )
+    edited = broken.replace("    assert g() == 2\n", "")
+    result = checked(project, {"test_a.py": broken}, {"test_a.py": edited})
+    assert ([each["rule"] for each in result.findings], result.gaps) == (["assertion-removed"], [])
+
+
+def test_an_enforced_rule_that_needs_a_grammar_does_not_pass_other_code(project):
+    project.commit("Start", {"a.rb": "x = 1\n"})
+    tallygate("rule", "add", "No comments", "--check=no_comment", "--enforce")
+    project.commit("Add a rule")
+    project.commit("Comment", {"a.rb": "x = 1 # one\n", "notes.md": "# Notes\n"})
+    result = tallygate("check", "--base=HEAD~1", "--gate=rules", "--json")
+    assert (result.code, [gap["file"] for gap in result.gaps]) == (2, ["a.rb"])
