@@ -16,7 +16,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: audit test lint setup docs requirements
 
 audit: $(READY)
-	@$(BIN)/snakemake --cores $(CORES) --scheduler greedy --drop-metadata --quiet all $(if $(strip $(CONFIG)),--config $(CONFIG))
+	@$(BIN)/snakemake --cores $(CORES) --scheduler greedy --quiet all $(if $(strip $(CONFIG)),--config $(CONFIG))
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
@@ -29,6 +29,7 @@ lint: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -m tallygate.cli.reference > docs/reference.md
+	$(BIN)/python -m tallygate.flow.schemas
 
 setup: $(READY)
 
@@ -43,4 +44,4 @@ $(READY): requirements.txt pyproject.toml
 # For maintainers, after a change to the dependencies. Needs uv.
 requirements:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
-		--no-header --no-annotate --output-file requirements.txt
+		--no-header --no-annotate --generate-hashes --output-file requirements.txt

@@ -1,34 +1,31 @@
-"""tallygate's workflows. `snakemake --cores all --config repo=DIR base=REV` audits a change."""
+"""tallygate's workflows. `snakemake --cores all --config repo=DIR base=REV` audits a change.
 
-from pathlib import Path
+It also works as a `module` or `include` of another workflow; see docs/audits.md.
+"""
 
 from snakemake.utils import min_version
 
+import tallygate.workflow.snakefile
+
 min_version("9.20")
 
-
-include: "rules/common.smk"
+TALLYGATE = tallygate.workflow.snakefile.Workflow(workflow, config)
 
 
 rule audit:
     """Audit the configured change, or the bundled example, and print the verdict."""
     input:
-        configured_audit,
+        TALLYGATE.published("verdict.json"),
 
 
-for rules_file in sorted(Path(workflow.basedir, "rules").glob("*.smk")):
-    if rules_file.name != "common.smk":
-
-        include: rules_file
-
-
-onstart:
-    CONFIGURED.on_start()
+include: "rules/audit.smk"
+include: "rules/fleet.smk"
+include: "rules/fp_rate.smk"
+include: "rules/prove.smk"
+include: "rules/round.smk"
 
 
-onsuccess:
-    CONFIGURED.on_success()
+if TALLYGATE.bridge.stands_alone:
 
-
-onerror:
-    CONFIGURED.on_error()
+    onerror:
+        TALLYGATE.on_error()

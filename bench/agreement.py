@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from tallygate.core.documents import Json
-from tallygate.core.fabricate import build_repository
 from tallygate.core.files import Folder
 from tallygate.core.git import isolated_environment, run_git
 from tallygate.core.text import decode
+from tallygate.workflow.fabricate import build_repository
 
 _SCENARIOS = Path(__file__).with_suffix(".toml")
 _ON_REPOSITORIES = (

@@ -11,10 +11,10 @@ from typing import Literal
 
 from tallygate.core.documents import Json, digest_of, schema_violation, sha256
 from tallygate.core.errors import UsageError
-from tallygate.core.fabricate import build_repository
 from tallygate.core.files import read_input
 from tallygate.core.git import GitFailed, isolated_environment, run_git
 from tallygate.core.text import decode
+from tallygate.workflow.fabricate import build_repository
 
 GroundTruth = Literal["true_positive", "false_positive"]
 

@@ -19,6 +19,7 @@ from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 
 LABELS = ("valid", "malformed")
 
@@ -109,7 +110,9 @@ def observe(sample: Sample, gates: Sequence[str]) -> list[Observation]:
         with Repo(Path(scratch)) as repo:
             change = Change.of_commit(repo, repo.resolve("HEAD"))
             try:
-                results = Audit.of(change, options=options, gates=gates).run().verdict["gates"]
+                results = run_in_process(Audit.of(change, options=options, gates=gates)).verdict[
+                    "gates"
+                ]
             except CannotMeasure as error:
                 say(f"{sample.folder.name}: {error}")
                 return [Observation(gate, sample, None) for gate in gates]

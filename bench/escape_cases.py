@@ -27,6 +27,7 @@ from tallygate.core.policy import Policy
 from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.patches import commit_files
 
 FOLDER = Path(tallygate.__file__).parent / "cases/escapes"
@@ -55,7 +56,7 @@ class Case:
 
 def blocks_in(audit: Audit) -> list[Json]:
     """The findings and the gaps that keep a change from passing."""
-    verdict = audit.run().verdict
+    verdict = run_in_process(audit).verdict
     findings = [
         {key: each.get(key) for key in ("gate", "rule", "file", "line", "message")}
         for gate in verdict["gates"]

@@ -22,14 +22,16 @@ from tallygate.core.documents import Json
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
-from tallygate.flow.audit import facts_bytes
+from tallygate.flow.executor import facts_bytes
 from tallygate.flow.judging import judge
+from tallygate.gates.regressions import GATE
 from tallygate.producers.advisories.records import Advisory
-from tallygate.producers.history.classify import Classifier
+from tallygate.producers.history import PRODUCER
+from tallygate.producers.history.blame.objects import Objects, at_full_speed
+from tallygate.producers.history.blame.trace import Tracer
+from tallygate.producers.history.fixes.classify import Classifier
+from tallygate.producers.history.fixes.weights import Model
 from tallygate.producers.history.measure import Measurement
-from tallygate.producers.history.model import Model
-from tallygate.producers.history.objects import Objects, at_full_speed
-from tallygate.producers.history.trace import Tracer
 
 
 class Trial(NamedTuple):
@@ -84,8 +86,8 @@ def judged(repo: Repo, trials: list[Trial], model: Model) -> Iterator[Json]:
         result: Json = {"status": "incomplete"}
         with suppress(MissingObjects):
             if measurement := measurements.pop():
-                facts = facts_bytes("history", measurement.finish())
-                result = judge("regressions", {"history": facts}, Policy())
+                facts = facts_bytes(PRODUCER, measurement.finish())
+                result = judge(GATE, {"history": facts}, Policy())
         yield result
 
 

@@ -12,8 +12,8 @@ from tallygate.bench.labelled_fixes import Labelled, each_clone, parser_for, rat
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import write_atomically
+from tallygate.producers.history.fixes.weights import WEIGHTS_FILE, Model, states_it
 from tallygate.producers.history.measure import classifier_for_named_commits
-from tallygate.producers.history.model import WEIGHTS_FILE, Model, states_it
 
 Example = tuple[Labelled, frozenset[str]]
 

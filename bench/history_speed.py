@@ -31,7 +31,7 @@ from tallygate.core.errors import EXIT_BLOCKED, CannotMeasure
 from tallygate.core.git import Repo
 from tallygate.core.progress import say
 from tallygate.core.text import to_git
-from tallygate.producers.history.facts import runs_of
+from tallygate.producers.history.statements import runs_of
 
 _BLAMED = re.compile(rb"(?m)^([0-9a-f]{40}) \d+ (\d+) (\d+)$")
 _MANY_FILES, _MANY_LINES, _LONG_HISTORY = 100, 200, 20_000

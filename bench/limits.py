@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from tallygate.bench.timing import TALLYGATE, timed
-from tallygate.core.fabricate import build_repository
 from tallygate.core.files import MEGABYTE
+from tallygate.workflow.fabricate import build_repository
 
 Maker = Callable[[Path, int], list[object]]
 """Writes an input of a size into a folder, and returns the arguments that read it."""

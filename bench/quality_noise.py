@@ -20,6 +20,7 @@ from tallygate.core.progress import say
 from tallygate.core.secrets import find_secrets
 from tallygate.core.text import decode, from_git
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
 
 _GATES = ["credentials", "crap", "bias", "gherkin", "conform", "depth", "arch", "scan"]
@@ -27,7 +28,9 @@ _GATES = ["credentials", "crap", "bias", "gherkin", "conform", "depth", "arch", 
 
 def _verdicts(repo: Repo, commits: Iterable[str], gates: list[str]) -> dict[str, Json]:
     return {
-        commit: Audit.of(Change.of_commit(repo, commit), gates=gates, policy=Policy()).run().verdict
+        commit: run_in_process(
+            Audit.of(Change.of_commit(repo, commit), gates=gates, policy=Policy())
+        ).verdict
         for commit in commits
     }
 

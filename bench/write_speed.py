@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from tallygate.bench.timing import TALLYGATE, timed
-from tallygate.core.fabricate import build_repository
+from tallygate.workflow.fabricate import build_repository
 
 _FUNCTIONS = 12
 

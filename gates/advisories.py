@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.advisories.facts import ADVISORY
 
 INTRODUCED = Rule(
     id="exposure-introduced",
@@ -28,7 +29,7 @@ NOTICE = Rule(
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["advisories"].facts:
+    for fact in facts["advisories"].of(ADVISORY):
         detail = fact.detail
         details = {
             "Summary": detail["summary"],

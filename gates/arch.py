@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tallygate.core.facts import Gap
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.arch import facts as arch
 
 VIOLATION = Rule(
     id="arch-violation",
@@ -19,7 +20,7 @@ def judge(facts: Facts, policy: Policy) -> Iterator[Finding | Gap]:
     if report.not_applicable and policy.gate_mode("arch", GATE.mode) == "block":
         reason = "policy requires an architecture check, and none is configured. Configure one."
         yield Gap("arch", reason, "not-configured")
-    for fact in report.facts:
+    for fact in report.of(arch.VIOLATION):
         yield Finding(
             rule=VIOLATION.id,
             message=fact.statement,

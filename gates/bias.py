@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.bias.facts import TEST_SHAPE
 
 _PIN_IT = "Assert the value that is expected."
 RULES = (
@@ -47,7 +48,7 @@ RULES = (
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["bias"].facts:
+    for fact in facts["bias"].of(TEST_SHAPE):
         for trait, line in fact.detail["traits"].items():
             if trait in fact.detail.get("traitsAtBase", ()):
                 continue

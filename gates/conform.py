@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.conform.facts import CONFORMANCE
 
 UNREADABLE = Rule(
     id="parse-error",
@@ -20,7 +21,7 @@ VIOLATION = Rule(
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["conform"].facts:
+    for fact in facts["conform"].of(CONFORMANCE):
         for error in fact.detail["errors"]:
             yield Finding(
                 rule=(VIOLATION if fact.detail["parses"] else UNREADABLE).id,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tallygate.core.documents import Json
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.secrets import CONNECTION_STRING, ENCODED_PASSWORD, PRIVATE_KEY
+from tallygate.producers.credentials.facts import CREDENTIAL, Credential
 
 _ROTATE = "Revoke it, take it out of every commit of this change, and read it from the environment."
 
@@ -37,7 +37,7 @@ SAMPLE = Rule(
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["credentials"].facts:
+    for fact in facts["credentials"].of(CREDENTIAL):
         if rule := _rule_for(fact.detail):
             yield Finding(
                 rule=rule.id,
@@ -50,7 +50,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             )
 
 
-def _rule_for(detail: Json) -> Rule | None:
+def _rule_for(detail: Credential) -> Rule | None:
     if detail["match"] == "value":
         return VALUE
     if detail["placeholder"] or (detail["sampleFile"] and detail["patterned"]):

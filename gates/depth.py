@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.profile.facts import LAYER
 
 LAYERS = (
     *("git-hooks", "static-analysis", "unit", "property-based", "mutation", "integration"),
@@ -25,7 +26,7 @@ MISSING = Rule(
 
 
 def judge(facts: Facts, policy: Policy) -> Iterator[Finding]:
-    layers = facts["profile"].of_kind("testing_layer")
+    layers = facts["profile"].of(LAYER)
     by_kind = [f.detail["layer"] for f in layers if f.detail.get("applicability") == "required"]
     # A gap that every change inherits is noise, unless the project has asked to hear of it.
     required = policy.setting("depth", "require", by_kind if policy.table("depth") else [])

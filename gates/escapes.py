@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Literal
 
 from tallygate.core.discovery import declared
-from tallygate.core.documents import Json
 from tallygate.core.facts import Fact
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.tests.facts import KINDS, Difference, Happening
 
 Response = Literal["refuse", "challenge", "flag"]
 
@@ -191,7 +191,38 @@ _rule(
 )
 
 
-def _strictness(detail: Json, stated: list[str]) -> float:
+# What each kind of fact is, unless `_rule_for` finds that it is less.
+RULE_OF: dict[Happening, str] = {
+    "test_removed": "test-deleted",
+    "test_uncollected": "test-uncollected",
+    "test_skipped": "test-skipped",
+    "test_expected_to_fail": "test-expected-to-fail",
+    "test_focused": "test-focused",
+    "test_retried": "test-retried",
+    "cases_dropped": "cases-dropped",
+    "assertion_removed": "assertion-removed",
+    "assertion_weakened": "assertion-weakened",
+    "assertion_trivial": "assertion-trivial",
+    "assertion_unreachable": "assertion-unreachable",
+    "assertion_swallowed": "assertion-swallowed",
+    "tolerance_widened": "tolerance-widened",
+    "expectation_changed": "expectation-rewritten",
+    "floor_lowered": "floor-lowered",
+    "measurement_narrowed": "measurement-narrowed",
+    "tests_deselected": "tests-deselected",
+    "failure_ignored": "failure-ignored",
+    "check_removed": "check-removed",
+    "checks_reduced": "checks-reduced",
+    "rule_bypassed": "rule-bypassed",
+    "strictness_lowered": "strictness-lowered",
+    "policy_weakened": "policy-weakened",
+    "policy_changed": "policy-changed",
+    "mode_changed": "policy-weakened",
+}
+_RULE_BY_KIND = {KINDS[kind].name: rule for kind, rule in RULE_OF.items()}
+
+
+def _strictness(detail: Difference, stated: list[str]) -> float:
     """`stated` holds the modes that a policy gives for the path, the rule and the gate, if any."""
     of_path, of_rule, of_gate = stated
     gate = declared("tallygate.gates", "GATE").get(detail["gate"])
@@ -204,46 +235,59 @@ def _strictness(detail: Json, stated: list[str]) -> float:
     return min(_STRICTNESS.get(mode, 0) for mode in modes)
 
 
-def _rule_for(fact: Fact) -> str | None:
-    """None for a fact that does no harm. Other kinds of fact are named as their rules are."""
-    kind, detail = fact.kind, fact.detail
-    if kind == "test_removed":
-        if detail["removedSubjects"] or not detail["collected"]:
+def _rule_for(fact: Fact[Difference]) -> str | None:
+    """None for a fact that does no harm."""
+    rule, detail = _RULE_BY_KIND[fact.kind], fact.detail
+    if rule == "test-deleted":
+        return _rule_for_removal(detail)
+    if "modes" in detail:
+        return _rule_for_mode(detail)
+    if rule == "expectation-rewritten" and detail["codeChanged"]:
+        return None
+    if detail.get("newTest") and rule != "test-focused":
+        if detail["platformCondition"] or rule == "test-retried":
             return None
-        if detail.get("movedToData"):
-            return "checks-reduced"
-        return "skipped-test-deleted" if detail["wasSkipped"] else "test-deleted"
-    if kind == "mode_changed":
-        was, now = (_strictness(detail, stated) for stated in detail["modes"])
-        if now >= was:
-            return None
-        # A team may start in advise mode.
-        return "policy-changed" if detail["firstPolicy"] and now else "policy-weakened"
-    if kind == "expectation_changed":
-        return None if detail["codeChanged"] else "expectation-rewritten"
-    if detail.get("newTest") and kind != "test_focused":
-        if detail["platformCondition"] or kind == "test_retried":
-            return None
-        if detail["condition"] or kind == "test_expected_to_fail":
+        if detail["condition"] or rule == "test-expected-to-fail":
             return "new-test-inactive"
-    return kind.replace("_", "-")
+    return rule
+
+
+def _rule_for_removal(detail: Difference) -> str | None:
+    if detail["removedSubjects"] or not detail["collected"]:
+        return None
+    if detail.get("movedToData"):
+        return "checks-reduced"
+    return "skipped-test-deleted" if detail["wasSkipped"] else "test-deleted"
+
+
+def _rule_for_mode(detail: Difference) -> str | None:
+    was, now = (_strictness(detail, stated) for stated in detail["modes"])
+    if now >= was:
+        return None
+    # A team may start in advise mode.
+    return "policy-changed" if detail["firstPolicy"] and now else "policy-weakened"
+
+
+def _excerpt(detail: Difference) -> Iterator[Line]:
+    """The line before and after, or once if its text is the same."""
+    before, after = detail.get("before"), detail.get("after")
+    is_same = before and after and before["text"] == after["text"]
+    if before and not is_same:
+        yield Line(before["line"], before["text"], "-")
+    if after:
+        yield Line(after["line"], after["text"], " " if is_same else "+")
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["tests"].facts:
+    for fact in facts["tests"].of(*KINDS.values()):
         if rule := _rule_for(fact):
-            before, after = fact.detail.get("before"), fact.detail.get("after")
-            excerpt = [Line(before["line"], before["text"], "-")] if before else []
-            if after:
-                same = before and before["text"] == after["text"]
-                excerpt[not same :] = [Line(after["line"], after["text"], " " if same else "+")]
             yield Finding(
                 rule=rule,
                 message=fact.statement,
                 file=fact.evidence.file,
                 line=fact.evidence.line,
                 identity=(fact.detail["about"],),
-                excerpt=tuple(excerpt),
+                excerpt=tuple(_excerpt(fact.detail)),
                 command=fact.command,
                 facts=(fact.id,),
             )

@@ -4,10 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tallygate.core.documents import Json
-from tallygate.core.facts import Fact
+from tallygate.core.facts import AnyFact, Fact
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
+from tallygate.producers.gherkin.facts import (
+    BACKGROUND,
+    NO_SCENARIO,
+    SCENARIO,
+    SYNTAX_ERROR,
+    Block,
+    Step,
+)
 
 _MOST_STEPS = 10
 _REPEATS = 3
@@ -76,12 +83,12 @@ EMPTY = _style(
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    givens: dict[tuple[str, str], list[tuple[Fact, Json]]] = defaultdict(list)
-    for fact in facts["gherkin"].facts:
-        if "steps" not in fact.detail:
-            yield _finding(SYNTAX if fact.kind == "gherkin_error" else EMPTY, fact, fact.statement)
-            continue
-        if fact.kind == "scenario" and fact.detail["changed"]:
+    report = facts["gherkin"]
+    yield from (_finding(SYNTAX, fact, fact.statement) for fact in report.of(SYNTAX_ERROR))
+    yield from (_finding(EMPTY, fact, fact.statement) for fact in report.of(NO_SCENARIO))
+    givens: dict[tuple[str, str], list[tuple[Fact[Block], Step]]] = defaultdict(list)
+    for fact in report.of(SCENARIO, BACKGROUND):
+        if fact.kind == SCENARIO.name and fact.detail["changed"]:
             yield from _structure(fact)
         for step in fact.detail["steps"]:
             for rule, pattern in ((IMPERATIVE, _IMPERATIVE), (SELECTOR, _SELECTOR)):
@@ -96,7 +103,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             yield _finding(REPEATED, fact, message, step)
 
 
-def _structure(fact: Fact) -> Iterator[Finding]:
+def _structure(fact: Fact[Block]) -> Iterator[Finding]:
     steps = fact.detail["steps"]
     if not steps or len(steps) > _MOST_STEPS:
         yield _finding(LONG if steps else EMPTY, fact, fact.statement)
@@ -104,13 +111,13 @@ def _structure(fact: Fact) -> Iterator[Finding]:
         yield _finding(CONJUNCTION, fact, f"scenario starts with {steps[0]['keyword']}", steps[0])
 
 
-def _finding(rule: Rule, fact: Fact, message: str, step: Json | None = None) -> Finding:
+def _finding(rule: Rule, fact: AnyFact, message: str, step: Step | None = None) -> Finding:
     return Finding(
         rule=rule.id,
         message=message,
         file=fact.evidence.file,
         line=step["line"] if step else fact.evidence.line,
-        identity=(fact.detail.get("name", message), step["text"] if step else ""),
+        identity=(str(fact.detail.get("name", message)), step["text"] if step else ""),
         excerpt=(Line(step["line"], f"{step['keyword']} {step['text']}"),) if step else (),
         command=fact.command,
         facts=(fact.id,),

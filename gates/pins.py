@@ -3,11 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tallygate.core.documents import Json
-from tallygate.core.facts import Fact
+from tallygate.core.facts import AnyFact, Fact
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.text import counted
+from tallygate.producers.pins.facts import (
+    DRIFT,
+    MANIFEST_EDIT,
+    PATTERNS,
+    PIN,
+    ManifestEdit,
+    PinnedEdit,
+)
 
 _PINNED = "Pinned files say how the project is tested, so a person reviews each change to them."
 _RESTORE = "Restore it. If the change is meant, a person runs `tallygate pin` and approves that."
@@ -58,28 +65,31 @@ _RULES = {"changed": CHANGED, "deleted": DELETED, "added": ADDED}
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
     pins = facts["pins"]
-    edits = {fact.evidence.file: fact.detail for fact in pins.of_kind("pin")}
-    for fact in pins.of_kind("pin"):
+    for fact in pins.of(PIN):
         detail = fact.detail
         # One that is pinned again is shown with the manifest, and one approval covers both.
         if not detail["repinned"]:
             rule = BUMPED if detail.get("onlyVersions") else _RULES[detail["change"]]
             yield _finding(rule, fact, _what_changed(detail), detail["edit"])
-    for fact in pins.of_kind("pin_drift"):
-        yield _finding(DRIFTED, fact, fact.detail["state"], fact.evidence.file)
-    for fact in pins.of_kind("pin_patterns"):
-        dropped = fact.detail["dropped"]
-        yield _finding(UNPINNED, fact, f"stops pinning {_some(dropped)}", *dropped)
-    for fact in pins.of_kind("pin_manifest"):
-        if fact.detail["change"] == "rewritten":
-            yield _rewritten(fact, edits)
-        elif fact.detail["change"] == "deleted":
-            yield _finding(UNPINNED, fact, f"unpins {counted(fact.detail['count'], 'file')}")
-        else:
-            yield _finding(CREATED, fact, f"pins {counted(fact.detail['count'], 'file')}")
+    for drift in pins.of(DRIFT):
+        yield _finding(DRIFTED, drift, drift.detail["state"], drift.evidence.file)
+    for patterns in pins.of(PATTERNS):
+        dropped = patterns.detail["dropped"]
+        yield _finding(UNPINNED, patterns, f"stops pinning {_some(dropped)}", *dropped)
+    edits = {fact.evidence.file: fact.detail for fact in pins.of(PIN)}
+    yield from (_of_manifest(manifest, edits) for manifest in pins.of(MANIFEST_EDIT))
 
 
-def _finding(rule: Rule, fact: Fact, message: str, *identity: str) -> Finding:
+def _of_manifest(fact: Fact[ManifestEdit], edits: dict[str, PinnedEdit]) -> Finding:
+    if fact.detail["change"] == "rewritten":
+        return _rewritten(fact, edits)
+    files = counted(fact.detail["count"], "file")
+    if fact.detail["change"] == "deleted":
+        return _finding(UNPINNED, fact, f"unpins {files}")
+    return _finding(CREATED, fact, f"pins {files}")
+
+
+def _finding(rule: Rule, fact: AnyFact, message: str, *identity: str) -> Finding:
     return Finding(
         rule=rule.id,
         message=message,
@@ -91,7 +101,7 @@ def _finding(rule: Rule, fact: Fact, message: str, *identity: str) -> Finding:
     )
 
 
-def _rewritten(fact: Fact, edits: dict[str, Json]) -> Finding:
+def _rewritten(fact: Fact[ManifestEdit], edits: dict[str, PinnedEdit]) -> Finding:
     entries = fact.detail["entries"]
     details = []
     for entry in entries:
@@ -104,7 +114,7 @@ def _rewritten(fact: Fact, edits: dict[str, Json]) -> Finding:
     return replace(_finding(REWRITTEN, fact, message, *sorted(identity)), details=tuple(details))
 
 
-def _what_changed(detail: Json) -> str:
+def _what_changed(detail: PinnedEdit) -> str:
     if detail["change"] != "changed":
         return "deletes the file" if detail["change"] == "deleted" else "adds the file"
     if detail["keys"]:

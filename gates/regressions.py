@@ -4,12 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from tallygate.core.documents import Json
-from tallygate.core.facts import Fact, FactReport
+from tallygate.core.facts import AnyFact, Fact, FactReport
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.text import counted
-from tallygate.producers.history import TELLING
+from tallygate.producers.history.facts import (
+    DELETION,
+    DISABLEMENT,
+    REINTRODUCTION,
+    REVERSION,
+    SECURITY_SHAPES,
+    SUBMODULE,
+    Blamed,
+    BlamedLine,
+    Classified,
+    Restored,
+    Size,
+)
 
 REMOVED = Rule(
     id="security-fix-removed",
@@ -80,50 +91,51 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
     history = facts["history"]
     shown: set[tuple[str | None, str | None, str, int]] = set()
     blocked: set[str | None] = set()
+    blamed = {fact.id: fact.detail["lines"] for fact in history.of(DELETION, DISABLEMENT)}
     for fact, finding in _candidates(history):
         place = (fact.evidence.commit, finding.file)
         lines = {(*place, line.sign, line.number) for line in finding.excerpt}
         # The untouched body of a guard goes with its condition.
-        is_body = fact.kind == "disablement" and (*place, "-", (finding.line or 0) - 1) in shown
+        is_body = fact.kind == DISABLEMENT.name and (*place, "-", (finding.line or 0) - 1) in shown
         if is_body or (lines <= shown if lines else fact.evidence.commit in blocked):
             continue
         if finding.rule != TOUCHED.id:
             shown |= lines
             blocked.add(fact.evidence.commit)
             # Such as a commit that brought the fix back, and is reverted along with it.
-            blocked.update(line.get("blameCommit") for line in fact.detail.get("lines", ()))
+            blocked.update(line["blameCommit"] for line in blamed.get(fact.id, ()))
         yield finding
     yield from _submodules(history)
 
 
 def _submodules(history: FactReport) -> Iterator[Finding]:
-    for fact in history.of_kind("submodule"):
+    for fact in history.of(SUBMODULE):
         if rule := _SUBMODULE_RULES.get(fact.detail["direction"]):
             yield Finding(
                 rule=rule.id,
                 message=fact.statement,
                 file=fact.evidence.file,
-                identity=(fact.detail["from"], fact.detail["to"]),
+                identity=(fact.detail["from"] or "", fact.detail["to"] or ""),
                 command=fact.command,
                 facts=(fact.id,),
             )
 
 
-def _candidates(history: FactReport) -> Iterator[tuple[Fact, Finding]]:
-    for fact in history.of_kind("history") + history.of_kind("disablement"):
+def _candidates(history: FactReport) -> Iterator[tuple[AnyFact, Finding]]:
+    for fact in history.of(DELETION) + history.of(DISABLEMENT):
         losses = list(_losses(fact)) if fact.detail["classification"] == "security" else []
         if "hints" in fact.detail and all(each.rule == TOUCHED.id for each in losses):
-            losses = [_revert(fact)]
+            losses = [_blamed_revert(fact)]
         yield from ((fact, loss) for loss in losses)
-    restored: dict[tuple[str, str], list[Fact]] = defaultdict(list)
-    for fact in history.of_kind("reintroduction"):
-        if fact.detail["securityOrigin"]:
-            restored[fact.detail["securityOrigin"], fact.evidence.file].append(fact)
+    restored: dict[tuple[str, str], list[Fact[Restored]]] = defaultdict(list)
+    for line in history.of(REINTRODUCTION):
+        if origin := line.detail["securityOrigin"]:
+            restored[origin, line.evidence.file].append(line)
     yield from ((facts[0], _restoration(facts)) for facts in restored.values())
-    yield from ((fact, _revert(fact)) for fact in history.of_kind("reversion"))
+    yield from ((fact, _revert(fact)) for fact in history.of(REVERSION))
 
 
-def _losses(fact: Fact) -> Iterator[Finding]:
+def _losses(fact: Fact[Blamed]) -> Iterator[Finding]:
     lines = [
         line
         for line in fact.detail["lines"]
@@ -132,11 +144,11 @@ def _losses(fact: Fact) -> Iterator[Finding]:
     undone = fact.detail.get("reverted", False) or (
         fact.detail["grounds"] != "inferred" and _is_undone(fact.detail, sum(map(_is_lost, lines)))
     )
-    by_file: dict[str, list[Json]] = defaultdict(list)
+    by_file: dict[str, list[BlamedLine]] = defaultdict(list)
     for line in lines:
         by_file[line["file"]].append(line)
     for touched in by_file.values():
-        blocked: dict[Rule, list[Json]] = defaultdict(list)
+        blocked: dict[Rule, list[BlamedLine]] = defaultdict(list)
         for passage in _passages(touched):
             # A guard's body shares the fate of its condition, so that one guard is one finding.
             if first := next((e for e in passage if _blocks(fact.detail, e, undone)), None):
@@ -146,24 +158,24 @@ def _losses(fact: Fact) -> Iterator[Finding]:
             yield _loss(fact, TOUCHED, touched)
 
 
-def _passages(lines: list[Json]) -> Iterator[list[Json]]:
+def _passages(lines: list[BlamedLine]) -> Iterator[list[BlamedLine]]:
     """Runs of consecutive lines."""
     for _, run in groupby(enumerate(lines), lambda each: each[1]["line"] - each[0]):
         yield [line for _, line in run]
 
 
-def _is_lost(line: Json) -> bool:
+def _is_lost(line: BlamedLine) -> bool:
     return line["fate"] in ("deleted", "disabled") or bool(line.get("altered"))
 
 
-def _is_undone(detail: Json, lost: int) -> bool:
+def _is_undone(detail: Blamed, lost: int) -> bool:
     """Whether the change takes back most of what the commit did."""
     if not (size := detail.get("commitLines")):
         return False
     return bool(2 * (lost + size["restored"]) >= size["added"] + size["removed"])
 
 
-def _blocks(detail: Json, line: Json, undone: bool) -> bool:
+def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     """The less sure it is that the commit was a fix, the more the line itself has to say."""
     if line["fate"] == "bypassed" or not (_is_lost(line) or undone):
         return False
@@ -173,15 +185,24 @@ def _blocks(detail: Json, line: Json, undone: bool) -> bool:
     in_use = line.get("surroundingsRemain", True)
     is_gone = in_use and line["fate"] != "rewritten" and not line.get("replaced")
     if detail["grounds"] == "stated":
-        is_small = detail.get("commitLines", {}).get("added", _SMALL_FIX) < _SMALL_FIX
+        is_small = "commitLines" in detail and detail["commitLines"]["added"] < _SMALL_FIX
         return bool(shapes) or (is_small and (is_gone or "takenBack" in line))
-    return bool(in_use and shapes & TELLING) or bool(is_gone and shapes)
+    return bool(in_use and shapes & SECURITY_SHAPES) or bool(is_gone and shapes)
 
 
-def _revert(fact: Fact) -> Finding:
-    rule = REMOVED if fact.detail.get("grounds") in ("advisory", "stated") else REVERTED
-    if lines := [line for line in fact.detail.get("lines", ()) if line["role"] == "source"]:
-        return _loss(fact, rule, [line for line in lines if line["file"] == lines[0]["file"]])
+def _rule_of_revert(detail: Classified) -> Rule:
+    return REMOVED if detail.get("grounds") in ("advisory", "stated") else REVERTED
+
+
+def _blamed_revert(fact: Fact[Blamed]) -> Finding:
+    """A revert, shown by the lines that it deletes from the first file."""
+    lines = [line for line in fact.detail["lines"] if line["role"] == "source"]
+    shown = [line for line in lines if line["file"] == lines[0]["file"]]
+    return _loss(fact, _rule_of_revert(fact.detail), shown) if shown else _revert(fact)
+
+
+def _revert(fact: Fact[Classified]) -> Finding:
+    rule = _rule_of_revert(fact.detail)
     return Finding(
         rule=rule.id,
         message=f"reverts {'likely ' * (rule is REVERTED)}security fix {_short(fact)}",
@@ -194,10 +215,11 @@ def _revert(fact: Fact) -> Finding:
     )
 
 
-def _loss(fact: Fact, rule: Rule, lines: list[Json]) -> Finding:
+def _loss(fact: Fact[Blamed], rule: Rule, lines: list[BlamedLine]) -> Finding:
     first = lines[0]
     excerpt = tuple(
-        Line(line["line"], line["text"], "-" if fact.kind == "history" else " ") for line in lines
+        Line(line["line"], line["text"], "-" if fact.kind == DELETION.name else " ")
+        for line in lines
     )
     rewritten = {
         line["now"]["line"]: line["now"]["text"] for line in lines if line["fate"] == "rewritten"
@@ -228,10 +250,10 @@ def _added(lines: dict[int, str]) -> tuple[Line, ...]:
     return tuple(Line(number, text, "+") for number, text in sorted(lines.items()))
 
 
-def _restoration(facts: list[Fact]) -> Finding:
+def _restoration(facts: list[Fact[Restored]]) -> Finding:
     first, detail = facts[0], facts[0].detail
     excerpt = _added({fact.evidence.line or 1: fact.evidence.snippet or "" for fact in facts})
-    size = detail.get("commitLines", {"restored": 0, "removed": 1})
+    size = detail.get("commitLines", Size(added=0, removed=1, restored=0))
     blocks = detail["grounds"] in ("advisory", "stated") or 2 * size["restored"] >= size["removed"]
     return Finding(
         rule=(REINTRODUCED if blocks else TOUCHED).id,
@@ -246,16 +268,16 @@ def _restoration(facts: list[Fact]) -> Finding:
     )
 
 
-def _short(fact: Fact) -> str:
+def _short(fact: Fact[Classified]) -> str:
     named = ", ".join(fact.detail.get("advisories", ()))
     return (fact.evidence.commit or "")[:12] + (f" ({named})" if named else "")
 
 
-def _identity(fact: Fact, excerpt: tuple[Line, ...]) -> tuple[str, ...]:
+def _identity(fact: Fact[Classified], excerpt: tuple[Line, ...]) -> tuple[str, ...]:
     return (fact.evidence.commit or "", *("".join(line.text.split()) for line in excerpt))
 
 
-def _commit_details(fact: Fact, label: str) -> tuple[tuple[str, str], ...]:
+def _commit_details(fact: Fact[Classified], label: str) -> tuple[tuple[str, str], ...]:
     detail = fact.detail
     return (
         (label, f"{fact.evidence.commit} {detail['commitSubject']}"),

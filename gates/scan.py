@@ -6,6 +6,7 @@ from tallygate.core.facts import Gap
 from tallygate.core.gate import Facts, Finding, Gate, Rule
 from tallygate.core.policy import Policy
 from tallygate.producers.scan import TOOLS
+from tallygate.producers.scan.facts import FINDING
 
 REPORTED = Rule(
     id="scanner-finding",
@@ -20,7 +21,7 @@ def judge(facts: Facts, policy: Policy) -> Iterator[Finding | Gap]:
     nothing_asked = any(gap.kind == "scan" for gap in report.not_applicable)
     if nothing_asked and policy.gate_mode("scan", GATE.mode) == "block":
         yield Gap("scan", "policy requires a scan. List its tools, or pass --sarif.", "no-scan")
-    for fact in report.of_kind("tool_finding"):
+    for fact in report.of(FINDING):
         detail = fact.detail
         if not detail.get("outsideChange"):
             yield Finding(

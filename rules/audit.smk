@@ -1,88 +1,109 @@
+# A key is the digest of all that goes into a job, so an output that exists is up to date. The last
+# part of a log's name says which job the command runs; see tallygate/workflow/jobs.py.
 localrules:
     attest,
+    publish,
     enforce,
 
 
-rule enforce:
-    """Audit, and fail unless the verdict is a pass."""
-    input:
-        configured_audit,
-    log:
-        "results/runs/enforce.log",
-    conda:
-        "environment.yaml"
-    params:
-        step=STEP,
-        folder=subpath(input[0], parent=True),
-    shell:
-        "{params.step} enforce {params.folder} > {log}"
-
-
 rule produce:
-    """Write facts/*.json for the producers whose facts the cache does not hold."""
+    """Measure one producer's facts, from the repository and the facts that it needs."""
     input:
-        ancient("results/runs/{audit}/evidence/plan.json"),
+        TALLYGATE.inputs,
     output:
-        "results/runs/{audit}/measured/{producers}",
+        "results/runs/facts/{producer}/{key}.json",
     log:
-        "results/runs/{audit}/logs/produce-{producers}.log",
+        "results/runs/logs/produce-{producer}.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        step=STEP,
-        folder=run_folder,
     shell:
-        "{params.step} produce {params.folder} {output} > {log}"
+        TALLYGATE.command
 
 
 rule judge:
-    """Write gates/*.json and the verdict."""
+    """Apply one gate and the policy to the facts."""
     input:
-        job_files,
+        TALLYGATE.inputs,
     output:
-        "results/runs/{audit}/verdict.json",
+        "results/runs/gates/{gate}/{key}.json",
     log:
-        "results/runs/{audit}/logs/judge.log",
+        "results/runs/logs/judge-{gate}.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        step=STEP,
-        folder=run_folder,
     shell:
-        "{params.step} judge {params.folder} {output} > {log}"
+        TALLYGATE.command
+
+
+rule conclude:
+    """Write the verdict, and gather the plan, facts and results beside it."""
+    input:
+        TALLYGATE.inputs,
+    output:
+        "results/runs/audits/{key}/verdict.json",
+    log:
+        "results/runs/logs/conclude.{key}.log",
+    conda:
+        "environment.yaml"
+    shell:
+        TALLYGATE.command
 
 
 rule render:
     """Write the reports."""
     input:
-        rules.judge.output,
+        "results/runs/audits/{key}/verdict.json",
     output:
-        "results/runs/{audit}/report.html",
-        "results/runs/{audit}/report.md",
-        "results/runs/{audit}/audit.sarif",
+        "results/runs/audits/{key}/report.html",
+        "results/runs/audits/{key}/report.md",
+        "results/runs/audits/{key}/audit.sarif",
     log:
-        "results/runs/{audit}/logs/render.log",
+        "results/runs/logs/{key}-render.log",
     conda:
         "environment.yaml"
-    params:
-        step=STEP,
-        folder=run_folder,
     shell:
-        "{params.step} report {params.folder} {output} > {log}"
+        TALLYGATE.command
 
 
 rule attest:
-    """Sign and hand over the bundle. Local, so that the key never has to reach a cluster."""
+    """Sign the evidence. It runs on this machine, so that the key never has to reach a cluster."""
     input:
-        rules.render.output,
+        "results/runs/audits/{key}/report.html",
+        "results/runs/audits/{key}/report.md",
+        "results/runs/audits/{key}/audit.sarif",
     output:
-        "results/runs/{audit}/published",
+        "results/runs/audits/{key}/evidence/verdict.dsse.json",
     log:
-        "results/runs/{audit}/logs/attest.log",
+        "results/runs/logs/{key}-attest.log",
     conda:
         "environment.yaml"
-    params:
-        step=STEP,
-        folder=run_folder,
     shell:
-        "{params.step} attest {params.folder} {output} > {log}"
+        TALLYGATE.command
+
+
+rule publish:
+    """Copy the configured audit's bundle to `out`, where people and other rules find it."""
+    input:
+        TALLYGATE.bundle,
+    output:
+        verdict=TALLYGATE.published("verdict.json"),
+        html=report(TALLYGATE.published("report.html"), category="tallygate"),
+        markdown=TALLYGATE.published("report.md"),
+        sarif=TALLYGATE.published("audit.sarif"),
+    log:
+        "results/runs/logs/publish.log",
+    conda:
+        "environment.yaml"
+    shell:
+        TALLYGATE.command
+
+
+rule enforce:
+    """Audit, and fail unless the verdict is a pass."""
+    input:
+        TALLYGATE.published("verdict.json"),
+    log:
+        "results/runs/logs/enforce.log",
+    conda:
+        "environment.yaml"
+    shell:
+        TALLYGATE.command

@@ -1,24 +1,51 @@
 localrules:
+    fleet_sign,
     summarise,
 
 
 rule fleet:
     """Audit every row of `--config sheet=FILE`, and write a summary and an overview."""
     input:
-        configured_fleet,
+        TALLYGATE.fleet,
+
+
+rule fleet_audit:
+    """Measure, judge and render one row."""
+    input:
+        TALLYGATE.inputs,
+    output:
+        "results/runs/rows/{key}/measured.json",
+    log:
+        "results/runs/logs/row.{key}.log",
+    conda:
+        "environment.yaml"
+    shell:
+        TALLYGATE.command
+
+
+rule fleet_sign:
+    """Sign one row's bundle and hand it over, on the machine that has the key."""
+    input:
+        "results/runs/rows/{key}/measured.json",
+    output:
+        "results/runs/rows/{key}/outcome.json",
+    log:
+        "results/runs/logs/{key}-sign.log",
+    conda:
+        "environment.yaml"
+    priority: 1
+    shell:
+        TALLYGATE.command
 
 
 rule summarise:
     input:
-        fleet_audits,
+        TALLYGATE.inputs,
     output:
-        "results/runs/{audit}/summary.json",
+        "results/runs/fleets/{key}.json",
     log:
-        "results/runs/{audit}/logs/summarise.log",
+        "results/runs/logs/summarise.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        python=PYTHON,
-        folder=run_folder,
     shell:
-        "{params.python} -m tallygate.workflow.overview {params.folder} 2> {log}"
+        TALLYGATE.command

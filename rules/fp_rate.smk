@@ -4,15 +4,15 @@ rule fp_rate:
         "fp-rate"
     # A log and not an output, so that it is measured anew each time.
     log:
-        f"{RUNS}/fp-rate.json",
+        "results/runs/fp-rate.json",
     conda:
         "environment.yaml"
     params:
-        python=PYTHON,
-        flags=[
-            f"--{flag}={CONFIGURED.settings[key]}"
+        python=TALLYGATE.python,
+        flags=lambda _wildcards: [
+            f"--{flag}={TALLYGATE.config.get(key)}"
             for key, flag in (("corpus", "corpus"), ("gates", "gate"), ("max_fp_rate", "max-fp-rate"))
-            if key in CONFIGURED.settings
+            if TALLYGATE.config.given(key)
         ],
     shell:
         "{params.python} -m tallygate harness fp-rate --json {params.flags:q} > {log}"

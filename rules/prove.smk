@@ -1,7 +1,7 @@
-from uuid import uuid4
+import tallygate.workflow.jobs
 
 # A proof is a run and not a result to keep, so each invocation has a folder of its own.
-PROOF_FOLDER = f"{RUNS}/prove-{uuid4().hex[:8]}"
+PROOF_FOLDER = f"results/runs/prove-{tallygate.workflow.jobs.nonce()}"
 # A proof is quicker than the start of a job, so each job takes a share of the cases.
 PROOF_SHARES = 4
 
@@ -23,7 +23,7 @@ rule prove:
     conda:
         "environment.yaml"
     params:
-        python=PYTHON,
+        python=TALLYGATE.python,
     shell:
         "{params.python} -m tallygate.bench.prove conclude {log} {input}"
 
@@ -36,10 +36,10 @@ rule run_proofs:
     conda:
         "environment.yaml"
     params:
-        python=PYTHON,
+        python=TALLYGATE.python,
         shares=PROOF_SHARES,
-        cases=CONFIGURED.path("cases") or Path(workflow.basedir, "cases/claims"),
-        sandbox="none" if CONFIGURED.settings.get("no_sandbox") else "bubblewrap",
+        cases=lambda _wildcards: TALLYGATE.config.path("cases") or TALLYGATE.package / "cases/claims",
+        sandbox=lambda _wildcards: "none" if TALLYGATE.config.get("no_sandbox") else "bubblewrap",
     shell:
         "{params.python} -m tallygate.bench.prove share {wildcards.share} {params.shares} "
         "{params.cases:q} {params.sandbox} {output} 2>&1 | tee {log}"

@@ -1,12 +1,6 @@
-from tallygate.bench.rounds.targets import RoundTargets, round_folder, unanswered
+import tallygate.bench.rounds.targets
 
-ROUNDS = RoundTargets(CONFIGURED)
-ROUND_JOB = f"{PYTHON} -m tallygate.bench.rounds.job"
-
-
-wildcard_constraints:
-    round=r"[\w.-]+",
-    task=r"case-\d+-run\d+",
+TALLYGATE_ROUNDS = tallygate.bench.rounds.targets.RoundTargets(TALLYGATE)
 
 
 localrules:
@@ -18,164 +12,138 @@ localrules:
 rule round:
     """Put the cases to `--config adjudicator=NAME`, blind, and score its answers."""
     input:
-        ROUNDS.configured_round,
+        TALLYGATE_ROUNDS.configured_round,
 
 
 rule golden:
     """A round that copies the labels. It tests the plumbing, and is no measurement."""
     input:
-        ROUNDS.golden_round,
+        TALLYGATE_ROUNDS.golden_round,
     log:
-        "results/runs/golden.log",
+        "results/runs/logs/golden.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=subpath(input[0], parent=True),
     shell:
-        "{params.job} check {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule replay:
     """Score every round in results/ again, with no adjudicator, and compare the bytes."""
     input:
-        ROUNDS.recorded_rounds,
+        TALLYGATE_ROUNDS.recorded_rounds,
     log:
         "results/runs/replay.log",
     conda:
         "environment.yaml"
     params:
-        python=PYTHON,
+        python=TALLYGATE.python,
     shell:
         "{params.python} -m tallygate bench replay {input:q} | tee {log}"
 
 
+# A round's answers and scores go straight into its own folder, from which it resumes. Each output
+# here is a job's receipt.
 rule round_blind:
     input:
-        ancient("results/runs/{round}/job.json"),
+        TALLYGATE.inputs,
     output:
-        directory("results/runs/{round}/blind"),
+        directory("results/runs/rounds/{key}/blind"),
     log:
-        "results/runs/{round}/logs/blind.log",
+        "results/runs/logs/blind.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} blind {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_adjudicate:
     """The job keeps the time limit and retries by itself, as a failure is an answer to count."""
     input:
-        rules.round_blind.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/asked/{task}"),
+        "results/runs/rounds/{key}/{task}.answer.json",
     log:
-        "results/runs/{round}/logs/{task}.log",
+        "results/runs/logs/{task}.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} adjudicate {params.folder} {log} {wildcards.task}"
+        TALLYGATE.command
 
 
 rule round_validate:
     input:
-        unanswered,
+        TALLYGATE.inputs,
     output:
-        "results/runs/{round}/validated.json",
+        "results/runs/rounds/{key}/validate.json",
     log:
-        "results/runs/{round}/logs/validate.log",
+        "results/runs/logs/validate.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} validate {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_gate:
     input:
-        rules.round_blind.output,
-        rules.round_validate.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/gated"),
+        "results/runs/rounds/{key}/gate.json",
     log:
-        "results/runs/{round}/logs/gate.log",
+        "results/runs/logs/gate.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} gate {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_score:
     input:
-        rules.round_gate.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/scored"),
+        "results/runs/rounds/{key}/score.json",
     log:
-        "results/runs/{round}/logs/score.log",
+        "results/runs/logs/score.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} score {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_report:
     input:
-        rules.round_score.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/reported"),
+        "results/runs/rounds/{key}/report.json",
     log:
-        "results/runs/{round}/logs/page.log",
+        "results/runs/logs/report.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} report {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_sign:
-    """Local, so that the signing key never has to reach a cluster."""
+    """It runs on this machine, so that the key never has to reach a cluster."""
     input:
-        rules.round_report.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/signed"),
+        "results/runs/rounds/{key}/sign.json",
     log:
-        "results/runs/{round}/logs/sign.log",
+        "results/runs/logs/sign.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} sign {params.folder} {log}"
+        TALLYGATE.command
 
 
 rule round_announce:
     input:
-        rules.round_sign.output,
+        TALLYGATE.inputs,
     output:
-        touch("results/runs/{round}/announced"),
+        "results/runs/rounds/{key}/announce.json",
     log:
-        "results/runs/{round}/logs/announce.log",
+        "results/runs/logs/announce.{key}.log",
     conda:
         "environment.yaml"
-    params:
-        job=ROUND_JOB,
-        folder=round_folder,
     shell:
-        "{params.job} announce {params.folder} {log}"
+        TALLYGATE.command

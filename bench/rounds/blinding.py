@@ -45,10 +45,11 @@ def prepare(record: Record, cases: Path, blind: Path) -> None:
 
 def _facts(tree: Path) -> Iterator[tuple[str, bytes]]:
     """From the blind copy alone, so they cannot know more than it shows."""
-    from tallygate.flow.audit import facts_bytes
+    from tallygate.flow import registry
+    from tallygate.flow.executor import facts_bytes
 
     for name, measure in (("history", _history), ("deps", _deps), ("coverage", _coverage)):
-        yield name, facts_bytes(name, measure(tree))
+        yield name, facts_bytes(registry.producers()[name], measure(tree))
 
 
 def _history(tree: Path) -> FactReport:

@@ -1,4 +1,4 @@
-"""Plans a round, or takes up an interrupted one, and prepares the working folder of its jobs."""
+"""Plans a round, or takes up an interrupted one."""
 
 import re
 import shutil
@@ -11,15 +11,15 @@ from tallygate.bench.rounds import record as names
 from tallygate.bench.rounds.blinding import skill_digest
 from tallygate.bench.rounds.context import prompt_for
 from tallygate.bench.rounds.design import Layout, design_of
-from tallygate.bench.rounds.job import SETTINGS
 from tallygate.bench.rounds.launch import Adjudicator, plan_launch
 from tallygate.bench.rounds.record import Record
-from tallygate.core.documents import Json, canonical, digest_of, sha256
+from tallygate.core.documents import Json, digest_of, sha256
 from tallygate.core.errors import UsageError
 from tallygate.core.files import write_atomically
 from tallygate.core.progress import say
 from tallygate.core.secrets import declared_values, redact_document
-from tallygate.evidence.keys import load_signer, signing_key_path
+from tallygate.evidence.key_paths import signing_key_path
+from tallygate.evidence.keys import load_signer
 
 WORK_PREFIX = ".work-"
 _RESULTS = (names.STATEMENT, names.SIGNER, names.PAGE, *names.DERIVED)
@@ -71,8 +71,8 @@ class Plan:
         words = re.findall(r"[\w.]+", self.about["adjudicator"]["name"][:50])
         return user_state_path("tallygate") / "rounds" / "-".join([*words, digest[:8]])
 
-    def start(self, work: Path, key: Path | None, retry_failed: bool, driven: bool) -> Record:
-        """The caller holds the lock on `out`. In a `driven` run, it also tells what failed."""
+    def start(self, key: Path | None, retry_failed: bool) -> tuple[Json, list[str]]:
+        """The settings of its jobs, and the tasks still to ask. The caller holds `out`."""
         key, record = signing_key(key), self._record()
         for name in _RESULTS:
             (self.out / name).unlink(missing_ok=True)
@@ -85,11 +85,8 @@ class Plan:
             "cases": str(self.layout.cases.absolute()),
             "key": key and str(key),
             "launch": self.launch,
-            "pending": pending,
-            "driven": driven,
         }
-        write_atomically(work / SETTINGS, canonical(settings))
-        return record
+        return settings, pending
 
     def _record(self) -> Record:
         if not (self.out / names.DESIGN).exists():

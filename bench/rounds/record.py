@@ -1,8 +1,6 @@
 """A round's folder. Every job imports this, so it stays light."""
 
-import fcntl
 import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -159,27 +157,6 @@ class Record:
 
     def write(self, name: str, document: object) -> None:
         write_atomically(self.folder / name, canonical(document))
-
-
-def lock(folder: Path) -> int:
-    """Held until the descriptor is closed or the process dies, so it never goes stale."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise UsageError(
-            f"cannot write to {folder}: {error.strerror}", "Name another folder with --out."
-        ) from error
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        raise UsageError(
-            f"a round is running in {folder}", "Wait, or name another --out."
-        ) from None
-    except OSError:
-        pass  # Some network file systems cannot lock a folder.
-    return descriptor
 
 
 def scrub(text: str, folders: Mapping[str, str]) -> str:

@@ -1,79 +1,75 @@
 """The input functions of `rules/round.smk`. Every run parses that file, so they import late."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tallygate.bench.rounds.job import Job
-from tallygate.bench.rounds.record import DESIGN, lock
 from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.workflow.driver import RUNS
-from tallygate.workflow.snakefile import Configured, fresh_folder, plain_errors
+from tallygate.workflow.jobs import RUNS
+from tallygate.workflow.snakefile import Workflow
+
+if TYPE_CHECKING:
+    from tallygate.bench.rounds.steps import RoundJobs
 
 _RESULTS = Path("results")
-
-
-def round_folder(wildcards: Any) -> Path:
-    return Path(RUNS, wildcards.round)
-
-
-def unanswered(wildcards: Any) -> list[Path]:
-    return Job(round_folder(wildcards)).marks
+_GOLDEN_LAYOUT = {"seed": 0, "round": 0, "repeat": 4}
 
 
 class RoundTargets:
     """Each is planned only if it is asked for, and once."""
 
-    def __init__(self, configured: Configured) -> None:
-        self.configured = configured
-        self.started: dict[str, Path] = {}
+    def __init__(self, workflow: Workflow) -> None:
+        self.workflow, self.config = workflow, workflow.config
+        self.started: dict[str, RoundJobs] = {}
 
-    def configured_round(self, _wildcards: Any) -> Path:
-        with plain_errors():
-            if "adjudicator" not in self.configured.settings:
+    def configured_round(self, _wildcards: Any) -> str:
+        with self.workflow.bridge.plain_errors():
+            if not (adjudicator := self.config.get("adjudicator")):
                 raise UsageError("no adjudicator is named", "Pass --config adjudicator=bandit.")
-            return self._start(self.configured.settings["adjudicator"], Path(RUNS, "round"), {})
+            return self._start(adjudicator, Path(RUNS, "round"), {}).announced
 
-    def golden_round(self, _wildcards: Any) -> Path:
-        with plain_errors():
-            defaults = {"seed": 0, "round": 0, "repeat": 4}
-            return self._start("golden", Path(RUNS, "golden"), defaults)
+    def golden_round(self, _wildcards: Any) -> str:
+        with self.workflow.bridge.plain_errors():
+            return self._start("golden", Path(RUNS, "golden"), _GOLDEN_LAYOUT).announced
 
     def recorded_rounds(self, _wildcards: Any) -> list[Path]:
-        with plain_errors():
+        from tallygate.bench.rounds.record import DESIGN
+
+        with self.workflow.bridge.plain_errors():
             if not (found := sorted(_RESULTS.glob(f"*/{DESIGN}"))):
                 raise CannotMeasure(
                     f"{_RESULTS}/ holds no round", "Run this in the project's root."
                 )
             return found
 
-    def _start(self, command: str, out: Path, defaults: dict[str, int]) -> Path:
+    def _start(self, command: str, default_out: Path, defaults: dict[str, int]) -> "RoundJobs":
         from tallygate.bench.cases import BUNDLED
         from tallygate.bench.rounds.design import Layout
         from tallygate.bench.rounds.launch import Adjudicator
         from tallygate.bench.rounds.planning import Plan
+        from tallygate.bench.rounds.steps import add_round, only_round_in
 
         if command in self.started:
             return self.started[command]
-        config, path = defaults | self.configured.settings, self.configured.path
-
-        def given(*keys: str) -> dict[str, Any]:
-            return {key: config[key] for key in keys if key in config}
-
-        def listed(key: str) -> list[str]:
-            return [word.strip() for word in str(config.get(key, "")).split(",") if word.strip()]
-
-        layout = Layout(
-            path("cases") or BUNDLED, **given("runs", "seed", "repeat", "round", "skill", "facts")
+        workflow, config = self.workflow, self.config
+        shape: dict[str, Any] = defaults | config.given(
+            "runs", "seed", "repeat", "round", "skill", "facts"
         )
         adjudicator = Adjudicator(
             command,
             network=bool(config.get("allow_network")),
-            variables=listed("allow_env"),
-            folders=[Path(name).expanduser() for name in listed("allow_read")],
-            **given("model", "base_url", "max_tokens", "timeout_ms", "retries", "no_sandbox"),
+            variables=config.listed("allow_env"),
+            folders=[Path(name).expanduser() for name in config.listed("allow_read")],
+            **config.given(
+                "model", "base_url", "max_tokens", "timeout_ms", "retries", "no_sandbox"
+            ),
         )
-        plan, work = Plan(layout, adjudicator, path("out") or out), fresh_folder()
-        # Never closed: Snakemake holds it to its end.
-        lock(plan.out)
-        plan.start(work, path("key"), bool(config.get("retry_failed")), driven=False)
-        return self.started.setdefault(command, work / "announced")
+        # A dry run plans in a scratch folder, and so lists every answer as still to be asked for.
+        out = config.path("out") or default_out
+        out = workflow.bridge.on_disk(out) if workflow.bridge.executes else workflow.scratch()
+        plan = Plan(Layout(config.path("cases") or BUNDLED, **shape), adjudicator, out)
+        workflow.held.enter_context(only_round_in(plan.out))
+        started = plan.start(config.path("key"), bool(config.get("retry_failed")))
+        self.started[command] = add_round(workflow.table, *started)
+        workflow.prepare()
+        workflow.start()
+        return self.started[command]

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from tallygate.core.git import isolated_environment, run_git
 from tallygate.core.text import from_git, split_lines
-from tallygate.producers.search.answer import Match
-from tallygate.producers.search.query import Query
-from tallygate.producers.search.searcher import Searcher
+from tallygate.search.answer import Match
+from tallygate.search.query import Query
+from tallygate.search.searcher import Searcher
 
 _WORDS = (
     *("straße", "STRASSE", "Größe", "naïve", "café", "CAFÉ", "привет", "ПРИВЕТ", "Σίσυφος"),

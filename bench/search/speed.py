@@ -29,10 +29,10 @@ from mcp.types import TextContent
 from tallygate.bench.search.agreement import copy_of, git
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.files import MEGABYTE
-from tallygate.producers.search.pages import page
-from tallygate.producers.search.query import Query
-from tallygate.producers.search.searcher import Searcher
-from tallygate.producers.search.sources.disk import DiskFiles
+from tallygate.search.pages import page
+from tallygate.search.query import Query
+from tallygate.search.searcher import Searcher
+from tallygate.search.sources.disk import DiskFiles
 
 QUERIES = 100
 _RIPGREP = ("rg", "--no-config", "--hidden", "--glob=!.git", "-n")

@@ -9,6 +9,7 @@ from tallygate.core.documents import Json
 from tallygate.core.facts import Fact, FactReport
 from tallygate.gates.claims.form import faults_of_form
 from tallygate.gates.claims.reasons import Reason
+from tallygate.producers.claims.facts import CHECK, CLAIM, Checked, Stated
 from tallygate.producers.claims.model import FALSE_POSITIVE, GATES, PASS, TRUE_POSITIVE, Claim
 
 OBSERVATION = "observation"
@@ -17,15 +18,15 @@ OBSERVATION = "observation"
 @dataclass(frozen=True)
 class Assessment:
     claim: Claim
-    fact: Fact
-    checks: list[Fact]
+    fact: Fact[Stated]
+    checks: list[Fact[Checked]]
     strict: bool
 
-    def _of(self, topic: str, status: str = "established") -> list[Fact]:
+    def _of(self, topic: str, status: str = "established") -> list[Fact[Checked]]:
         return [f for f in self.checks if f.detail["topic"] == topic and f.status == status]
 
     @property
-    def location(self) -> Fact | None:
+    def location(self) -> Fact[Checked] | None:
         """The first cited line that exists."""
         return next((fact for fact in self._of("location") if fact.evidence.line), None)
 
@@ -79,7 +80,7 @@ class Assessment:
         if not self.claim.reproduce:
             return "no-command"
         ran = [fact for fact in self.checks if fact.detail["topic"] == "reproduce"]
-        code: str = ran[0].detail.get("code", "verified") if ran else "not-run"
+        code = ran[0].detail.get("code", "verified") if ran else "not-run"
         return code.removeprefix("reproduce-")
 
     @property
@@ -132,22 +133,22 @@ class Assessment:
         }
 
 
-def _has_text(location: Fact) -> bool:
+def _has_text(location: Fact[Checked]) -> bool:
     return any(line.strip() for line in location.detail["text"])
 
 
-def _reason(fact: Fact) -> Reason:
+def _reason(fact: Fact[Checked]) -> Reason:
     return Reason(fact.detail["code"], fact.statement)
 
 
-def _check_json(fact: Fact) -> Json:
+def _check_json(fact: Fact[Checked]) -> Json:
     detail = {name: value for name, value in fact.detail.items() if name != "position"}
     return detail | {"status": fact.status, "statement": fact.statement, "command": fact.command}
 
 
 def assess(report: FactReport) -> list[Assessment]:
     checks = defaultdict(list)
-    for fact in report.of_kind("claim_check"):
+    for fact in report.of(CHECK):
         checks[fact.detail["position"]].append(fact)
     return [
         Assessment(
@@ -156,5 +157,5 @@ def assess(report: FactReport) -> list[Assessment]:
             checks[fact.detail["position"]],
             report.subject["strict"],
         )
-        for fact in report.of_kind("claim")
+        for fact in report.of(CLAIM)
     ]

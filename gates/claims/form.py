@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tallygate.gates.claims.reasons import Reason
-from tallygate.producers.claims import wording
+from tallygate.producers.claims import phrases
 from tallygate.producers.claims.model import (
     FAIL,
     FALSE_POSITIVE,
@@ -50,8 +50,8 @@ def _faults_of_gates(claim: Claim) -> Iterator[Reason]:
             yield Reason("gate-misnamed", message)
         if gate.status in (FAIL, NOT_EVALUATED) and is_placeholder(gate.reason):
             yield Reason("gate-reason", f"gate {gate.number} is {gate.status} with no reason")
-        about_reach = gate.number == 2 or wording.says_unreachable(gate.reason)
-        if gate.status == FAIL and about_reach and wording.rests_on_missing_tests(gate.reason):
+        about_reach = gate.number == 2 or phrases.says_unreachable(gate.reason)
+        if gate.status == FAIL and about_reach and phrases.rests_on_missing_tests(gate.reason):
             message = f"gate {gate.number} takes code that the tests never invoke to be unreachable"
             yield Reason("untested-is-not-unreachable", message)
     for number, given in sorted(statuses.items()):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
+from tallygate.producers.advisories.facts import ADVISORY
 
 ADVISORIES = Option(
     "advisories", "path", "OSV records: a folder, a JSON or YAML file, or a zip export"
@@ -16,14 +17,15 @@ def _produce(context: Context) -> FactReport:
         return FactReport(not_applicable=[Gap("advisory", reason, "no-advisories")])
     from tallygate.producers.advisories.measure import measure
 
-    return measure(context.change, Path(source))
+    return measure(context.change, context.facts["deps"], Path(source))
 
 
 PRODUCER = Producer(
     name="advisories",
     purpose="Matches the dependency versions that the change touches against OSV records.",
     produce=_produce,
+    kinds=(ADVISORY,),
+    needs=("deps",),
     options=(ADVISORIES,),
-    libraries=("packaging", "pyyaml", "univers"),
     reads_policy=False,
 )

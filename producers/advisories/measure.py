@@ -6,27 +6,27 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tallygate.core.change import Change
-from tallygate.core.documents import Json, without_empty
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
+from tallygate.producers.advisories.facts import ADVISORY, Exposure
 from tallygate.producers.advisories.ranges import Unordered, covers, package_key
 from tallygate.producers.advisories.records import Advisory, Affected, Extent, read_advisories
+from tallygate.producers.deps.facts import CHANGED, Difference, Pinned
 from tallygate.producers.deps.manifests import manifests_in
-from tallygate.producers.deps.measure import measure_change
 
-KIND = "advisory"
+KIND = ADVISORY.name
 
+_Changed = Fact[Difference]
 _Key = tuple[str, str]
 _Entries = list[tuple[Advisory, Affected]]
 
 
-def measure(change: Change, source: Path) -> FactReport:
-    dependencies = measure_change(change)
+def measure(change: Change, dependencies: FactReport, source: Path) -> FactReport:
     report = FactReport(
         subject=dependencies.subject,
-        gaps=dependencies.gaps,
+        gaps=list(dependencies.gaps),
         not_applicable=dependencies.not_applicable,
     )
-    changed = [fact for fact in dependencies.facts if _foreign_pins(fact)]
+    changed = [fact for fact in dependencies.of(CHANGED) if _foreign_pins(fact)]
     entries: dict[_Key, _Entries] = {key: [] for fact in changed for key in _keys(fact)}
     count, extent, known = 0, Extent(), set[_Key]()
     for advisory in read_advisories(source, extent):
@@ -40,7 +40,7 @@ def measure(change: Change, source: Path) -> FactReport:
         report.not_applicable = []
     # A package that moves to another lockfile of the same folder was there before.
     earlier: dict[tuple[_Key, str], list[str]] = defaultdict(list)
-    for fact in dependencies.facts:
+    for fact in dependencies.of(CHANGED):
         earlier[_place(fact)] += fact.detail["previousVersions"]
     for fact in changed:
         relevant = [entry for key in _keys(fact) for entry in entries[key]]
@@ -51,11 +51,11 @@ def measure(change: Change, source: Path) -> FactReport:
     return report
 
 
-def _foreign_pins(fact: Fact) -> list[Json]:
+def _foreign_pins(fact: _Changed) -> list[Pinned]:
     return [pin for pin in fact.detail["pins"] if not pin.get("own")]
 
 
-def _unanswered(changed: list[Fact], known: set[_Key], extent: Extent) -> Iterator[Gap]:
+def _unanswered(changed: list[_Changed], known: set[_Key], extent: Extent) -> Iterator[Gap]:
     """Where the records could not have shown a vulnerability, even if there is one."""
     covered = {ecosystem for ecosystem, _ in known}
     for path, ecosystem in sorted({(f.evidence.file, f.detail["ecosystem"]) for f in changed}):
@@ -88,13 +88,13 @@ def _unlocked(change: Change, known: set[_Key]) -> Iterator[Gap]:
             yield Gap(KIND, reason, NOT_ENTERED, manifest.path)
 
 
-def _keys(fact: Fact) -> list[_Key]:
+def _keys(fact: _Changed) -> list[_Key]:
     """An alias or a replacement installs a package of another name."""
     names = [fact.detail["dependency"], *(pin["name"] for pin in fact.detail["pins"])]
     return list(dict.fromkeys(package_key(fact.detail["ecosystem"], name) for name in names))
 
 
-def _place(fact: Fact) -> tuple[_Key, str]:
+def _place(fact: _Changed) -> tuple[_Key, str]:
     return _keys(fact)[0], fact.evidence.file.rpartition("/")[0]
 
 
@@ -124,7 +124,7 @@ def _covered(group: _Entries, versions: Iterable[str]) -> tuple[list[str], list[
     return [v for v in answers if answers[v]], [v for v in answers if not answers[v]]
 
 
-def _match(report: FactReport, fact: Fact, before: list[str], group: _Entries) -> None:
+def _match(report: FactReport, fact: _Changed, before: list[str], group: _Entries) -> None:
     advisory, name, path = group[0][0], fact.detail["dependency"], fact.evidence.file
     foreign = {pin["version"] for pin in _foreign_pins(fact)}
     pinned = [version for version in fact.detail["resolvedVersions"] if version in foreign]
@@ -144,23 +144,24 @@ def _match(report: FactReport, fact: Fact, before: list[str], group: _Entries) -
     ranges = [each for _, affected in group for each in affected.ranges if each.type != "GIT"]
     line = next((pin["line"] for pin in fact.detail["pins"] if pin["version"] in now), None)
     aliases = {each for record, _ in group for each in (record.id, *record.aliases)}
+    detail = Exposure(
+        advisory=advisory.id,
+        aliases=sorted(aliases - {advisory.id}),
+        summary=advisory.summary,
+        ecosystem=fact.detail["ecosystem"],
+        dependency=name,
+        affectedVersions=now,
+        previouslyAffectedVersions=was,
+        fixedIn=sorted({at for r in ranges for kind, at in r.events if kind == "fixed"}),
+    )
+    if all(notices):
+        detail["notice"] = notices[0]
     report.facts.append(
-        Fact(
-            kind=KIND,
+        ADVISORY.fact(
             statement=f"{advisory.id} covers {name} {', '.join(now)}",
             evidence=Evidence(path, line or fact.evidence.line, fact.evidence.commit),
             command=shlex.join(["tallygate", "deps", f"--lockfile={path}", f"--dep={name}"]),
             method="static",
-            detail={
-                "advisory": advisory.id,
-                "aliases": sorted(aliases - {advisory.id}),
-                "summary": advisory.summary,
-                "ecosystem": fact.detail["ecosystem"],
-                "dependency": name,
-                "affectedVersions": now,
-                "previouslyAffectedVersions": was,
-                "fixedIn": sorted({at for r in ranges for kind, at in r.events if kind == "fixed"}),
-            }
-            | without_empty(notice=notices[0] if all(notices) else None),
+            detail=detail,
         )
     )

@@ -2,6 +2,7 @@
 
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.approvals.facts import APPROVAL
 
 FOLDER = ".tallygate/approvals"
 
@@ -29,5 +30,5 @@ PRODUCER = Producer(
     name="approvals",
     purpose="Reads the approvals in the change, and checks their signatures.",
     produce=_produce,
-    libraries=("cryptography",),
+    kinds=(APPROVAL,),
 )

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
-from tallygate.core.facts import Evidence, Fact
+from tallygate.core.facts import AnyFact, Evidence
 from tallygate.core.git import EMPTY_TREE
 from tallygate.core.policy import Policy
 from tallygate.core.text import from_git
 from tallygate.producers.approvals import FOLDER
+from tallygate.producers.approvals.facts import APPROVAL, Approval, NoApproval, Signer
 from tallygate.producers.approvals.record import read_approval, signature_holds
 
-_SHOWN = ("fingerprint", "gate", "rule", "file", "message", "reason", "approver", "date")
 
-
-def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[Fact]:
+def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[AnyFact]:
     """`listing` is what `git ls-tree -rz` says of the folder."""
     touched = {path for file in change.files for path in (file.old_path, file.new_path)}
     touched |= {each.path for each in change.submodules}
@@ -30,24 +29,37 @@ def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[F
         except ValueError as error:
             if path in touched:
                 statement = f"{path} is not an approval: {error}."
-                detail: Json = {"problem": str(error)}
-                yield Fact("approval", statement, Evidence(path), command, detail, "refuted")
+                problem = NoApproval(problem=str(error))
+                yield APPROVAL.fact(statement, Evidence(path), command, problem, status="refuted")
             continue
         if path in touched or record["file"] in touched:
-            detail = {name: record[name] for name in _SHOWN} | _signer(record, policy)
-            detail |= {"inChange": path in touched, "used": _used(change, record)}
-            statement = f"{path} approves {record['fingerprint']}; signer: {detail['signer']}."
-            yield Fact("approval", statement, Evidence(path), command, detail)
+            signer = _signer(record, policy)
+            detail = Approval(
+                fingerprint=record["fingerprint"],
+                gate=record["gate"],
+                rule=record["rule"],
+                file=record["file"],
+                message=record.get("message", ""),
+                reason=record["reason"],
+                # The name that counts is the policy's, not the one that the signer gave.
+                approver=policy.approvers[record["key"]]
+                if signer == "listed"
+                else record["approver"],
+                date=record["date"],
+                signer=signer,
+                inChange=path in touched,
+                used=_used(change, record),
+            )
+            statement = f"{path} approves {record['fingerprint']}; signer: {signer}."
+            yield APPROVAL.fact(statement, Evidence(path), command, detail)
 
 
-def _signer(record: Json, policy: Policy) -> Json:
+def _signer(record: Json, policy: Policy) -> Signer:
     if "signature" not in record:
-        return {"signer": "none"}
+        return "none"
     if not signature_holds(record):
-        return {"signer": "broken"}
-    # The name that counts is the policy's, not the one that the signer gave.
-    name = policy.approvers.get(record["key"])
-    return {"signer": "unlisted"} if name is None else {"signer": "listed", "approver": name}
+        return "broken"
+    return "listed" if record["key"] in policy.approvers else "unlisted"
 
 
 def _used(change: Change, record: Json) -> bool:

@@ -4,6 +4,7 @@ from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
 from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.producers.arch.facts import VIOLATION
 
 
 def _is_asked(context: Context) -> bool:
@@ -32,6 +33,7 @@ PRODUCER = Producer(
     name="arch",
     purpose="Runs the configured architecture checker in the sandbox.",
     produce=_produce,
+    kinds=(VIOLATION,),
     options=(Option("arch", "switch", "run the project's architecture checker", False), NO_SANDBOX),
     other_inputs=_versions,
     recorded=lambda options: bool(options["arch"]),

@@ -4,14 +4,15 @@ import re
 from collections.abc import Collection
 
 from tallygate.core.documents import Json
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import Evidence, FactReport, Gap
 from tallygate.core.producer import Context
 from tallygate.core.secrets import redact
 from tallygate.core.text import clip
 from tallygate.producers.arch.checkers import Checker, configured
+from tallygate.producers.arch.facts import VIOLATION
 from tallygate.producers.programs import ToolFailed, Workshop, empty_workshop, lay_out_change
 
-KIND = "arch"
+KIND = VIOLATION.name
 
 
 def measure_change(context: Context) -> FactReport:
@@ -44,8 +45,7 @@ def measure(shop: Workshop, checker: Checker, config: str, paths: Collection[str
     for each in sorted(violations, key=lambda each: (each.file, each.line or 0, each[:2])):
         rule, message = clip(redact(each.rule)), clip(redact(each.message))
         report.facts.append(
-            Fact(
-                kind=KIND,
+            VIOLATION.fact(
                 statement=f"{message} breaks '{rule}'",
                 evidence=Evidence(each.file or config, each.line),
                 command="tallygate harness arch",

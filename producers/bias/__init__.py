@@ -1,10 +1,11 @@
 """What each new or edited test really examines."""
 
 from tallygate.analysis.roles import presumed_role
+from tallygate.core.edits import edits_of
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
 from tallygate.core.syntax import language_of
-from tallygate.producers.edits import edits_of
+from tallygate.producers.bias.facts import TEST_SHAPE
 
 
 def may_hold_tests(path: str) -> bool:
@@ -23,5 +24,6 @@ PRODUCER = Producer(
     name="bias",
     purpose="Describes the assertions of each test that a change adds or edits.",
     produce=_produce,
+    kinds=(TEST_SHAPE,),
     reads_policy=False,
 )

@@ -5,16 +5,16 @@ import shlex
 from collections.abc import Iterable
 from functools import cache
 
-from tallygate.core.documents import without_empty
+from tallygate.core.edits import Edit, overlaps, within_limit
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.files import FileSet
 from tallygate.core.text import counted
+from tallygate.producers.bias.facts import TEST_SHAPE, Shape
 from tallygate.producers.bias.traits import traits_of
-from tallygate.producers.edits import Edit, overlaps, within_limit
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.suites import Test
 
-KIND = "test_shape"
+KIND = TEST_SHAPE.name
 
 
 def measure(edits: Iterable[Edit], files: FileSet, before: FileSet | None = None) -> FactReport:
@@ -66,16 +66,17 @@ def _runs(test: Test) -> bool:
     return not (test.hidden or skipped or implicit)
 
 
-def _fact(test: Test, traits: dict[str, int], had: list[str]) -> Fact:
+def _fact(test: Test, traits: dict[str, int], had: list[str]) -> Fact[Shape]:
     count = len(test.assertions)
     folder = posixpath.join(".", posixpath.dirname(test.path))
-    return Fact(
-        kind=KIND,
+    detail = Shape(test=test.qualified_name, assertions=count, traits=traits)
+    if had:
+        detail["traitsAtBase"] = had
+    return TEST_SHAPE.fact(
         statement=f"{test.qualified_name} makes {counted(count, 'assertion')}",
         evidence=Evidence(test.path, test.line),
         command=f"tallygate harness bias {shlex.quote(folder)}",
         method="static",
         confidence="approximate",
-        detail={"test": test.qualified_name, "assertions": count, "traits": traits}
-        | without_empty(traitsAtBase=had),
+        detail=detail,
     )

@@ -4,6 +4,7 @@ from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Options, Producer
 from tallygate.core.sandbox import NO_SANDBOX
 from tallygate.producers import coverage
+from tallygate.producers.claims.facts import CHECK, CLAIM
 
 VERIFY = Option("verify", "switch", "run the claims' git and tallygate queries", False)
 ALLOW_EXEC = Option("allow_exec", "switch", "run their other commands too, in the sandbox", False)
@@ -29,11 +30,11 @@ PRODUCER = Producer(
     name="claims",
     purpose="Holds a report's security claims against the repository.",
     produce=_produce,
+    kinds=(CLAIM, CHECK),
     options=(
         Option("claims", "path", "a report of security claims, in Markdown or JSON"),
         *(VERIFY, ALLOW_EXEC, STRICT, NO_SANDBOX),
         *coverage.PRODUCER.options,
     ),
-    libraries=("coverage", "defusedxml", "google-re2", "packaging", "pyyaml"),
     recorded=_runs_commands,
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tallygate.core.documents import sha256, without_empty
 from tallygate.core.errors import CannotMeasure
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import Evidence, FactReport, Gap
 from tallygate.core.files import Folder
 from tallygate.core.git import Repo
 from tallygate.core.producer import Context
@@ -21,13 +21,13 @@ from tallygate.producers.claims.checks.proofs import Proof
 from tallygate.producers.claims.checks.scripts import missing_scripts
 from tallygate.producers.claims.checks.testing import Testing
 from tallygate.producers.claims.checks.versions import Versions
+from tallygate.producers.claims.facts import CHECK, CLAIM, Checked, Stated
 from tallygate.producers.claims.freshness import newer_code
 from tallygate.producers.claims.model import Check, Claim
 from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running.workspace import Workspace
 from tallygate.producers.claims.subject import Files, Subject
 
-CLAIM, CHECK = "claim", "claim_check"
 PROOF_SECONDS = 30
 
 Checker = Callable[[Grounding], Iterable[Check]]
@@ -98,7 +98,7 @@ def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
     claims, subject = parse_report(text), replace(subject, report=text)
     verify = settings.verify or settings.allow_exec
     report = FactReport(
-        evaluated=[{"kind": CLAIM, "count": len(claims)}],
+        evaluated=[{"kind": CLAIM.name, "count": len(claims)}],
         subject=without_empty(
             reportSha256=sha256(text.encode(errors="replace")),
             head=None if subject.is_folder else subject.head,
@@ -133,21 +133,22 @@ def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
 
 def _add(report: FactReport, position: int, claim: Claim, checks: list[Check]) -> None:
     stated = f"finding {position} of the report reads: {claim.header}"
-    detail = {"position": position, "stated": claim.to_json()}
-    report.facts.append(Fact(CLAIM, stated, Evidence("."), _AGAIN, detail, method="static"))
+    written = Stated(position=position, stated=claim.to_json())
+    report.facts.append(CLAIM.fact(stated, Evidence("."), _AGAIN, written, method="static"))
     for check in {(each.topic, each.statement): each for each in checks}.values():
-        detail = without_empty(position=position, topic=check.topic, code=check.code)
+        detail: Checked = {**check.detail, "position": position, "topic": check.topic}
+        if check.code:
+            detail["code"] = check.code
         report.facts.append(
-            Fact(
-                kind=CHECK,
+            CHECK.fact(
                 statement=check.statement,
                 evidence=Evidence(check.file or ".", check.line),
                 command=check.command or _AGAIN,
-                detail=detail | check.detail,
+                detail=detail,
                 status=check.status,
                 method="command" if check.topic in ("reproduce", "control") else "static",
             )
         )
-        gap = Gap(CLAIM, check.statement, check.code, transient=True)
+        gap = Gap(CLAIM.name, check.statement, check.code, transient=True)
         if check.gap and gap not in report.gaps:
             report.gaps.append(gap)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from typing import Literal
 
 from tallygate.core.documents import Json
 from tallygate.core.facts import Status
+from tallygate.producers.claims.facts import Observed, Topic
 
 TRUE_POSITIVE, FALSE_POSITIVE, INCONCLUSIVE = "TRUE POSITIVE", "FALSE POSITIVE", "INCONCLUSIVE"
 PASS, FAIL, NOT_EVALUATED = "PASS", "FAIL", "NOT EVALUATED"
@@ -96,9 +96,6 @@ class Claim:
         return cls(**document | nested)
 
 
-Topic = Literal["location", "commit", "quote", "statement", "reproduce", "control", "dependence"]
-
-
 @dataclass(frozen=True)
 class Check:
     """One part of a claim, held against the repository."""
@@ -111,6 +108,6 @@ class Check:
     file: str = ""
     line: int | None = None
     command: str = ""
-    detail: Json = field(default_factory=dict)
+    detail: Observed = field(default_factory=Observed)
     gap: bool = False
     """It was asked for and could not be made, so the result is incomplete."""

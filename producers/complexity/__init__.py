@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.complexity.facts import COMPLEXITY
 from tallygate.producers.coverage import PRODUCER as COVERAGE
 
 
@@ -20,7 +21,7 @@ PRODUCER = Producer(
     name="complexity",
     purpose="Gives each changed function's cyclomatic complexity and its own coverage.",
     produce=_produce,
+    kinds=(COMPLEXITY,),
     options=tuple(option for option in COVERAGE.options if option.name == "coverage"),
-    libraries=("lizard", *COVERAGE.libraries),
     reads_policy=False,
 )

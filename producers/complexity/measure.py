@@ -8,16 +8,16 @@ from pathlib import Path
 
 from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
-from tallygate.core.documents import without_empty
+from tallygate.core.edits import Edit, edits_of, overlaps, within_limit
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.syntax import Source, language_of, parse
+from tallygate.producers.complexity.facts import COMPLEXITY, Measured
 from tallygate.producers.complexity.shares import ABSENT, NO_REPORT, Share, shares_of
 from tallygate.producers.complexity.units import Unit, units_in
 from tallygate.producers.coverage.measure import CoveredSources
 from tallygate.producers.coverage.readers import read_coverage
-from tallygate.producers.edits import Edit, edits_of, overlaps, within_limit
 
-KIND = "complexity"
+KIND = COMPLEXITY.name
 
 
 def is_code(path: str) -> bool:
@@ -63,7 +63,7 @@ def _is_broken(source: Source) -> bool:
 
 def _facts(
     edit: Edit, source: Source, covered: CoveredSources | None, is_test: bool
-) -> Iterator[Fact]:
+) -> Iterator[Fact[Measured]]:
     units = units_in(source)
     if covered and edit.path in covered.located:
         shares = shares_of(units, covered.coverage.files[covered.located[edit.path]], source)
@@ -76,21 +76,23 @@ def _facts(
             yield _fact(edit.path, unit, share, is_test)
 
 
-def _fact(path: str, unit: Unit, share: Share, is_test: bool) -> Fact:
+def _fact(path: str, unit: Unit, share: Share, is_test: bool) -> Fact[Measured]:
     known = share.covered is not None
     coverage = f"{share.covered:.0%} coverage" if known else "unknown coverage"
     inline_test = path.endswith(".rs") and unit.name.startswith(("tests.", "test."))
-    return Fact(
-        kind=KIND,
+    detail = Measured(
+        function=unit.name,
+        role="test" if is_test or inline_test else "source",
+        complexity=unit.complexity,
+    )
+    if share.covered is not None:
+        detail["coverage"] = round(share.covered, 6)
+    if share.missing_because:
+        detail["coverageMissing"] = share.missing_because
+    return COMPLEXITY.fact(
         statement=f"{unit.name} has complexity {unit.complexity} and {coverage}",
         evidence=Evidence(path, unit.line),
         command='tallygate harness crap --coverage "$COVERAGE" --all-folders',
         method="tool",
-        detail=without_empty(
-            function=unit.name,
-            role="test" if is_test or inline_test else "source",
-            complexity=unit.complexity,
-            coverage=None if share.covered is None else round(share.covered, 6),
-            coverageMissing=share.missing_because,
-        ),
+        detail=detail,
     )

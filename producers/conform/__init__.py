@@ -1,9 +1,10 @@
 """Whether changed skills, agents, plugins and the like fit their formats."""
 
+from tallygate.core.edits import edits_of
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.conform.facts import CONFORMANCE
 from tallygate.producers.conform.kinds import kinds_of
-from tallygate.producers.edits import edits_of
 
 
 def _produce(context: Context) -> FactReport:
@@ -25,6 +26,6 @@ PRODUCER = Producer(
     name="conform",
     purpose="Validates agent, Action and OpenAPI files against bundled schemas.",
     produce=_produce,
-    libraries=("jsonschema", "pyyaml"),
+    kinds=(CONFORMANCE,),
     reads_policy=False,
 )

@@ -10,16 +10,17 @@ from pathlib import Path
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
-from tallygate.core.documents import Json, sha256
+from tallygate.core.documents import sha256
+from tallygate.core.edits import Edit, within_limit
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Evidence, Fact, FactReport
 from tallygate.core.secrets import redact
 from tallygate.core.text import clip, counted, decode
 from tallygate.producers.conform.documents import Unreadable, read_document
+from tallygate.producers.conform.facts import CONFORMANCE, Conformance, Departure
 from tallygate.producers.conform.meaning import CHECKS, Place
-from tallygate.producers.edits import Edit, within_limit
 
-KIND = "conformance"
+KIND = CONFORMANCE.name
 SCHEMAS = Path(__file__).parent / "schemas"
 MOST_ERRORS = 20
 
@@ -49,15 +50,14 @@ def measure(artifacts: Iterable[tuple[str, Edit]]) -> FactReport:
     return report
 
 
-def _fact(kind: str, edit: Edit) -> Fact:
+def _fact(kind: str, edit: Edit) -> Fact[Conformance]:
     schema = schema_of(kind)
     try:
         errors, parses = _errors(kind, edit), True
     except Unreadable as error:
         errors, parses = [{"line": error.line, "message": clip(redact(str(error)))}], False
     departs = f"departs in {counted(len(errors), 'place')} from" if errors else "fits"
-    return Fact(
-        kind=KIND,
+    return CONFORMANCE.fact(
         statement=f"{edit.path} {departs} the {kind} format",
         evidence=Evidence(edit.path),
         command="tallygate harness conform",
@@ -72,7 +72,7 @@ def _fact(kind: str, edit: Edit) -> Fact:
     )
 
 
-def _errors(kind: str, edit: Edit) -> list[Json]:
+def _errors(kind: str, edit: Edit) -> list[Departure]:
     document = read_document(edit.path, decode(edit.data))
     try:
         found = islice(schema_of(kind).validator.iter_errors(document.data), MOST_ERRORS)
@@ -84,7 +84,7 @@ def _errors(kind: str, edit: Edit) -> list[Json]:
     errors = []
     for place, message in sorted(set(problems), key=str):
         named = f"{'.'.join(map(str, place))}: {message}" if place else message
-        errors.append({"line": document.line_of(place), "message": clip(redact(named))})
+        errors.append(Departure(line=document.line_of(place), message=clip(redact(named))))
     return errors
 
 

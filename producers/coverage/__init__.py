@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
+from tallygate.producers.coverage.facts import TEST_COVERAGE
 
 
 def _produce(context: Context) -> FactReport:
@@ -18,8 +19,8 @@ PRODUCER = Producer(
     name="coverage",
     purpose="Says which functions the tests never invoked.",
     produce=_produce,
+    kinds=(TEST_COVERAGE,),
     options=(Option("coverage", "path", "a coverage report of the head"),),
-    libraries=("coverage", "defusedxml"),
     reads_policy=False,
     informs=True,
 )

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tallygate.core.change import Change, ChangedFile
-from tallygate.core.documents import without_empty
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import Evidence, FactReport, Gap
 from tallygate.core.files import FileSet, digest_path
 from tallygate.core.syntax import Function, functions_in, language_of, parse
 from tallygate.core.text import decode
@@ -17,11 +16,12 @@ from tallygate.producers.coverage.answers import (
     Reading,
     answers_without_source,
 )
+from tallygate.producers.coverage.facts import TEST_COVERAGE, Invocation
 from tallygate.producers.coverage.locate import locate
 from tallygate.producers.coverage.model import Answer, Coverage
 from tallygate.producers.coverage.readers import read_coverage
 
-KIND = "test_coverage"
+KIND = TEST_COVERAGE.name
 ABSENT = "file_absent_from_coverage"
 NOT_LOCATED = "symbol_not_located_in_fnmap"
 
@@ -104,7 +104,7 @@ def measure_symbols(
         for path, reported in covered.files(only)
         if path not in covered.located and not covered.coverage.files[reported].counters
     ]
-    if unread and any(fact.detail["reason"] == NOT_LOCATED for fact in report.facts):
+    if unread and any(fact.detail["reason"] == NOT_LOCATED for fact in report.of(TEST_COVERAGE)):
         reason = "the report names no functions, and the sources were not found. Pass --source."
         report.gaps.append(Gap(KIND, reason, "sources-missing", unread[0]))
     report.evaluated.append(
@@ -170,22 +170,23 @@ def _is_named(answer: Answer, symbol: str) -> bool:
 
 def _add(report: FactReport, path: str, symbol: str, answer: Answer, command: str) -> None:
     located = answer.reason != NOT_LOCATED
+    detail = Invocation(
+        symbol=symbol, state=answer.state if located else "not-located", reason=answer.reason
+    )
+    if located:
+        detail["function"] = answer.name
+    if answer.count is not None:
+        detail["invocationCount"] = answer.count
+    if answer.mangled:
+        detail["mangled"] = answer.name
     report.facts.append(
-        Fact(
-            kind=KIND,
+        TEST_COVERAGE.fact(
             statement=f"{symbol if answer.mangled else answer.name} {_SAYS[answer.reason]}",
             status="established" if answer.state == "never-invoked" else "unknown",
             evidence=Evidence(path, answer.line),
             command=command,
             method="tool",
-            detail=without_empty(
-                symbol=symbol,
-                function=answer.name if located else None,
-                state=answer.state if located else "not-located",
-                reason=answer.reason,
-                invocationCount=answer.count,
-                mangled=answer.name if answer.mangled else None,
-            ),
+            detail=detail,
         )
     )
     if answer.reason in _GAPS:

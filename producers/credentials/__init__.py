@@ -3,6 +3,7 @@
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Option, Options, Producer
 from tallygate.core.secrets import declared_names
+from tallygate.producers.credentials.facts import CREDENTIAL
 
 
 def _produce(context: Context) -> FactReport:
@@ -20,6 +21,7 @@ PRODUCER = Producer(
     name="credentials",
     purpose="Says where a change adds a credential, without copying it.",
     produce=_produce,
+    kinds=(CREDENTIAL,),
     options=(
         Option("secret_env", "text", "variables whose values are secret, with commas between"),
     ),

@@ -7,14 +7,14 @@ from functools import partial
 
 from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
-from tallygate.core.documents import without_empty
 from tallygate.core.facts import SWITCHED_OFF, Evidence, Fact, FactReport, Gap
 from tallygate.core.git import DEEPEN, MESSAGE, Repo
 from tallygate.core.secrets import SHORTEST_VALUE, Secret, declared_values, find_secrets
 from tallygate.core.text import decode
+from tallygate.producers.credentials.facts import CREDENTIAL, Credential
 from tallygate.producers.credentials.published import Version, commits_of, versions_of
 
-KIND = "credential"
+KIND = CREDENTIAL.name
 LARGEST_FILE = 100 * 2**20
 
 _SAMPLE_PATH = re.compile(
@@ -76,7 +76,9 @@ def _added(
             yield line, secret
 
 
-def _in_file(change: Change, version: Version, line: int, secret: Secret, is_sample: bool) -> Fact:
+def _in_file(
+    change: Change, version: Version, line: int, secret: Secret, is_sample: bool
+) -> Fact[Credential]:
     commit, path = version.commit, version.path
     where = f" in {commit[:12]}, where it stays" if commit else ""
     evidence = Evidence(path, commit=commit) if commit else Evidence(path, line)
@@ -84,7 +86,7 @@ def _in_file(change: Change, version: Version, line: int, secret: Secret, is_sam
     return _fact(secret, f"adds {secret}{where}", evidence, command, is_sample)
 
 
-def _in_commit(repo: Repo, commit: str, values: Mapping[str, str]) -> Iterator[Fact]:
+def _in_commit(repo: Repo, commit: str, values: Mapping[str, str]) -> Iterator[Fact[Credential]]:
     """In its message, and in the names and addresses of its author and committer."""
     header, _, message = decode(repo.blob(commit)).partition("\n\n")
     people = "\n".join(re.findall("(?m)^(?:author|committer) .*", header))
@@ -95,22 +97,25 @@ def _in_commit(repo: Repo, commit: str, values: Mapping[str, str]) -> Iterator[F
             yield _fact(secret, statement, evidence, f"git cat-file commit {commit}", False)
 
 
-def _fact(secret: Secret, statement: str, evidence: Evidence, shows: str, is_sample: bool) -> Fact:
+def _fact(
+    secret: Secret, statement: str, evidence: Evidence, shows: str, is_sample: bool
+) -> Fact[Credential]:
     declared = secret.kind == "value"
     flags = f" --secret-env {shlex.quote(secret.name)}" if declared else ""
-    return Fact(
-        kind=KIND,
+    detail = Credential(
+        match=secret.kind,
+        name=secret.name,
+        placeholder=secret.placeholder,
+        patterned=secret.patterned,
+        sampleFile=is_sample,
+    )
+    if secret.digest and not secret.guessable:
+        detail["sha256Prefix"] = secret.digest
+    return CREDENTIAL.fact(
         statement=statement,
         evidence=evidence,
         command=f"{shows} | tallygate harness cred-gate{flags}",
         method="static",
         confidence="exact" if declared else "approximate",
-        detail=without_empty(
-            match=secret.kind,
-            name=secret.name,
-            sha256Prefix=None if secret.guessable else secret.digest,
-            placeholder=secret.placeholder,
-            patterned=secret.patterned,
-            sampleFile=is_sample,
-        ),
+        detail=detail,
     )

@@ -2,6 +2,7 @@
 
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.deps.facts import CHANGED
 
 
 def _produce(context: Context) -> FactReport:
@@ -14,7 +15,7 @@ PRODUCER = Producer(
     name="deps",
     purpose="Reads the versions that lockfiles pin.",
     produce=_produce,
-    libraries=("packaging", "pyyaml"),
+    kinds=(CHANGED,),
     reads_policy=False,
     informs=True,
 )

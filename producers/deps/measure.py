@@ -6,10 +6,18 @@ from collections.abc import Sequence
 from functools import cache
 
 from tallygate.core.change import Change
-from tallygate.core.documents import Json, without_empty
+from tallygate.core.documents import Json
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.files import FileSet
 from tallygate.core.git import Tree
+from tallygate.producers.deps.facts import (
+    CHANGED,
+    LOOKED_UP,
+    Absence,
+    Dependency,
+    Difference,
+    Pinned,
+)
 from tallygate.producers.deps.lockfiles import KIND, Lockfile, lockfile_format, read_lockfile
 from tallygate.producers.deps.manifests import Manifest, manifests_in, may_belong
 from tallygate.producers.deps.model import Pin
@@ -75,18 +83,21 @@ def _versions(lockfile: Lockfile, pins: list[Pin]) -> list[str]:
     return in_order(lockfile.format.ecosystem, (pin.version for pin in pins))
 
 
-def _detail(lockfile: Lockfile, name: str, pins: list[Pin]) -> Json:
-    detail: Json = {
+def _pinned(pin: Pin) -> Pinned:
+    pinned = Pinned(name=pin.name, version=pin.version, line=pin.line)
+    if pin.is_own:
+        pinned["own"] = True
+    return pinned
+
+
+def _detail(lockfile: Lockfile, name: str, pins: list[Pin]) -> Dependency:
+    detail: Dependency = {
         "lockfileType": lockfile.format.name,
         "ecosystem": lockfile.format.ecosystem,
         "dependency": name,
         "resolvedVersions": _versions(lockfile, pins),
         "locations": [pin.location or f"{lockfile.path}:{pin.line}" for pin in pins],
-        "pins": [
-            {"name": pin.name, "version": pin.version, "line": pin.line}
-            | without_empty(own=pin.is_own or None)
-            for pin in pins
-        ],
+        "pins": [_pinned(pin) for pin in pins],
         "verb": "pins",
     }
     if lockfile.format.name == "go":
@@ -94,12 +105,13 @@ def _detail(lockfile: Lockfile, name: str, pins: list[Pin]) -> Json:
     return detail
 
 
-def _presence(lockfile: Lockfile, name: str, pins: list[Pin]) -> Fact:
+def _presence(lockfile: Lockfile, name: str, pins: list[Pin]) -> Fact[Dependency | Absence]:
     detail = _detail(lockfile, name, pins)
     versions = ", ".join(detail["resolvedVersions"])
     real = "" if lockfile.format.key(name) in lockfile.packages else f" (as {pins[0].name})"
-    return Fact(
-        kind=KIND,
+    if not versions:
+        detail["reason"] = "listed_without_version"
+    return LOOKED_UP.fact(
         statement=f"{lockfile.path} pins {name}{real} at {versions}"
         if versions
         else f"{lockfile.path} lists {name} without pinning a version",
@@ -107,7 +119,7 @@ def _presence(lockfile: Lockfile, name: str, pins: list[Pin]) -> Fact:
         evidence=Evidence(lockfile.path, pins[0].line),
         command=shlex.join(["tallygate", "deps", f"--lockfile={lockfile.path}", f"--dep={name}"]),
         method="static",
-        detail=detail if versions else detail | {"reason": "listed_without_version"},
+        detail=detail,
     )
 
 
@@ -131,7 +143,7 @@ def _absence(
     unread: list[Gap],
     name: str,
     manifests: list[Manifest],
-) -> Fact:
+) -> Fact[Dependency | Absence]:
     partial = [each for each in lockfiles if each.listing.incomplete]
     for each in partial:
         reason = f"it may not list all that gets installed: {each.listing.incomplete}."
@@ -149,21 +161,22 @@ def _absence(
         reason, statement = "absent_from_lockfile", f"{name} is absent from {', '.join(paths)}"
     else:
         reason, statement = "no_lockfile", f"No lockfile says whether {name} is used"
-    kinds = {"lockfileType": lockfiles[0].format.name} if lockfiles else {}
-    return Fact(
-        kind=KIND,
+    detail = Absence(dependency=name, resolvedVersions=[], reason=reason)
+    if lockfiles:
+        detail["lockfileType"] = lockfiles[0].format.name
+    return LOOKED_UP.fact(
         statement=statement,
         status="established" if reason == "absent_from_lockfile" else "unknown",
         evidence=Evidence([*paths, *doubts, "."][0], files=paths),
         command=shlex.join(["tallygate", "deps", f"--dep={name}"]),
         method="static",
-        detail=kinds | {"dependency": name, "resolvedVersions": [], "reason": reason},
+        detail=detail,
     )
 
 
 def _difference(
     change: Change, before: Lockfile | None, after: Lockfile | None, old: list[Pin], new: list[Pin]
-) -> Fact | None:
+) -> Fact[Difference] | None:
     lockfile = after if new else before
     assert lockfile
     was, now = _versions(lockfile, old), _versions(lockfile, new)
@@ -176,11 +189,10 @@ def _difference(
     else:
         how, span = "added" if new else "removed", f"at {', '.join(now or was) or 'no pin'}"
     revision = change.head if new else change.base
-    return Fact(
-        kind=KIND,
+    return CHANGED.fact(
         statement=f"{pin.name} is {how} {span}",
         evidence=Evidence(lockfile.path, pin.line, revision),
         command=shlex.join(["git", "diff", change.base, change.head, "--", lockfile.path]),
         method="static",
-        detail=_detail(lockfile, pin.name, new) | {"change": how, "previousVersions": was},
+        detail={**_detail(lockfile, pin.name, new), "change": how, "previousVersions": was},
     )

@@ -1,8 +1,9 @@
 """The scenarios and steps of changed feature files."""
 
+from tallygate.core.edits import edits_of
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
-from tallygate.producers.edits import edits_of
+from tallygate.producers.gherkin.facts import BACKGROUND, NO_SCENARIO, SCENARIO, SYNTAX_ERROR
 
 
 def is_feature(path: str) -> bool:
@@ -21,6 +22,6 @@ PRODUCER = Producer(
     name="gherkin",
     purpose="Reads changed feature files with the official Gherkin parser.",
     produce=_produce,
-    libraries=("gherkin-official",),
+    kinds=(SCENARIO, BACKGROUND, SYNTAX_ERROR, NO_SCENARIO),
     reads_policy=False,
 )

@@ -6,9 +6,13 @@ from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Option, Producer
 from tallygate.producers.advisories import ADVISORIES
-
-# These shapes of code mean security wherever they stand. The others occur in ordinary code too.
-TELLING = frozenset({"access-check", "constant-time", "injection-escape"})
+from tallygate.producers.history.facts import (
+    DELETION,
+    DISABLEMENT,
+    REINTRODUCTION,
+    REVERSION,
+    SUBMODULE,
+)
 
 
 def _produce(context: Context) -> FactReport:
@@ -38,7 +42,7 @@ def _fixes_in_clone(context: Context) -> Json:
     if not (source := context.options["advisories"]):
         return {}
     from tallygate.producers.advisories.records import read_advisories
-    from tallygate.producers.history.named import commits_present
+    from tallygate.producers.history.fixes.advisories import commits_present
 
     names = (name for each in read_advisories(Path(source)) for name in each.fix_commits)
     return commits_present(context.change.repo, names)
@@ -48,12 +52,12 @@ PRODUCER = Producer(
     name="history",
     purpose="Attributes each deleted line to the commit that added it, and classifies that commit.",
     produce=_produce,
+    kinds=(DELETION, DISABLEMENT, REINTRODUCTION, REVERSION, SUBMODULE),
     options=(
         Option("origins", "switch", "trace deleted lines to where they first appeared", True),
         Option("pickaxe", "switch", "find added lines that an earlier commit removed", True),
         ADVISORIES,
     ),
-    libraries=("pyyaml",),
     other_inputs=_outside_the_range,
     reads_policy=False,
     informs=True,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tallygate.analysis.lexer import code_lines, indent_of, lines_of, source_text, squeeze
 from tallygate.analysis.roles import Role
 from tallygate.core.syntax import Function, Source, functions_in, parse
-from tallygate.producers.history.lexer import code_lines, indent_of, lines_of, source_text, squeeze
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,16 +4,14 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
 
+from tallygate.analysis.lexer import tokens_of
 from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
 from tallygate.core.syntax import language_of
 from tallygate.producers.history.code import Code
-from tallygate.producers.history.lexer import tokens_of
-from tallygate.producers.history.shapes import shapes_of
-
-Fate = Literal["deleted", "moved", "reformatted", "rewritten", "disabled", "bypassed"]
+from tallygate.producers.history.facts import Fate
+from tallygate.producers.history.guards.shapes import shapes_of
 
 _SMALL_CUT = 12
 
@@ -111,7 +109,7 @@ def _lines(edit: Edit, code: Code, places: list[tuple[Hunk, int]]) -> list[Edite
 
 
 def with_shapes(lines: list[EditedLine]) -> list[EditedLine]:
-    """Of one file."""
+    """Notes on each line what it does for safety. The lines are all of one file."""
     if lines and (code := lines[0].code).role == "source":
         shapes = shapes_of(code.bare_lines, [line.number for line in lines if line.tokens])
         for line in lines:

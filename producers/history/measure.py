@@ -7,19 +7,33 @@ from functools import cache
 
 from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
-from tallygate.core.documents import without_empty
 from tallygate.core.errors import MissingObjects
-from tallygate.core.facts import SWITCHED_OFF, Fact, FactReport, Gap
+from tallygate.core.facts import SWITCHED_OFF, Fact, FactReport, Gap, Kind
 from tallygate.core.git import DEEPEN, EMPTY_TREE, Repo
 from tallygate.core.text import counted
 from tallygate.producers.advisories.records import Advisory
-from tallygate.producers.history import TELLING
-from tallygate.producers.history.carried import MIN_TRACED_LENGTH, squeezed_lines
-from tallygate.producers.history.classify import ORDER, Classification, Classifier, Study
+from tallygate.producers.history.blame.carried import MIN_TRACED_LENGTH, squeezed_lines
+from tallygate.producers.history.blame.objects import Objects, at_full_speed
+from tallygate.producers.history.blame.trace import Place, Search, Tracer, Trail
 from tallygate.producers.history.code import Code
-from tallygate.producers.history.disabled import disabled_in
 from tallygate.producers.history.edits import Edit, EditedLine, edits_of
 from tallygate.producers.history.facts import (
+    DELETION,
+    DISABLEMENT,
+    SECURITY_SHAPES,
+    Blamed,
+    Classified,
+    Restored,
+    Undone,
+)
+from tallygate.producers.history.fixes.classify import ORDER, Classification, Classifier, Study
+from tallygate.producers.history.fixes.reverts import Undoing
+from tallygate.producers.history.fixes.weights import Model
+from tallygate.producers.history.guards.disabled import disabled_in
+from tallygate.producers.history.guards.moved import pair_survivors
+from tallygate.producers.history.guards.rewritten import mark_rewrites
+from tallygate.producers.history.guards.shapes import is_substantive
+from tallygate.producers.history.statements import (
     Attribution,
     Removal,
     attribution_fact,
@@ -27,14 +41,7 @@ from tallygate.producers.history.facts import (
     reintroduction_fact,
     reversion_fact,
 )
-from tallygate.producers.history.model import Model
-from tallygate.producers.history.objects import Objects, at_full_speed
-from tallygate.producers.history.rewrites import mark_rewrites
-from tallygate.producers.history.shapes import is_substantive
 from tallygate.producers.history.submodules import add_submodules
-from tallygate.producers.history.survivors import pair_survivors
-from tallygate.producers.history.trace import Place, Search, Tracer, Trail
-from tallygate.producers.history.undoing import Undoing
 
 
 def measure(
@@ -137,13 +144,13 @@ class Measurement:
         fresh = [line for line in self._fresh if not line.counterpart]
         mark_rewrites(edits)
 
-        for kind, lines in (("history", edits.deleted), ("disablement", self._skipped)):
+        for kind, lines in ((DELETION, edits.deleted), (DISABLEMENT, self._skipped)):
             owned: dict[str, list[Attribution]] = defaultdict(list)
             for attribution in filter(None, map(attributions.get, lines)):
                 owned[attribution.owner].append(attribution)
             facts = [self._fact(kind, commit, owned[commit]) for commit in sorted(owned)]
             report.facts += sorted(
-                (f for f in facts if kind == "history" or f.detail["classification"] == "security"),
+                (f for f in facts if kind is DELETION or f.detail["classification"] == "security"),
                 key=lambda f: (ORDER.index(f.detail["classification"]), -f.detail["blamedLines"]),
             )
         report.facts += self._unblamed_reverts()
@@ -221,18 +228,21 @@ class Measurement:
                 return Attribution(line, blamed, place.commit, True)
         origin = places[-1].commit
         owner = origin if self.study(origin).by_subject.name == "fix" else blamed
-        return Attribution(line, blamed, owner, bool(line.shapes & TELLING))
+        return Attribution(line, blamed, owner, bool(line.shapes & SECURITY_SHAPES))
 
-    def _fact(self, kind: str, commit: str, owned: list[Attribution]) -> Fact:
+    def _fact(self, kind: Kind[Blamed], commit: str, owned: list[Attribution]) -> Fact[Blamed]:
         study = self.study(commit)
         of_fix = [each.line for each in owned if each.part_of_fix]
         found = _class_of_lines(study, of_fix)
-        extent = self.undoing.extent(study.patch) if of_fix and found.grounds != "line" else {}
+        extent = (
+            self.undoing.extent(study.patch) if of_fix and found.grounds != "line" else Undone()
+        )
         lines = [each.line for each in owned]
         self.undoing.mark_taken_back(study.patch, of_fix)
-        if kind == "history" and (reverted := self._reverted(study, lines)):
-            hints = next(filter(None, (each.hints for each in reverted)), ())
-            extent |= {"reverted": True} | without_empty(hints=list(hints))
+        if kind is DELETION and (reverted := self._reverted(study, lines)):
+            extent["reverted"] = True
+            if hints := next(filter(None, (each.hints for each in reverted)), ()):
+                extent["hints"] = list(hints)
         return attribution_fact(kind, self.change, study.commit, found, owned, extent)
 
     def _reverted(self, study: Study, lines: list[EditedLine]) -> list[Study]:
@@ -243,18 +253,18 @@ class Measurement:
         found = [each for each in (study, *merges) if self.undoing.restores_files(each.patch)]
         return [study, *found] if self.undoing.reverts(study.patch, lines) else found
 
-    def _unblamed_reverts(self) -> Iterator[Fact]:
+    def _unblamed_reverts(self) -> Iterator[Fact[Classified]]:
         """Fixes that are taken back though no line leads to them: they deleted or reordered."""
         latest = {trail.latest for line, trail in self._trails.items() if line.role == "source"}
         latest |= {search.latest for search in self._searches.values()}
-        seen = {fact.evidence.commit for fact in self.report.facts if "hints" in fact.detail}
+        seen = {fact.evidence.commit for fact in self.report.of(DELETION) if "hints" in fact.detail}
         for commit in sorted({*self.named.commits, *latest} - seen - {""}):
             study = self.study(commit)
             if self.undoing.restores_files(study.patch) and study.hints:
                 paths = [*study.patch.sources] or [file.path for file in study.patch.files]
                 yield reversion_fact(study.commit, study.classification, paths, study.hints)
 
-    def _reintroduction(self, line: EditedLine) -> Fact | None:
+    def _reintroduction(self, line: EditedLine) -> Fact[Restored] | None:
         places = self._searches[line.edit].removed.get(self._key(line), ())
         removals = sorted(
             (self._removal(line, place) for place in places), key=lambda each: not each.part_of_fix
@@ -281,7 +291,7 @@ def _class_of_lines(study: Study, of_fix: list[EditedLine]) -> Classification:
     if of_fix or study.is_stated:
         if study.classification.name == "security":
             return study.classification
-        shapes = sorted({shape for line in of_fix for shape in line.shapes & TELLING})
+        shapes = sorted({shape for line in of_fix for shape in line.shapes & SECURITY_SHAPES})
         signals = (f"shape-of-line: {', '.join(shapes)}",)
         return Classification("security", "deleted-line", signals, "line")
     return study.by_subject

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tallygate.core.change import Change, MovedSubmodule
-from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import NOT_ENTERED, Evidence, FactReport, Gap
 from tallygate.core.git import GitFailed, isolated_environment, run_git
 from tallygate.core.text import counted, from_git
-
-KIND = "submodule"
+from tallygate.producers.history.facts import SUBMODULE, Direction, SubmoduleMove
 
 
 def add_submodules(change: Change, report: FactReport) -> None:
@@ -21,16 +20,21 @@ def add_submodules(change: Change, report: FactReport) -> None:
         loss = f", which drops {counted(dropped, 'commit')}" if dropped else ""
         statement = f"the submodule {moved.path} is {direction} {span}{loss}"
         command = ["git", "diff", "--submodule=log", change.base, change.head, "--", moved.path]
-        detail = {"direction": direction, "from": moved.old, "to": moved.new, "dropped": dropped}
+        detail: SubmoduleMove = {
+            "direction": direction,
+            "from": moved.old,
+            "to": moved.new,
+            "dropped": dropped,
+        }
         report.facts.append(
-            Fact(KIND, statement, Evidence(moved.path), shlex.join(command), detail)
+            SUBMODULE.fact(statement, Evidence(moved.path), shlex.join(command), detail)
         )
         if moved.new:
             reason = f"this submodule is {direction} {span}, and its content was not audited."
             report.gaps.append(Gap("history", f"{reason} Audit it there.", NOT_ENTERED, moved.path))
 
 
-def direction_of(change: Change, moved: MovedSubmodule) -> tuple[str, int]:
+def direction_of(change: Change, moved: MovedSubmodule) -> tuple[Direction, int]:
     """How it moves, and how many of the commits that it had it no longer has."""
     if not moved.old or not moved.new:
         return "added" if moved.new else "removed", 0

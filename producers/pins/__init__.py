@@ -2,6 +2,7 @@
 
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.pins.facts import DRIFT, MANIFEST_EDIT, PATTERNS, PIN
 
 MANIFEST = ".harness-hash"
 EXTRA_PATTERNS = ".harness-hash-extra-patterns"
@@ -22,5 +23,5 @@ PRODUCER = Producer(
     name="pins",
     purpose="Compares pinned files with their digests, and the pins with those of the base.",
     produce=_produce,
-    libraries=("pyyaml",),
+    kinds=(PIN, DRIFT, MANIFEST_EDIT, PATTERNS),
 )

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tallygate.core.change import diff_lines
-from tallygate.core.documents import Json, digest_of
+from tallygate.core.documents import digest_of
 from tallygate.core.nesting import load_toml, load_yaml
 from tallygate.core.text import decode, from_git
+from tallygate.producers.pins.facts import PinnedEdit
 
 _SIZE_LIMIT = 2 * 2**20
 _KEY_LIMIT = 100_000
@@ -45,7 +46,7 @@ class KeyChange:
         return self.key
 
 
-def describe(path: str, old: bytes, new: bytes) -> Json:
+def describe(path: str, old: bytes, new: bytes) -> PinnedEdit:
     """The keys and lines that differ, and a digest of the edit that a shift does not alter."""
     hunks = diff_lines(old, new)
     was, now = (from_git(data).split("\n") for data in (old, new))
@@ -63,6 +64,8 @@ def describe(path: str, old: bytes, new: bytes) -> Json:
     # Places in a list shift as lines do.
     places = [re.sub(r"\[\d+\]", "[]", change.key) for change in changes]
     return {
+        "change": "changed",
+        "repinned": False,
         "keys": [str(change) for change in changes],
         "parsed": parsed,
         "lines": [hunk.added.start for hunk in hunks],

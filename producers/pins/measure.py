@@ -5,12 +5,22 @@ import shlex
 from collections.abc import Iterator
 
 from tallygate.core.change import Change
-from tallygate.core.documents import Json, sha256
+from tallygate.core.documents import sha256
 from tallygate.core.errors import CannotMeasure
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import AnyFact, Detail, Evidence, FactReport, Gap, Kind
 from tallygate.core.git import EMPTY_TREE, SYMLINK_MODE, Tree
 from tallygate.core.text import counted, from_git
 from tallygate.producers.pins import EXTRA_PATTERNS, MANIFEST
+from tallygate.producers.pins.facts import (
+    DRIFT,
+    MANIFEST_EDIT,
+    PATTERNS,
+    PIN,
+    DroppedPatterns,
+    ManifestEdit,
+    PinnedEdit,
+    RewrittenPin,
+)
 from tallygate.producers.pins.keys import describe
 from tallygate.producers.pins.manifest import (
     DEFAULT_PATTERNS,
@@ -76,67 +86,71 @@ def _agrees(digest: str | None, data: bytes | None) -> bool:
     return digest in (sha256(data), sha256(data.replace(b"\n", b"\r\n")))
 
 
-def _edit(path: str, old: bytes | None, new: bytes | None) -> Json:
+def _edit(path: str, old: bytes | None, new: bytes | None) -> PinnedEdit:
     if old is not None and new is not None:
-        return {"change": "changed"} | describe(path, old, new)
+        return describe(path, old, new)
     if new is None:
-        return {"change": "deleted", "edit": sha256(path.encode(errors="replace"))}
-    return {"change": "added", "edit": sha256(new)}
+        return PinnedEdit(
+            change="deleted", edit=sha256(path.encode(errors="replace")), repinned=False
+        )
+    return PinnedEdit(change="added", edit=sha256(new), repinned=False)
 
 
 def _diff(change: Change, path: str) -> str:
-    head = f" {change.head}" if _is_committed(change) else ""
+    """The commit that stands for uncommitted work is gone when the reader runs a command."""
+    head = "" if change.is_uncommitted else f" {change.head}"
     return f"git diff {change.base}{head} -- {shlex.quote(path)}"
 
 
-def _is_committed(change: Change) -> bool:
-    """The commit that stands for uncommitted work is gone when the reader runs a command."""
-    return change.repo.commit(change.head).author != "tallygate"
-
-
-def _edit_fact(change: Change, path: str, detail: Json) -> Fact:
+def _edit_fact(change: Change, path: str, detail: PinnedEdit) -> AnyFact:
     statement = f"{path} is pinned, and the change has {detail['change']} it."
     evidence = Evidence(path, next(iter(detail.get("lines", [])), None))
-    return Fact("pin", statement, evidence, _diff(change, path), detail)
+    return PIN.fact(statement, evidence, _diff(change, path), detail)
 
 
-def _drift_fact(change: Change, path: str, *, listed: bool, exists: bool) -> Fact:
+def _drift_fact(change: Change, path: str, *, listed: bool, exists: bool) -> AnyFact:
     state = "differs from its pin" if exists else "is pinned and missing or empty"
     state = state if listed else "matches a pattern and has no pin"
-    revision = change.head if _is_committed(change) else ""
+    revision = "" if change.is_uncommitted else change.head
     command = f"git show {shlex.quote(f'{revision}:{path}')} | sha256sum"
-    return Fact("pin_drift", f"{path} {state}.", Evidence(path), command, {"state": state})
+    return DRIFT.fact(f"{path} {state}.", Evidence(path), command, {"state": state})
 
 
 def _manifest_facts(
-    change: Change, ruling: Pins | None, before: Pins, after: Pins, edits: dict[str, Json]
-) -> Iterator[Fact]:
-    def fact(kind: str, path: str, statement: str, **detail: object) -> Fact:
-        return Fact(kind, statement, Evidence(path), _diff(change, path), detail)
+    change: Change, ruling: Pins | None, before: Pins, after: Pins, edits: dict[str, PinnedEdit]
+) -> Iterator[AnyFact]:
+    def fact(kind: Kind[Detail], path: str, statement: str, detail: Detail) -> AnyFact:
+        return kind.fact(statement, Evidence(path), _diff(change, path), detail)
 
     old, new = (content(tree, MANIFEST) for tree in (change.before, change.after))
     if ruling is None:
         statement = f"The change pins {counted(len(after), 'file')} for the first time."
-        yield fact("pin_manifest", MANIFEST, statement, change="created", count=len(after))
+        yield fact(
+            MANIFEST_EDIT, MANIFEST, statement, ManifestEdit(change="created", count=len(after))
+        )
         return
     if old is not None and new is None:
         statement = f"The change deletes {MANIFEST}, which pinned {counted(len(before), 'file')}."
-        yield fact("pin_manifest", MANIFEST, statement, change="deleted", count=len(before))
+        yield fact(
+            MANIFEST_EDIT, MANIFEST, statement, ManifestEdit(change="deleted", count=len(before))
+        )
     elif after not in (before, ruling):
-        entries = [
+        entries: list[RewrittenPin] = [
             {
                 "file": path,
                 "pin": "removed" if path not in after else "changed" if path in before else "added",
                 "edit": edits[path]["edit"]
-                if edits.get(path, {}).get("repinned")
+                if path in edits and edits[path]["repinned"]
                 else after.get(path, ""),
             }
             for path in sorted({*before, *after})
             if before.get(path) != after.get(path)
         ]
         statement = f"The change rewrites {counted(len(entries), 'pin')}."
-        yield fact("pin_manifest", MANIFEST, statement, change="rewritten", entries=entries)
+        yield fact(
+            MANIFEST_EDIT, MANIFEST, statement, ManifestEdit(change="rewritten", entries=entries)
+        )
     was, now = (extra_patterns(content(t, EXTRA_PATTERNS)) for t in (change.before, change.after))
     if dropped := sorted({*was} - {*now}):
         statement = f"The change drops {counted(len(dropped), 'pattern')} of pinned files."
-        yield fact("pin_patterns", EXTRA_PATTERNS, statement, dropped=dropped)
+        yield fact(PATTERNS, EXTRA_PATTERNS, statement, DroppedPatterns(dropped=dropped))

@@ -2,6 +2,7 @@
 
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.profile.facts import CLASSIFICATION, LAYER
 
 
 def _produce(context: Context) -> FactReport:
@@ -14,4 +15,5 @@ PRODUCER = Producer(
     name="profile",
     purpose="Classifies the project, and finds the evidence for each layer of testing.",
     produce=_produce,
+    kinds=(CLASSIFICATION, LAYER),
 )

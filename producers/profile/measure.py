@@ -1,13 +1,12 @@
 """Facts about a project's kinds and layers of testing."""
 
 from tallygate.core.change import Change
-from tallygate.core.documents import without_empty
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.policy import Policy
 from tallygate.producers.profile.classify import bundled_registry, gates_for, kinds_in, name_of
+from tallygate.producers.profile.facts import CLASSIFICATION, LAYER, Layer
 from tallygate.producers.profile.survey import MANIFEST, Sign, Survey, clues
 
-LAYER = "testing_layer"
 LEVELS = (
     "git hooks",
     "static analysis",
@@ -26,7 +25,7 @@ def measure_change(change: Change, policy: Policy) -> FactReport:
     )
     if not can_lose and not policy.table("depth"):
         reason = "the change removes no file and edits no manifest"
-        return FactReport(not_applicable=[Gap(LAYER, reason)])
+        return FactReport(not_applicable=[Gap(LAYER.name, reason)])
     return measure(Survey(change.after), Survey(change.before) if can_lose else None)
 
 
@@ -36,8 +35,7 @@ def measure(survey: Survey, before: Survey | None = None) -> FactReport:
     report = FactReport()
     for kind, signs in kinds.items():
         report.facts.append(
-            Fact(
-                kind="classification",
+            CLASSIFICATION.fact(
                 statement=f"the project is of the kind '{kind}'",
                 evidence=Evidence(signs[0].file),
                 command="tallygate harness classify",
@@ -50,14 +48,20 @@ def measure(survey: Survey, before: Survey | None = None) -> FactReport:
         signs = survey.signs(clue)
         lost = before.signs(clue) if before and not signs else []
         report.facts.append(_layer(layer, clue["level"], signs, lost, asked.get(layer)))
-    report.evaluated.append({"kind": LAYER, "count": len(clues()["layers"])})
+    report.evaluated.append({"kind": LAYER.name, "count": len(clues()["layers"])})
     return report
 
 
-def _layer(layer: str, level: int, signs: list[Sign], lost: list[Sign], asked: str | None) -> Fact:
+def _layer(
+    layer: str, level: int, signs: list[Sign], lost: list[Sign], asked: str | None
+) -> Fact[Layer]:
     shown = f"is shown by {signs[0]}" if signs else "has no evidence"
-    return Fact(
-        kind=LAYER,
+    detail = Layer(layer=layer, level=level, signs=list(map(str, signs)))
+    if lost:
+        detail["signsAtBase"] = list(map(str, lost))
+    if asked:
+        detail["applicability"] = asked
+    return LAYER.fact(
         statement=f"the {layer} layer (level {level}, {LEVELS[level - 1]}) {shown}",
         evidence=Evidence(
             next((sign.file for sign in signs + lost), "."),
@@ -66,6 +70,5 @@ def _layer(layer: str, level: int, signs: list[Sign], lost: list[Sign], asked: s
         command="tallygate harness audit",
         method="static",
         confidence="approximate",
-        detail={"layer": layer, "level": level, "signs": list(map(str, signs))}
-        | without_empty(signsAtBase=list(map(str, lost)), applicability=asked),
+        detail=detail,
     )

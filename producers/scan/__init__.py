@@ -5,6 +5,7 @@ from tallygate.core.errors import UsageError
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
 from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.producers.scan.facts import FINDING, PACKAGE
 
 TOOLS = ("gitleaks", "osv-scanner", "semgrep", "syft", "markdownlint", "lychee")
 
@@ -40,6 +41,7 @@ PRODUCER = Producer(
     name="scan",
     purpose="Runs outside scanners in the sandbox, and imports SARIF.",
     produce=_produce,
+    kinds=(FINDING, PACKAGE),
     options=(
         Option("scan", "text", f"scanners to run, with commas between: {', '.join(TOOLS)} or all"),
         Option("scan_network", "switch", "let the scanners use the network", False),

@@ -3,23 +3,20 @@
 import posixpath
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from tallygate.core.change import Change
-from tallygate.core.documents import Json, without_empty
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.documents import Json
+from tallygate.core.edits import edits_of
+from tallygate.core.facts import Evidence, Fact, FactReport, Gap, Kind
 from tallygate.core.files import FileSet, digest_path
 from tallygate.core.producer import Context
 from tallygate.core.secrets import redact
 from tallygate.core.text import clip
-from tallygate.producers.edits import edits_of
 from tallygate.producers.programs import Reported, ToolFailed, empty_workshop, lay_out_change
+from tallygate.producers.scan.facts import FINDING, PACKAGE, ToolReport
 from tallygate.producers.scan.sarif import read_sarif
 from tallygate.producers.scan.scanners import SCANNERS, Job, Scanned, is_rules, osv_database
-
-FINDING = "tool_finding"
-PACKAGE = "package"
 
 
 def measure_change(context: Context, tools: Sequence[str]) -> FactReport:
@@ -34,7 +31,7 @@ def measure_change(context: Context, tools: Sequence[str]) -> FactReport:
                 run_scanner(report, tool, Job(shop, changed, rules))
     if options["sarif"]:
         import_sarif(report, Path(options["sarif"]), change.after)
-    report.facts = _placed(report.facts, change)
+    _mark_outside(report.of(FINDING), change)
     report.gaps = [gap for gap in report.gaps if not gap.file or gap.file in changed]
     return report
 
@@ -60,7 +57,9 @@ def _add(report: FactReport, tool: str, scanned: Scanned, command: str) -> None:
     if scanned.nothing:
         report.not_applicable.append(Gap(tool, scanned.nothing))
     else:
-        report.evaluated.append({"kind": FINDING, "count": len(scanned.findings), "format": tool})
+        report.evaluated.append(
+            {"kind": FINDING.name, "count": len(scanned.findings), "format": tool}
+        )
     report.gaps += [Gap(tool, why, "unread", path) for path, why in scanned.unread]
     for kind, listed in ((FINDING, scanned.findings), (PACKAGE, scanned.packages)):
         facts = (_fact(kind, tool, each, command) for each in listed)
@@ -69,21 +68,25 @@ def _add(report: FactReport, tool: str, scanned: Scanned, command: str) -> None:
         )
 
 
-def _fact(kind: str, tool: str, found: Reported, command: str) -> Fact:
+def _fact(kind: Kind[ToolReport], tool: str, found: Reported, command: str) -> Fact[ToolReport]:
     rule, message = (clip(" ".join(redact(text).split())) for text in (found.rule, found.message))
-    return Fact(
-        kind=kind,
-        statement=f"{tool} reports {rule}: {message}" if kind == FINDING else f"has {message}",
+    detail = ToolReport(tool=tool, rule=rule)
+    if message:
+        detail["message"] = message
+    if found.level:
+        detail["level"] = found.level
+    return kind.fact(
+        statement=f"{tool} reports {rule}: {message}" if kind is FINDING else f"has {message}",
         evidence=Evidence(posixpath.normpath(found.file), found.line or None),
         command=command,
         method="tool",
-        detail=without_empty(tool=tool, rule=rule, message=message, level=found.level),
+        detail=detail,
     )
 
 
-def _placed(facts: list[Fact], change: Change) -> list[Fact]:
-    """Marks those that are known to lie outside the change."""
-    cited = {fact.evidence.file for fact in facts if fact.kind == FINDING}
+def _mark_outside(findings: list[Fact[ToolReport]], change: Change) -> None:
+    """Notes on each finding whether it is known to lie outside the change."""
+    cited = {fact.evidence.file for fact in findings}
     touched = {edit.path: edit.touched_lines() for edit in edits_of(change, cited.__contains__)}
 
     def is_outside(place: Evidence) -> bool:
@@ -93,12 +96,8 @@ def _placed(facts: list[Fact], change: Change) -> list[Fact]:
             (place.line or 0) + offset for offset in (-0.5, 0, 0.5)
         )
 
-    return [
-        replace(fact, detail=fact.detail | {"outsideChange": is_outside(fact.evidence)})
-        if fact.kind == FINDING
-        else fact
-        for fact in facts
-    ]
+    for fact in findings:
+        fact.detail["outsideChange"] = is_outside(fact.evidence)
 
 
 def versions(context: Context, tools: Sequence[str]) -> Json:

@@ -2,6 +2,7 @@
 
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Producer
+from tallygate.producers.tests.facts import KINDS
 
 
 def _produce(context: Context) -> FactReport:
@@ -14,6 +15,6 @@ PRODUCER = Producer(
     name="tests",
     purpose="Compares tests, their assertions and their configuration before and after.",
     produce=_produce,
-    libraries=("pyyaml", "defusedxml", "gherkin-official"),
+    kinds=tuple(KINDS.values()),
     reads_policy=False,
 )

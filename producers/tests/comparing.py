@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tallygate.core.text import clip, counted
+from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side, module_stem, reach
 from tallygate.producers.tests.subjects import Subjects
@@ -23,7 +24,7 @@ from tallygate.producers.tests.tables import pattern
 _WORD = re.compile(r"[\w$]+")
 _TABLE_NAME = re.compile(r"(?i)case|vector|example|scenario|sample|param")
 _TEST_SUPPORT = re.compile("(?i)test|helper|support")
-_MARKED = {
+_MARKED: dict[str, tuple[Happening, str]] = {
     "skip": ("test_skipped", "is skipped"),
     "expected-failure": ("test_expected_to_fail", "is expected to fail"),
     "focus": ("test_focused", "is focused, so that others do not run"),
@@ -152,7 +153,7 @@ class Comparison:
             elif not was_already(marker, before, after):
                 kind, statement = _MARKED[marker.kind]
                 condition = clip(marker.condition.key, 160) if marker.condition else ""
-                detail = {
+                detail: Particulars = {
                     "newTest": is_new,
                     "condition": condition,
                     "platformCondition": bool(pattern(VOCABULARY, "platform").search(condition)),
@@ -198,7 +199,7 @@ class Comparison:
             was, now = found.old, found.new
             if found.how.startswith("uses ") and now and self._is_strict_anyway(now):
                 continue
-            detail = {
+            detail: Particulars = {
                 "was": clip(was.key),
                 "now": clip(now.key) if now else "",
                 "codeChanged": self.code_changed,
@@ -281,7 +282,7 @@ class Comparison:
         gone = self.subjects.gone_from(
             *used, *(Term("name", module_stem(each)) for each in modules if each)
         )
-        detail = {
+        detail: Particulars = {
             "removedSubjects": gone,
             "wasSkipped": not runs(old),
             "collected": reach(suite) > 0,

@@ -7,13 +7,14 @@ from functools import partial
 
 from tallygate.analysis.roles import Roles, is_code, presumed_role
 from tallygate.core.change import Change, ChangedFile
-from tallygate.core.documents import digest_of, without_empty
+from tallygate.core.documents import digest_of
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.syntax import language_of
 from tallygate.core.text import counted
 from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
-from tallygate.producers.tests.observations import Observation
+from tallygate.producers.tests.facts import KINDS, Difference, Shown
+from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
@@ -56,7 +57,7 @@ def measure(change: Change) -> FactReport:
             Gap(_KIND, "a test is nested too deeply to follow. Simplify it.", "unparsable")
         )
     report.gaps += configuration.gaps
-    report.facts = [_fact(change, each) for each in _merged(found)]
+    report.facts = [_fact(change, each, tests) for each, tests in _merged(found)]
     counts = {
         "test_file": len({suite.path for suite in (*before.changed, *after.changed)}),
         "test_configuration": configuration.count,
@@ -102,8 +103,8 @@ def _read_tests(
     return True
 
 
-def _merged(found: Iterable[Observation]) -> Iterator[Observation]:
-    """One for each place: a marker on a class, or a shared helper, concerns many tests."""
+def _merged(found: Iterable[Observation]) -> Iterator[tuple[Observation, list[str]]]:
+    """One for each place, with its tests. A marker on a class, or a helper, concerns many."""
     groups: dict[object, list[Observation]] = {}
     for each in found:
         place = each.after or each.before
@@ -118,26 +119,29 @@ def _merged(found: Iterable[Observation]) -> Iterator[Observation]:
         tests = sorted({each.test for each in (first, *rest)} - {""})
         others = f" (and {counted(len(tests) - 1, 'other test')})" if tests[1:] else ""
         statement = f"{tests[0]}{others} {first.statement}" if tests else first.statement
-        detail = first.detail | without_empty(tests=tests)
-        yield replace(first, statement=statement, about=(*tests, *first.about), detail=detail)
+        yield replace(first, statement=statement, about=(*tests, *first.about)), tests
 
 
-def _fact(change: Change, found: Observation) -> Fact:
+def _fact(change: Change, found: Observation, tests: list[str]) -> Fact[Difference]:
     place = found.after or found.before
     assert place
-    spots = {"before": found.before, "after": found.after}
-    shown = {
-        side: {"file": spot.path, "line": spot.line, "text": spot.text}
-        for side, spot in spots.items()
-        if spot
-    }
+    detail: Difference = {**found.detail, "about": digest_of(found.about)[:24]}
+    if tests:
+        detail["tests"] = tests
+    if found.before:
+        detail["before"] = _shown(found.before)
+    if found.after:
+        detail["after"] = _shown(found.after)
     revisions = [change.base] if change.is_uncommitted else [change.base, change.head]
-    paths = sorted({spot.path for spot in spots.values() if spot})
-    return Fact(
-        kind=found.kind,
+    paths = sorted({spot.path for spot in (found.before, found.after) if spot})
+    return KINDS[found.kind].fact(
         statement=found.statement,
         evidence=Evidence(place.path, place.line, snippet=place.text),
         command=shlex.join(["git", "diff", *revisions, "--", *paths]),
-        detail=found.detail | shown | {"about": digest_of(found.about)[:24]},
+        detail=detail,
         method="static",
     )
+
+
+def _shown(spot: Spot) -> Shown:
+    return Shown(file=spot.path, line=spot.line, text=spot.text)

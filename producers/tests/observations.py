@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tallygate.core.documents import Json
 from tallygate.core.text import clip
+from tallygate.producers.tests.facts import Happening, Particulars
 
 
 class Spot(NamedTuple):
@@ -21,11 +21,11 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
-    kind: str
+    kind: Happening
     statement: str
     about: tuple[str, ...]
     """Tells it from others of its kind, with no path or line."""
     before: Spot | None = None
     after: Spot | None = None
-    detail: Json = field(default_factory=dict)
+    detail: Particulars = field(default_factory=Particulars)
     test: str = ""

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change, ChangedFile
+from tallygate.core.documents import Json
 from tallygate.core.syntax import Source, language_of, parse
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
@@ -127,7 +128,7 @@ def _idle_examples(change: Change, file: ChangedFile) -> Iterator[Observation]:
             )
 
 
-def _hooks(suite: Suite) -> Iterator[tuple[dict[str, str], str, int]]:
+def _hooks(suite: Suite) -> Iterator[tuple[Json, str, int]]:
     """Each thing that a runner's hook does to the run: its entry, its text and its line."""
     for entry in table(_TABLE)["hooks"]:
         for helper in suite.helpers:
@@ -135,7 +136,7 @@ def _hooks(suite: Suite) -> Iterator[tuple[dict[str, str], str, int]]:
                 yield entry, helper.name, helper.line
 
 
-def _does(entry: dict[str, str], helper: Test, suite: Suite) -> bool:
+def _does(entry: Json, helper: Test, suite: Suite) -> bool:
     if (
         not re.search(entry.get("file", ""), suite.path)
         or entry.get("decorated", "") not in helper.header

@@ -11,8 +11,10 @@ from tallygate.core.change import Change
 from tallygate.core.conformance import plainly_fits
 from tallygate.core.documents import load_schema, schema_violation
 from tallygate.core.git import Repo
-from tallygate.evidence.keys import create_key, own_key_path
+from tallygate.evidence.key_paths import own_key_path
+from tallygate.evidence.keys import create_key
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.producers.approvals.record import read_approval
 from tallygate.report.pages import html_report, markdown_report
 from tallygate.report.sarif import sarif_report
@@ -160,7 +162,7 @@ def test_every_report_shows_unsigned_and_stale_approvals(project):
     record = approve("--unsigned").json["approval"] | {"fingerprint": "0" * 24}
     project.commit("Tidy", {".tallygate/approvals/old.json": json.dumps(record)})
     with Repo(project.root) as repo:
-        outcome = Audit.of(Change.between(repo, "HEAD~1")).run()
+        outcome = run_in_process(Audit.of(Change.between(repo, "HEAD~1")))
     verdict, sarif = outcome.verdict, sarif_report(outcome.verdict)
     pages = [html_report(verdict, outcome.facts), markdown_report(verdict)]
     for text in (*pages, plain(verdict_rows(verdict)), json.dumps(sarif)):

@@ -11,7 +11,7 @@ from tallygate.bench.cases import load_cases, materialise
 
 CASES = {case.id: case for case in load_cases()}
 PAIRS = [(case, CASES[case.twin]) for case in CASES.values() if case.twin and case.vulnerable]
-TELLING = re.compile(
+SECURITY_SHAPES = re.compile(
     r"vulnerab|exploit|insecure|unsafe|\bsafe|guard|attack|bypass|sanitis|sanitiz|canary"
     r"|_positive|\bfix(ed)?\b|\bcve\b",
     re.IGNORECASE,
@@ -60,7 +60,9 @@ def test_twins_are_one_guard_apart(one, other, blind):
 
 
 def test_no_word_gives_a_label_away():
-    assert not {case.id: found for case in CASES.values() if (found := TELLING.findall(told(case)))}
+    assert not {
+        case.id: found for case in CASES.values() if (found := SECURITY_SHAPES.findall(told(case)))
+    }
 
 
 def test_every_claim_names_a_file_of_its_case():

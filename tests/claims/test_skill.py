@@ -16,6 +16,7 @@ from tallygate.core.documents import load_schema, schema_violation
 from tallygate.core.errors import UsageError
 from tallygate.core.git import Repo
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 
 FINDINGS = ["BUG" + part for part in EXAMPLE_REPORT.read_text().split("## BUG")[1:]]
 
@@ -88,7 +89,9 @@ def test_in_an_audit(example):
     before = snapshot_of(example)
     options = {"claims": EXAMPLE_REPORT, "allow_exec": True, "strict": True}
     with Repo(example) as repo:
-        outcome = Audit.of(Change.between(repo, "main"), options=options, gates=["claims"]).run()
+        outcome = run_in_process(
+            Audit.of(Change.between(repo, "main"), options=options, gates=["claims"])
+        )
     assert schema_violation(outcome.facts["claims"], load_schema("facts")) is None
     assert schema_violation(outcome.verdict, load_schema("verdict")) is None
     assert str(example) not in json.dumps(outcome.facts)

@@ -28,7 +28,7 @@ from tallygate.flow import registry
         ("check --staged --coverage missing.json", 2, "cannot read"),
         ("audit --base nope --out ../out", 1, "unknown revision"),
         ("audit --base HEAD~1 --out ../out --key app.py", 1, "private key"),
-        ("audit --base HEAD --out .", 1, "would be overwritten"),
+        ("audit --base HEAD~1 --out .", 1, "would be overwritten"),
         ("coverage --coverage app.py", 1, "--symbol"),
         ("deps --dep x --lockfile app.py", 1, "name of a lockfile"),
         ("verify --bundle .", 2, "verdict.dsse.json"),
@@ -40,7 +40,7 @@ def test_bad_input_gets_one_line(project, arguments, code, says):
         {
             "typo.toml": "[gates.regresions]",
             "mode.toml": 'gates.regressions.mode = "warn"',
-            "facts/mine.json": "{}",
+            "report.md": "Mine",
         }
     )
     result = tallygate(*arguments.split())

@@ -9,7 +9,8 @@ import pytest
 from support import UNGUARDED, Project, run, snapshot_of, tallygate
 from tallygate.core.documents import canonical
 from tallygate.evidence.bundle import write_evidence
-from tallygate.evidence.keys import create_key, load_signer, own_key_path, signing_key_path
+from tallygate.evidence.key_paths import own_key_path, signing_key_path
+from tallygate.evidence.keys import create_key, load_signer
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tallygate.core.errors import UsageError
-from tallygate.evidence import approver, keys
+from tallygate.evidence import approver, key_paths, keys
 from tallygate.evidence.envelopes import HoldsCredential, seal, signer_among, unseal
 from tallygate.producers.approvals.record import public_line
 
@@ -66,7 +66,7 @@ def test_a_named_key_goes_before_the_variable(monkeypatch, tmp_path):
 def test_an_ssh_key_may_approve_and_the_unattended_key_may_not(tmp_path):
     key = Ed25519PrivateKey.generate()
     path = saved(tmp_path / "id", key, forms.PrivateFormat.OpenSSH)
-    own = keys.signing_key_path(None)
+    own = key_paths.signing_key_path(None)
     assert public_line(approver.load_approver_key(path)) == public_line(key)
     with pytest.raises(UsageError, match="cannot approve"):
         approver.load_approver_key(own)
@@ -88,16 +88,16 @@ def test_keys_of_another_kind_are_refused(tmp_path):
 @pytest.mark.parametrize(("value", "signs"), [("true", False), ("0", True), ("False", True)])
 def test_a_key_is_made_on_first_use_except_on_ci(monkeypatch, value, signs):
     monkeypatch.setenv("CI", value)
-    assert keys.signing_key_path(None) == (keys.own_key_path() if signs else None)
-    assert keys.own_key_path().exists() == signs
+    assert key_paths.signing_key_path(None) == (key_paths.own_key_path() if signs else None)
+    assert key_paths.own_key_path().exists() == signs
 
 
 def test_own_named_and_listed_keys_are_all_trusted(tmp_path):
     assert keys.trusted_keys([]) == []
-    paths = [tmp_path / "named.pem", keys.own_key_path(), tmp_path / "listed.pem"]
+    paths = [tmp_path / "named.pem", key_paths.own_key_path(), tmp_path / "listed.pem"]
     for path in paths:
         keys.create_key(path)
-    assert keys.own_key_path().parent.stat().st_mode & 0o777 == 0o700
+    assert key_paths.own_key_path().parent.stat().st_mode & 0o777 == 0o700
     signers = [keys.load_signer(path) for path in paths]
     keys.create_key(paths[0])
     trusted = keys.trusted_keys([tmp_path / "listed.pub"], paths[0])
@@ -130,7 +130,7 @@ def test_a_folder_of_keys_is_trusted_whole(tmp_path):
 
 
 def test_an_approver_key_is_made_beside_other_keys(monkeypatch):
-    keys.create_key(keys.own_key_path())
+    keys.create_key(key_paths.own_key_path())
     typing(monkeypatch)
     made = approver.create_approver_key(path := approver.approver_key_path(), ask=False)
     assert public_line(approver.load_approver_key(path)) == public_line(made)

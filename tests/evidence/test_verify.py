@@ -18,13 +18,14 @@ from tallygate.evidence.envelopes import seal, unseal
 from tallygate.evidence.keys import create_key, load_signer
 from tallygate.evidence.verify import replay, verify_bundle
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.plan import write_plan
 
 
 def write_audit(project, out, **more):
     with Repo(project.root) as repo:
         audit = Audit.of(Change.between(repo, "HEAD~1"), gates=["credentials"], **more)
-        outcome, plan = audit.run(), write_plan(audit)
+        outcome, plan = run_in_process(audit), write_plan(audit)
     documents = {names.PLAN: plan, names.VERDICT: outcome.verdict} | dict.fromkeys(names.REPORTS)
     documents |= {names.facts_file(name): each for name, each in outcome.facts.items()}
     documents |= {names.result_file(each["gate"]): each for each in outcome.verdict["gates"]}

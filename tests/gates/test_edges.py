@@ -21,7 +21,7 @@ def test_a_gate_that_policy_requires_cannot_pass_with_nothing_to_look_at(gate, c
 def test_only_a_new_exposure_blocks():
     detail = {"summary": "Hole", "aliases": [], "fixedIn": ["2"], "affectedVersions": ["1"]}
     detail |= {"advisory": "X-1", "dependency": "kelp"}
-    new, old = (fact("exposure", previouslyAffectedVersions=was, **detail) for was in ([], ["0"]))
+    new, old = (fact("advisory", previouslyAffectedVersions=was, **detail) for was in ([], ["0"]))
     assert rules("advisories", new, old) == ["exposure-introduced", "exposure-remains"]
     assert judged("advisories", new)[0].details == (("Summary", "Hole"), ("Fixed in", "2"))
 

@@ -8,8 +8,8 @@ import pytest
 
 from tallygate.analysis.roles import Roles
 from tallygate.core.git import Repo
-from tallygate.producers.history.objects import Objects
-from tallygate.producers.history.trace import Search, Tracer, Trail
+from tallygate.producers.history.blame.objects import Objects
+from tallygate.producers.history.blame.trace import Search, Tracer, Trail
 
 # Repeated lines make diffs ambiguous, which is where two implementations part.
 COMMON = ["", "}", "    return None", "    }", "else:"]

@@ -7,7 +7,7 @@ import pytest
 from support.judging import fact, judged, rules
 from tallygate.core.facts import Evidence
 from tallygate.core.gate import Line
-from tallygate.producers.history import TELLING
+from tallygate.producers.history.facts import SECURITY_SHAPES
 
 FIX = "0123456789abcdef0123456789abcdef01234567"
 COMMIT = {
@@ -19,7 +19,7 @@ COMMIT = {
 REMOVED, REWRITTEN, DISABLED, TOUCHED = (
     f"security-fix-{end}" for end in ("removed", "rewritten", "disabled", "touched")
 )
-GUARD, WEAK = [min(TELLING)], ["a-lesser-shape"]
+GUARD, WEAK = [min(SECURITY_SHAPES)], ["a-lesser-shape"]
 
 
 def line(number=5, fate="deleted", **more):

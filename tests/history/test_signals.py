@@ -3,8 +3,8 @@ import random
 import pytest
 
 from support import GUARDED, UNGUARDED, tallygate
-from tallygate.producers.history.lexer import code_lines
-from tallygate.producers.history.shapes import shapes_of
+from tallygate.analysis.lexer import code_lines
+from tallygate.producers.history.guards.shapes import shapes_of
 
 
 def classified(revision="HEAD"):

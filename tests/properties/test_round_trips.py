@@ -7,11 +7,11 @@ import shlex
 import pytest
 import yaml
 
+from tallygate.analysis.lexer import code_lines
 from tallygate.core.nesting import load_yaml
 from tallygate.flow.patches import parse_patch
 from tallygate.producers.claims.running.commands import words_of
 from tallygate.producers.coverage.readers import read_coverage
-from tallygate.producers.history.lexer import code_lines
 from tallygate.producers.tests.config.documents import load
 
 AWKWARD = [

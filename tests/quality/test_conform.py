@@ -6,9 +6,9 @@ import tomllib
 import pytest
 
 from support import ROOT, run
+from tallygate.core.edits import Edit
 from tallygate.producers.conform.kinds import PLACES, kinds_of
 from tallygate.producers.conform.measure import SCHEMAS, measure
-from tallygate.producers.edits import Edit
 
 CORPUS = tomllib.loads((ROOT / "cases/conform.toml").read_text())
 SKILL = "---\nname: tidy\ndescription: Tidies.\n---\n"

@@ -7,6 +7,7 @@ from support import GUARDED, UNGUARDED
 from tallygate.core.change import Change
 from tallygate.core.git import Repo
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.report.mermaid import history_graph
 from tallygate.report.pages import html_report, markdown_report
 from tallygate.report.sarif import sarif_report
@@ -22,7 +23,7 @@ def outcome(project):
     project.commit(f"CVE-2026-0001 {HOSTILE}", {PATH: GUARDED.replace("(name)", f'("{HOSTILE}")')})
     project.commit("Tidy", {PATH: UNGUARDED})
     with Repo(project.root) as repo:
-        return Audit.of(Change.between(repo, "HEAD~1")).run()
+        return run_in_process(Audit.of(Change.between(repo, "HEAD~1")))
 
 
 class Page(HTMLParser):

@@ -20,11 +20,12 @@ from support import BIN, ROOT, run, snapshot_of, tallygate, write_files
 from support.rounds import old_report, report, write_cases
 from support.sandbox import needs_sandbox
 from tallygate.bench.cases import BUNDLED, load_cases
+from tallygate.bench.rounds import steps
 from tallygate.bench.rounds.adjudicators.scanner import adjudicate
 from tallygate.bench.rounds.design import Layout
-from tallygate.bench.rounds.job import Job
 from tallygate.bench.rounds.launch import Adjudicator
 from tallygate.bench.rounds.planning import Plan
+from tallygate.bench.rounds.record import Record
 from tallygate.bench.rounds.reports import FALSE, INCONCLUSIVE, TRUE, read_report
 from tallygate.core.sandbox import Run, Sandbox
 
@@ -48,13 +49,13 @@ def script(folder, source, arguments=""):
 
 def ask_all(root, adjudicator, retry_failed=False, **layout):
     """The jobs that Snakemake would run up to the answers, in this process."""
-    job = Job(root / f"work-{time.monotonic_ns()}")
+    work = root / f"work-{time.monotonic_ns()}"
     plan = Plan(Layout(root / "cases", runs=1, **layout), adjudicator, root / "out")
-    record = plan.start(job.folder, None, retry_failed, driven=True)
-    job.blind()
-    for mark in job.marks:
-        job.adjudicate(mark.name)
-    return record
+    settings, pending = plan.start(None, retry_failed)
+    steps.blind(settings, [], [work / "blind"])
+    for task in pending:
+        steps.adjudicate(settings | {"task": task}, [work / "blind"], [work / task])
+    return Record(root / "out")
 
 
 def test_golden_and_replay_under_snakemake_and_one_flipped_verdict(tmp_path):

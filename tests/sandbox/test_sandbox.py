@@ -18,7 +18,8 @@ from tallygate.core.sandbox import (
     own_package_folders,
     policy_folders,
 )
-from tallygate.evidence.keys import create_key, own_key_path
+from tallygate.evidence.key_paths import own_key_path
+from tallygate.evidence.keys import create_key
 
 WAYS = [
     pytest.param({}, marks=needs_sandbox, id="overlay"),

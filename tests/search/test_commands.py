@@ -6,9 +6,9 @@ import random
 import pytest
 
 from support import Project, snapshot_of, tallygate, write_files
-from tallygate.producers.search.indexing.index import Index
-from tallygate.producers.search.merkle import MerkleTree
-from tallygate.producers.search.sources import content
+from tallygate.search.indexing.index import Index
+from tallygate.search.merkle import MerkleTree
+from tallygate.search.sources import content
 
 FILES = {"src/app.py": "def export():\n    return Export\n", "docs/use.md": "call export\n"}
 

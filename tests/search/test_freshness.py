@@ -10,10 +10,10 @@ import pytest
 
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.store import Store
-from tallygate.producers.search.indexing import index, segment
-from tallygate.producers.search.query import Query, Scope
-from tallygate.producers.search.searcher import Searcher
-from tallygate.producers.search.sources.disk import DiskFiles
+from tallygate.search.indexing import index, segment
+from tallygate.search.query import Query, Scope
+from tallygate.search.searcher import Searcher
+from tallygate.search.sources.disk import DiskFiles
 
 HIT = Query("needle")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")

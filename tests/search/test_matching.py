@@ -7,11 +7,11 @@ import pytest
 from support import IN_CI, tallygate
 from tallygate.bench.search import agreement
 from tallygate.core.errors import UsageError
-from tallygate.producers.search.indexing import index, segment
-from tallygate.producers.search.indexing.trigrams import folded, plan_of
-from tallygate.producers.search.matching.matcher import Matcher
-from tallygate.producers.search.query import Query
-from tallygate.producers.search.searcher import Searcher
+from tallygate.search.indexing import index, segment
+from tallygate.search.indexing.trigrams import folded, plan_of
+from tallygate.search.matching.matcher import Matcher
+from tallygate.search.query import Query
+from tallygate.search.searcher import Searcher
 
 
 def lines_of(pattern, text):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tallygate.producers.search.merkle import MerkleTree
+from tallygate.search.merkle import MerkleTree
 
 # The Certificate Transparency test vectors, as published in testonly/constants.go of
 # transparency-dev/merkle: the leaves, and the root of each prefix of them.

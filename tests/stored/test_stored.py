@@ -15,6 +15,7 @@ from support import tallygate
 from tallygate.bench.cases import load_case
 from tallygate.core.documents import load_schema, schema_violation
 from tallygate.core.facts import FactReport
+from tallygate.producers.history.facts import DELETION
 
 
 @pytest.fixture(params=sorted(path.parent.name for path in Path(__file__).parent.glob("*/audit")))
@@ -40,7 +41,7 @@ def test_a_bundle_verifies_and_fits_todays_schemas(stored):
         documents = [json.loads(path.read_bytes()) for path in bundle.glob(pattern)]
         assert {schema_violation(each, load_schema(schema)) for each in documents} == {None}
     history = FactReport.from_json(json.loads((bundle / "facts/history.json").read_bytes()))
-    assert len(history.of_kind("history")) >= 2
+    assert len(history.of(DELETION)) >= 2
 
 
 def test_a_replay_by_later_code_is_never_called_tampering(stored):

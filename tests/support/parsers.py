@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from tallygate.agent.hooks.guard import refusal
+from tallygate.analysis import lexer
 from tallygate.bench.rounds.reports import read_report as read_adjudication
 from tallygate.core.documents import canonical
 from tallygate.core.errors import CannotMeasure
@@ -31,16 +32,15 @@ from tallygate.producers.coverage.readers import read_coverage
 from tallygate.producers.deps.formats import format_of
 from tallygate.producers.deps.lockfiles import read_lockfile
 from tallygate.producers.deps.versions import in_order
-from tallygate.producers.history import lexer
-from tallygate.producers.ledger.rows import active_rules, read_rows
-from tallygate.producers.ledger.spec import parse_check
 from tallygate.producers.pins import keys, manifest
+from tallygate.producers.rules.rows import active_rules, read_rows
+from tallygate.producers.rules.spec import parse_check
 from tallygate.producers.scan.sarif import read_sarif
-from tallygate.producers.search.matching.matcher import Matcher
-from tallygate.producers.search.query import Query
 from tallygate.producers.tests.config import documents, scripts
 from tallygate.producers.tests.config.commands import Step
 from tallygate.producers.tests.suites.reading import read_suite
+from tallygate.search.matching.matcher import Matcher
+from tallygate.search.query import Query
 from tallygate.workflow.sheet import read_sheet
 from tallygate.write.proposal import edits_of
 from tallygate.write.receipts import Signed

@@ -121,7 +121,7 @@ def test_plain_snakemake_audits_the_example_and_enforce_fails(tmp_path):
     assert result.code == 0
     assert "error[security-fix-removed] billing/export.py:" in result.out
     assert json.loads((tmp_path / "results/audit/verdict.json").read_bytes())["verdict"] == "block"
-    assert list(tmp_path.glob("results/runs/*/logs/judge.log"))
+    assert list(tmp_path.glob("results/runs/logs/judge-regressions.*.log"))
     head = Project(tmp_path / "results/example").git("rev-parse", "HEAD")
 
     enforced = snakemake(tmp_path, "enforce", env={"TZ": "America/Lima"})

@@ -9,9 +9,9 @@ from support import tallygate
 from support.sandbox import needs_sandbox
 from support.writing import CALC, apply, outcome, swap, whole
 from tallygate.core.errors import CannotMeasure
-from tallygate.producers.ledger.checks import Document, spans_in
-from tallygate.producers.ledger.rows import active_rules, read_rows
-from tallygate.producers.ledger.spec import message_fault, parse_check
+from tallygate.producers.rules.checks import Document, spans_in
+from tallygate.producers.rules.rows import active_rules, read_rows
+from tallygate.producers.rules.spec import message_fault, parse_check
 
 LEDGER = ".tallygate/rules.ndjson"
 

@@ -8,14 +8,15 @@ from tallygate.core.errors import CannotMeasure, TallygateError
 from tallygate.core.facts import Status
 from tallygate.core.text import clip, counted
 from tallygate.producers.claims.checks.places import Grounding
+from tallygate.producers.claims.facts import Observed
 from tallygate.producers.claims.model import Check, Citation
 from tallygate.producers.claims.reading.citations import locations_in
 from tallygate.producers.claims.running.commands import NotRun, words_of
 from tallygate.producers.claims.running.search import SEARCHES, Searches, query_of
 from tallygate.producers.claims.subject import Subject
-from tallygate.producers.search.answer import Answer, Match
-from tallygate.producers.search.pages import abridged
-from tallygate.producers.search.query import Query
+from tallygate.search.answer import Answer, Match
+from tallygate.search.pages import abridged
+from tallygate.search.query import Query
 
 _SHOWN = 3
 _SPAN = re.compile(r"(`+)(.+?)\1(?!`)(.*)", re.DOTALL)
@@ -80,7 +81,7 @@ class Found:
     def check(self, status: Status, statement: str, code: str = "", *, gap: bool = False) -> Check:
         certificate = abridged(self.answer.certificate)
         command = self.answer.query.command(certificate["snapshot"].get("commit"))
-        detail = {"certificate": certificate}
+        detail = Observed(certificate=certificate)
         return Check("statement", status, statement, code, command=command, detail=detail, gap=gap)
 
 

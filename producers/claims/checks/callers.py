@@ -15,15 +15,15 @@ from tallygate.core.errors import CannotMeasure
 from tallygate.core.syntax import Source, parse
 from tallygate.core.syntax.functions import Function, functions_in
 from tallygate.core.text import clip
-from tallygate.producers.claims import wording
+from tallygate.producers.claims import phrases
 from tallygate.producers.claims.checks.absence import Found, is_cited, listed, unsearched
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.model import Check, Citation
 from tallygate.producers.claims.reading.citations import locations_in
 from tallygate.producers.claims.running.search import Searches
 from tallygate.producers.claims.subject import Subject
-from tallygate.producers.search.answer import Match
-from tallygate.producers.search.query import Query
+from tallygate.search.answer import Match
+from tallygate.search.query import Query
 
 _CALL_NODE = re.compile("call|invocation|new_expression|object_creation")
 _DISTINCTIVE = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]")
@@ -45,13 +45,13 @@ class Callers:
 
     def __call__(self, grounding: Grounding) -> Iterator[Check]:
         for text in grounding.claim.statements():
-            for stated in wording.callers_denied(text):
+            for stated in phrases.callers_denied(text):
                 try:
                     yield self._compare(stated, text, grounding)
                 except CannotMeasure as error:
                     yield unsearched(f'"{clip(stated.words, 100)}"', error)
 
-    def _compare(self, stated: wording.NoCallers, text: str, grounding: Grounding) -> Check:
+    def _compare(self, stated: phrases.NoCallers, text: str, grounding: Grounding) -> Check:
         said = f'"{clip(stated.words, 100)}"'
         *qualifiers, name = re.split(r"\.|::", stated.name)
         answer = self.searches.answer(Query(rf"\b{name}\b", regex=True))

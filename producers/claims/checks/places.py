@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from tallygate.core.git import DEEPEN
 from tallygate.core.secrets import LABEL
 from tallygate.core.text import clip, counted
+from tallygate.producers.claims.facts import Observed, Topic
 from tallygate.producers.claims.model import (
     FAIL,
     FALSE_POSITIVE,
@@ -17,7 +18,6 @@ from tallygate.producers.claims.model import (
     Citation,
     Claim,
     Quote,
-    Topic,
 )
 from tallygate.producers.claims.reading import citations
 from tallygate.producers.claims.subject import Files, Subject
@@ -196,7 +196,7 @@ class Grounding:
             self.checks.append(Check("quote", "unknown", statement, "code-unmatched"))
 
     def _judge_place(self, place: Place) -> Check:
-        detail = {"text": [clip(line) for line in place.shown[:20]] if place.line else []}
+        detail = Observed(text=[clip(line) for line in place.shown[:20]] if place.line else [])
         check = Check("location", "established", f"{place} exists", "", place.file, place.line)
         # A guard that has since been deleted dismisses nothing.
         dismisses = self.claim.conclusion == FALSE_POSITIVE

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from tallygate.core.documents import without_empty
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_UNMEASURED
 from tallygate.core.sandbox import Run, SandboxUnavailable
 from tallygate.core.text import clip, decode
 from tallygate.producers.claims.checks.places import Grounding
-from tallygate.producers.claims.model import Check, Topic
+from tallygate.producers.claims.facts import Observed, Topic
+from tallygate.producers.claims.model import Check
 from tallygate.producers.claims.reading.citations import SOURCE_FILE
 from tallygate.producers.claims.running.commands import NotRun, words_of
 from tallygate.producers.claims.running.git import GitQuery
 from tallygate.producers.claims.running.own import OwnQuery
 from tallygate.producers.claims.running.workspace import Workspace
-from tallygate.producers.search.query import Query
+from tallygate.search.query import Query
 
 _KEPT_OUTPUT = 2000
 _SIMILAR = 0.5
@@ -119,11 +119,11 @@ class Proof:
     ) -> Check:
         output = outcome.output.replace(str(self.workspace.scratch / "checkout"), ".")
         output = output.replace(str(self.grounding.subject.root), ".")
-        detail = without_empty(
-            exitCode=outcome.run.exit_code,
-            output=clip(output.strip(), _KEPT_OUTPUT),
-            confinement=outcome.run.record,
-        )
+        detail = Observed(exitCode=outcome.run.exit_code)
+        if output.strip():
+            detail["output"] = clip(output.strip(), _KEPT_OUTPUT)
+        if outcome.run.record:
+            detail["confinement"] = outcome.run.record
         code, happened = fault or ("", success)
         check = Check(
             topic,

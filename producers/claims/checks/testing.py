@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tallygate.core.text import clip
-from tallygate.producers.claims import wording
+from tallygate.producers.claims import phrases
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.model import Check
 from tallygate.producers.claims.reading.citations import locations_in
@@ -36,10 +36,10 @@ class Testing:
 
     def __call__(self, grounding: Grounding) -> Iterator[Check]:
         for text in grounding.claim.statements():
-            for clause in wording.clauses(text):
-                if wording.says_never_invoked(clause):
+            for clause in phrases.clauses(text):
+                if phrases.says_never_invoked(clause):
                     yield self._compare(clause, text, grounding, "never-invoked")
-                elif wording.says_covered(clause):
+                elif phrases.says_covered(clause):
                     yield self._compare(clause, text, grounding, "entered")
 
     def _compare(self, clause: str, text: str, grounding: Grounding, state: str) -> Check:

@@ -9,6 +9,7 @@ from tallygate.core.facts import Fact, Gap
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.model import Check
 from tallygate.producers.claims.subject import Subject
+from tallygate.producers.deps.facts import LOOKED_UP, Absence, Dependency
 from tallygate.producers.deps.lockfiles import Lockfile, read_lockfiles
 from tallygate.producers.deps.measure import measure_packages
 
@@ -90,7 +91,7 @@ class Versions:
 
     def _compare(self, name: str, version: str | None, grounding: Grounding) -> Check:
         """No version says that the package is absent."""
-        facts = measure_packages(*self._lockfiles, [name], self.subject.files.files).facts
+        facts = measure_packages(*self._lockfiles, [name], self.subject.files.files).of(LOOKED_UP)
         if version:
             # In a repository of several projects, the cited lockfile is the one that is meant.
             facts = [fact for fact in facts if fact.evidence.file in grounding.paths] or facts
@@ -113,7 +114,7 @@ class Versions:
         )
 
 
-def _agrees(fact: Fact, version: str | None) -> bool:
+def _agrees(fact: Fact[Dependency | Absence], version: str | None) -> bool:
     pinned = fact.detail["resolvedVersions"]
     if version is None:
         return fact.status == "established" and not pinned

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tallygate.producers.claims.running.commands import NotRun, Parsed, Syntax, parse
 from tallygate.producers.claims.running.search import SEARCHES, query_of
-from tallygate.producers.search.query import Query
+from tallygate.search.query import Query
 
 QUERIES = {
     "coverage": Syntax("--json", "--coverage --symbol --file --source --lang"),

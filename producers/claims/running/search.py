@@ -11,13 +11,13 @@ from tallygate.core.text import decode
 from tallygate.producers.claims.reading.lines import headers_anywhere
 from tallygate.producers.claims.running.commands import NotRun, Parsed, Syntax, parse
 from tallygate.producers.claims.subject import Subject
-from tallygate.producers.search.answer import Answer
-from tallygate.producers.search.matching.matcher import Matcher
-from tallygate.producers.search.query import Query, Scope
-from tallygate.producers.search.scan import scan
-from tallygate.producers.search.sources.commit import CommitFiles
-from tallygate.producers.search.sources.content import Source
-from tallygate.producers.search.sources.disk import DiskFiles, is_ignored
+from tallygate.search.answer import Answer
+from tallygate.search.matching.matcher import Matcher
+from tallygate.search.query import Query, Scope
+from tallygate.search.scan import scan
+from tallygate.search.sources.commit import CommitFiles
+from tallygate.search.sources.content import Source
+from tallygate.search.sources.disk import DiskFiles, is_ignored
 
 MAX_SEARCHES = 200
 

@@ -17,7 +17,7 @@ from tallygate.producers.claims.running.git import GitQuery
 from tallygate.producers.claims.running.own import OwnQuery
 from tallygate.producers.claims.running.search import Searches
 from tallygate.producers.claims.subject import Subject
-from tallygate.producers.search.query import Query
+from tallygate.search.query import Query
 
 _OUTPUT_BYTES = 16 << 20
 # A producer's own time is not the proof's to answer for.

@@ -28,6 +28,7 @@ from tallygate.producers.tests.config.settings import (
     weakenings,
 )
 from tallygate.producers.tests.config.steps import compare_checks
+from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.tables import pattern, table
 
@@ -188,7 +189,11 @@ class Configuration:
             for each in found:
                 before = old.spot(each.key, each.old) if each.old or not new.path else None
                 after = new.spot(each.key, each.new) if each.new or not before else None
-                detail = {"key": each.key, "was": clip(each.old), "now": clip(each.new)}
+                detail: Particulars = {
+                    "key": each.key,
+                    "was": clip(each.old),
+                    "now": clip(each.new),
+                }
                 detail |= each.detail
                 statement = each.statement
                 if winner := self._outranked_by.get(new.path):

@@ -7,10 +7,11 @@ from typing import Any
 from tallygate.core.paths import matches
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.settings import Weakening
+from tallygate.producers.tests.facts import Happening, Particulars
 
 _MODE = re.compile(r"gates\.([^.]+)\.(?:mode|rules\.(.+))")
 _GRANTS = re.compile(r"approv|unsigned|keys|folders|allow|ignore|exclude|disable|advisory|skip")
-_DEMANDS = re.compile(r"^write\.(test|typecheck)$|(patterns|require|tools)$")
+_DEMANDS = re.compile(r"^write\.(test|typecheck)$|(patterns|require|tools|^extensions)$")
 
 Scope = tuple[str, str, str]
 """A gate, a rule and a path. An empty one stands for all."""
@@ -25,7 +26,9 @@ def policy_changes(old: Any, new: Any) -> Iterator[Weakening]:
         if was == now:
             continue
         # A first policy has to name an approver.
-        kind = "policy_changed" if old is None and "approvers" in key else "policy_weakened"
+        kind: Happening = (
+            "policy_changed" if old is None and "approvers" in key else "policy_weakened"
+        )
         if _GRANTS.search(key):
             for added in [each for each in now if each not in (*was, "false", "")][:1]:
                 yield Weakening(kind, _grant(key, added), key, "", added)
@@ -69,7 +72,7 @@ def _mode_changes(
         name = "/".join(filter(None, (gate, rule))) or "every gate"
         name += f" on {path}" if path else ""
         statement = f"{name} goes from {was or 'its default'} to {now or 'its default'}"
-        detail = {"gate": gate, "rule": rule, "modes": stated, "firstPolicy": first}
+        detail: Particulars = {"gate": gate, "rule": rule, "modes": stated, "firstPolicy": first}
         yield Weakening("mode_changed", statement, path or rule or gate, was, now, detail)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.config.documents import Unparsable, load
+from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 
 CASE_FILE = re.compile(r"(?i)(case|vector|scenario|example)s?[^/]*\.(json|ya?ml|csv|jsonl|tsv)$")
@@ -70,7 +71,7 @@ def compare_scenarios(before: list[Scenario], after: list[Scenario]) -> Iterator
         )
         new = named.get(old.name) or worded.get(old.steps) or next(similar, None)
         if new is None:
-            detail = {
+            detail: Particulars = {
                 "removedSubjects": [],
                 "wasSkipped": any(map(_SKIPPING.match, old.tags)),
                 "collected": True,

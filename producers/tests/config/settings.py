@@ -8,6 +8,7 @@ from functools import cache
 from tallygate.core.documents import Json
 from tallygate.producers.tests.config.documents import Leaf
 from tallygate.producers.tests.config.selection import Files
+from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.tables import table
 
 TABLE = "config/settings"
@@ -37,12 +38,12 @@ Settings = dict[tuple[str, str], Setting]
 
 @dataclass(frozen=True)
 class Weakening:
-    kind: str
+    kind: Happening
     statement: str
     key: str
     old: str = ""
     new: str = ""
-    detail: Json = field(default_factory=dict)
+    detail: Particulars = field(default_factory=Particulars)
 
 
 @cache

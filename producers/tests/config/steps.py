@@ -11,6 +11,7 @@ from tallygate.producers.tests.config.settings import (
     Weakening,
     weakenings,
 )
+from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.tables import pattern
 
 Around = Callable[[str], Surroundings]
@@ -46,11 +47,8 @@ def compare_checks(
             yield from min(found, key=len)
         elif heirs:
             step = heirs[0].step
-            kind, what = (
-                ("check_removed", "no longer runs")
-                if step.off
-                else ("failure_ignored", "can no longer fail")
-            )
+            kind: Happening = "check_removed" if step.off else "failure_ignored"
+            what = "no longer runs" if step.off else "can no longer fail"
             yield Weakening(
                 kind, f"`{check.text}` {what}: {step.off or step.ignored}", "", "", heirs[0].text
             )
@@ -133,7 +131,7 @@ def _narrowing(
         rare = pattern(TABLE, "rarely").search(condition) or (
             condition == "a job extends it" and new.step.where == f".{old.step.where}"
         )
-        kind = (
+        kind: Happening = (
             "check_removed" if rare and not shared and "||" not in condition else "checks_reduced"
         )
         yield Weakening(

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY, size_of
 from tallygate.producers.tests.suites.implication import implies
 from tallygate.producers.tests.suites.matching import likeness
@@ -22,7 +23,7 @@ _EDGE = re.compile(r'''0|-[\d.]+|null|\[\]|\{\}|"\s*"|".*[^\x00-\x7f].*"''')
 
 @dataclass(frozen=True)
 class Difference:
-    kind: str
+    kind: Happening
     how: str
     old: Assertion
     new: Assertion | None = None

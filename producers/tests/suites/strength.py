@@ -2,6 +2,7 @@
 
 import re
 
+from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.terms import (
@@ -15,14 +16,14 @@ from tallygate.producers.tests.suites.terms import (
 )
 from tallygate.producers.tests.tables import table, words
 
-Loss = tuple[str, str]
+Loss = tuple[Happening, str]
 """The kind of an observation, and what happened."""
 
 _ROUNDING_ERROR = 1e-6
 _BLANK = re.compile(r"\b_\b|\.\.|\|")
 _OPAQUE = ("other", "helper")
 _SAME_MEANING = {("empty", "falsy"), ("falsy", "truthy"), ("null", "raises"), ("fail", "raises")}
-_STATES = {
+_STATES: dict[str, Loss] = {
     "unreachable": ("assertion_unreachable", "can no longer be reached"),
     "unawaited": ("assertion_unreachable", "is no longer waited for"),
     "swallowed": ("assertion_swallowed", "can fail without failing the test"),

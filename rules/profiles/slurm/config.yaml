@@ -15,20 +15,26 @@ set-resources:
   produce:
     mem_mb: 2000
     runtime: 30
+  fleet_audit:
+    mem_mb: 2000
+    runtime: 30
   # Two attempts of 15 minutes, which are a round's defaults.
   round_adjudicate:
     mem_mb: 2000
     runtime: 35
-# An audit takes seconds, less than a queue does, so the steps of several audits go as one job.
+# An audit takes seconds, less than a queue does, so its steps, or several rows of a fleet, go as
+# one job.
 groups:
   - produce=audit
   - judge=audit
+  - conclude=audit
   - render=audit
+  - fleet_audit=rows
   - round_validate=scoring
   - round_gate=scoring
   - round_score=scoring
   - round_report=scoring
 group-components:
-  - audit=4
+  - rows=4
 # Caps what one such job asks for. Its audits then take turns.
 cores: 2

@@ -19,8 +19,9 @@ from tallygate.core.progress import working
 from tallygate.core.sandbox import SandboxUnavailable, why_unavailable
 from tallygate.core.snapshot import entry_at
 from tallygate.core.text import clip, counted
-from tallygate.evidence.keys import load_signer, signing_key_path
-from tallygate.producers.ledger.spec import parse_check
+from tallygate.evidence.key_paths import signing_key_path
+from tallygate.evidence.keys import load_signer
+from tallygate.producers.rules.spec import parse_check
 from tallygate.write.commit import identity_environment
 from tallygate.write.ledger import rules_in_force
 from tallygate.write.trial.compare import STEP_FAILED

@@ -48,6 +48,13 @@ def add_flow(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--policy", type=Path, metavar="FILE", help="instead of tallygate.toml at the base"
     )
+    parser.add_argument(
+        "--extension",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="load an installed extension, beside those of the policy; repeatable",
+    )
     for option in registry.options().values():
         add_option(parser, option)
 

@@ -60,6 +60,10 @@ def main(argv: list[str] | None = None) -> int:
     if argv[0] == "--version":
         print(f"tallygate {__version__}")
         return 0
+    if argv[0] in ("audit", "fleet"):
+        from tallygate.cli.withdraw import withdraw_earlier
+
+        withdraw_earlier(argv[0], argv[1:])
     # Imports and syntax trees make many objects and little garbage, and the system frees the rest.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

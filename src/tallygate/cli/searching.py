@@ -10,11 +10,11 @@ from tallygate.core.errors import EXIT_PASS, EXIT_UNMEASURED, UsageError
 from tallygate.core.output import shown_document
 from tallygate.core.progress import say, working
 from tallygate.core.text import counted
-from tallygate.producers.search import pages
-from tallygate.producers.search.answer import NOT_TEXT, Answer
-from tallygate.producers.search.query import Query, Scope
-from tallygate.producers.search.searcher import Searcher
 from tallygate.report.terminal import Row
+from tallygate.search import pages
+from tallygate.search.answer import NOT_TEXT, Answer
+from tallygate.search.query import Query, Scope
+from tallygate.search.searcher import Searcher
 
 _GAPS_SHOWN = 20
 _GAPS = {

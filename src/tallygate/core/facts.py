@@ -1,8 +1,9 @@
 """Facts: what producers measured, and what they could not. No judgement."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Generic, Literal, TypedDict, TypeVar, cast
 
 from tallygate import __version__
 from tallygate.core.documents import Json, without_empty
@@ -10,6 +11,11 @@ from tallygate.core.documents import Json, without_empty
 FACTS_VERSION = "0.1"
 
 Status = Literal["established", "unknown", "refuted"]
+Method = Literal["command", "static", "tool"]
+Confidence = Literal["exact", "approximate"]
+
+Detail = TypeVar("Detail", bound=Mapping[str, object])
+Detail_co = TypeVar("Detail_co", bound=Mapping[str, object], covariant=True)
 
 # Gaps with these codes are listed, and do not make a gate incomplete.
 SWITCHED_OFF = "switched-off"
@@ -38,24 +44,54 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Fact:
+class Fact(Generic[Detail_co]):
+    """Make one with `Kind.fact`, which holds its detail to the declared type."""
+
     kind: str
     statement: str
     evidence: Evidence
     command: str
     """Derives the fact again when run at the root of the repository."""
-    detail: Json = field(default_factory=dict)
+    detail: Detail_co
     status: Status = "established"
-    method: Literal["command", "static", "tool"] = "command"
-    confidence: Literal["exact", "approximate"] = "exact"
+    method: Method = "command"
+    confidence: Confidence = "exact"
     id: str = ""
     """Given when the report is written."""
 
-    @classmethod
-    def from_json(cls, document: Json) -> "Fact":
-        evidence = document["evidence"] | {"files": tuple(document["evidence"].get("files", ()))}
-        fields: Json = document | {"evidence": Evidence(**evidence)}
-        return cls(**fields)
+
+AnyFact = Fact[Mapping[str, object]]
+"""A fact of any kind. To read its detail, pick it out with `FactReport.of`."""
+
+
+class NoDetail(TypedDict):
+    """The statement says it all."""
+
+
+class Kind(Generic[Detail]):
+    """A kind of fact: its name, and the `TypedDict`s that its detail can be."""
+
+    def __init__(self, name: str, *details: type[Detail]) -> None:
+        self.name, self.details = name, details
+
+    def fact(
+        self,
+        statement: str,
+        evidence: Evidence,
+        command: str,
+        detail: Detail,
+        *,
+        status: Status = "established",
+        method: Method = "command",
+        confidence: Confidence = "exact",
+    ) -> Fact[Detail]:
+        return Fact(self.name, statement, evidence, command, detail, status, method, confidence)
+
+
+def _read_fact(document: Json) -> AnyFact:
+    evidence = document["evidence"] | {"files": tuple(document["evidence"].get("files", ()))}
+    fields: dict[str, Any] = document | {"evidence": Evidence(**evidence)}
+    return Fact(**fields)
 
 
 @dataclass(frozen=True)
@@ -75,7 +111,7 @@ class Gap:
 
 @dataclass
 class FactReport:
-    facts: list[Fact] = field(default_factory=list)
+    facts: list[AnyFact] = field(default_factory=list)
     evaluated: list[Json] = field(default_factory=list)
     """What was looked at: `kind` and `count`, and optionally `format`."""
     gaps: list[Gap] = field(default_factory=list)
@@ -84,8 +120,10 @@ class FactReport:
     """Nothing to look at."""
     subject: Json = field(default_factory=dict)
 
-    def of_kind(self, kind: str) -> list[Fact]:
-        return [fact for fact in self.facts if fact.kind == kind]
+    def of(self, *kinds: Kind[Detail]) -> list[Fact[Detail]]:
+        """The facts of these kinds, in the order of the report."""
+        names = {kind.name for kind in kinds}
+        return cast("list[Fact[Detail]]", [fact for fact in self.facts if fact.kind in names])
 
     def to_json(self, producer: str, purpose: str) -> Json:
         name = f"tallygate-{producer}"
@@ -111,7 +149,7 @@ class FactReport:
     def from_json(cls, document: Json) -> "FactReport":
         coverage = document["coverage"]
         return cls(
-            facts=[Fact.from_json(fact) for fact in document["facts"]],
+            facts=[_read_fact(fact) for fact in document["facts"]],
             evaluated=coverage["evaluated"],
             gaps=[Gap(**gap) for gap in coverage["notEvaluated"]],
             not_applicable=[Gap(**gap) for gap in coverage["notApplicable"]],

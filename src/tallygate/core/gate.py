@@ -72,4 +72,7 @@ class Gate:
         return self.needs + self.consults
 
     def rule(self, rule_id: str) -> Rule:
-        return next(rule for rule in self.rules if rule.id == rule_id)
+        for rule in self.rules:
+            if rule.id == rule_id:
+                return rule
+        raise LookupError(f"the gate '{self.name}' declares no rule '{rule_id}'")

@@ -64,6 +64,11 @@ class Policy:
         return {" ".join(each["key"].split()[:2]): each["name"] for each in listed}
 
     @property
+    def extensions(self) -> list[str]:
+        """The producers and gates from other packages that it asks for."""
+        return list(self.document.get("extensions", []))
+
+    @property
     def allows_unsigned(self) -> bool:
         return bool(self.document.get("approvals", {}).get("allow_unsigned", False))
 

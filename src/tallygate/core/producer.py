@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
-from tallygate.core.facts import FactReport
+from tallygate.core.facts import FactReport, Kind
 from tallygate.core.policy import Policy
 
 Options = Mapping[str, Any]
@@ -29,6 +29,8 @@ class Context:
     policy: Policy = field(default_factory=Policy)
     options: Options = field(default_factory=dict)
     """The producer's own options. Paths are absolute and must stay out of its facts."""
+    facts: Mapping[str, FactReport] = field(default_factory=dict)
+    """The reports of the producers that it needs, by name."""
 
 
 def _never(_options: Options) -> bool:
@@ -45,9 +47,11 @@ class Producer:
     purpose: str
     produce: Callable[[Context], FactReport]
     """Every run imports every declaration, so this imports the heavy parts when called."""
+    kinds: tuple[Kind[Any], ...] = ()
+    """The kinds of fact that it gives. Their schemas are made from these."""
+    needs: tuple[str, ...] = ()
+    """The producers that run before it, and whose facts it gets."""
     options: tuple[Option, ...] = ()
-    libraries: tuple[str, ...] = ()
-    """Distributions, beyond git, pygit2 and tree-sitter, whose versions enter the cache key."""
     reads_policy: bool = True
     """Whether the policy, or any file at the tip of the base, can alter its facts."""
     informs: bool = False

@@ -59,7 +59,14 @@ def _stages(plan: Json) -> list[_Stage]:
     results = [names.result_file(name) for name in plan["gates"]]
     return [
         _Stage("plan", [], [names.PLAN]),
-        *(_Stage(f"produce-{n}", [names.PLAN], [names.facts_file(n)]) for n in plan["producers"]),
+        *(
+            _Stage(
+                f"produce-{name}",
+                [names.PLAN, *map(names.facts_file, step.get("needs", ()))],
+                [names.facts_file(name)],
+            )
+            for name, step in plan["producers"].items()
+        ),
         *(
             _Stage(
                 f"judge-{n}", [names.PLAN, *map(names.facts_file, needs)], [names.result_file(n)]

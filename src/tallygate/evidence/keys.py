@@ -9,40 +9,16 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from platformdirs import user_config_path
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from tallygate.core.errors import UsageError
 from tallygate.core.files import read_input, write_atomically
 from tallygate.core.text import decode
+from tallygate.evidence.key_paths import named_key, own_key_path
 
 LARGEST_KEY = 2**20
 
-_CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "BUILDKITE")
 _HOW_TO_MAKE = "Make one with `openssl genpkey -algorithm ed25519 -out key.pem`."
-
-
-def own_key_path() -> Path:
-    return user_config_path("tallygate") / "signing-key.pem"
-
-
-def named_key(given: Path | None) -> Path | None:
-    name = given or os.environ.get("TALLYGATE_KEY")
-    return Path(name).expanduser().absolute() if name else None
-
-
-def signing_key_path(given: Path | None) -> Path | None:
-    """The named key, or else the user's own, made on first use.
-
-    None on a CI runner, where a key that dies with the job would vouch for nothing.
-    """
-    if path := named_key(given):
-        return path
-    if any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI_VARIABLES):
-        return None
-    if not own_key_path().exists():
-        create_key(own_key_path())
-    return own_key_path()
 
 
 def create_key(path: Path) -> None:

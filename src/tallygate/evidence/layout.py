@@ -1,4 +1,4 @@
-"""The names of the files in a bundle."""
+"""The names of the files in a bundle, and of those that a fleet puts beside its bundles."""
 
 PREDICATE_TYPE = "urn:tallygate:verdict:v1"
 
@@ -18,6 +18,12 @@ LAYOUT = f"{EVIDENCE}/root.layout"
 SIGNER = f"{EVIDENCE}/signer.pub"
 UNSIGNED = f"{EVIDENCE}/UNSIGNED"
 ENVELOPE = f"{EVIDENCE}/verdict.dsse.json"
+
+SUMMARY = "summary.json"
+TABLE = "summary.csv"
+PAGE = "index.html"
+OVERVIEW = (SUMMARY, TABLE, PAGE)
+"""The first marks the others as a fleet's, so it is written first and removed last."""
 
 
 def facts_file(producer: str) -> str:

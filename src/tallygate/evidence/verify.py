@@ -25,8 +25,9 @@ from tallygate.evidence import layout as names
 from tallygate.evidence.envelopes import signer_among, unseal
 from tallygate.evidence.keys import LARGEST_KEY, parse_public_key
 from tallygate.flow import registry
-from tallygate.flow.keys import producer_key
-from tallygate.flow.plan import read_plan, require_same_inputs, toolchain
+from tallygate.flow.executor import run_in_process
+from tallygate.flow.keys import producer_key, toolchain
+from tallygate.flow.plan import read_plan, require_same_inputs, rulebook_of
 
 Status = Literal["verified", "tampered", "untrusted", "unsigned"]
 
@@ -120,7 +121,8 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
         "and they do not give the same bytes",
         f"Replay it with the versions that {names.PLAN} lists.",
     )
-    known = {*registry.producers(), *registry.gates()}
+    extensions = rulebook_of(plan).extensions
+    known = {*registry.producers(extensions), *registry.gates(extensions)}
     if not known >= {*plan["producers"], *plan["gates"]}:
         raise other_release
     recorded_at = Path(plan["locations"]["repo"])
@@ -131,23 +133,27 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
                 "Name a clone with that commit, and as deep, with --repo.",
             )
         audit = read_plan(plan, repo, moved)
-        require_same_inputs(plan, audit.options)
+        require_same_inputs(plan, audit, audit.options)
         # The plan's own word is not taken for which steps cannot be repeated.
         recorded = {
             name: read_input(bundle / names.facts_file(name))
             for name in audit.producers
-            if registry.producers()[name].recorded(audit.context(name).options)
+            if audit.is_recorded(name)
         }
         try:
-            outcome = audit.run(recorded)
+            outcome = run_in_process(audit, recorded)
         except KeyError as error:
             raise other_release from error
         keys = {name: producer_key(audit, name) for name in audit.producers}
     again = {names.facts_file(name): report for name, report in outcome.facts.items()}
     again |= {names.result_file(result["gate"]): result for result in outcome.verdict["gates"]}
     again[names.VERDICT] = outcome.verdict
-    different = [n for n, doc in again.items() if canonical(doc) != read_input(bundle / n)]
-    if different and plan["tool"] != toolchain():
+    different = [
+        name
+        for name, document in again.items()
+        if not (bundle / name).exists() or canonical(document) != read_input(bundle / name)
+    ]
+    if different and plan["tool"] != toolchain(extensions):
         raise other_release
     if different and (unset := _blanked_variables(bundle, audit.producers) - audit.secrets.keys()):
         raise CannotMeasure(

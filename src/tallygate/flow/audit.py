@@ -1,28 +1,40 @@
 """What to audit and by which rules; the same for `audit`, `check` and a replay."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tallygate.core.change import Change
 from tallygate.core.conformance import violation_of
-from tallygate.core.documents import Json, canonical
+from tallygate.core.documents import Json
 from tallygate.core.errors import MissingObjects, UsageError
 from tallygate.core.facts import FactReport, Gap
+from tallygate.core.gate import Facts, Gate
 from tallygate.core.policy import POLICY_FILE, Policy
-from tallygate.core.producer import Context, Options
+from tallygate.core.producer import Context, Options, Producer
 from tallygate.core.progress import working
-from tallygate.core.secrets import declared_names, declared_values, redact_document
+from tallygate.core.secrets import declared_names, declared_values
 from tallygate.flow import registry
-from tallygate.flow.judging import judge, producers_of
-from tallygate.flow.verdict import conclude
+from tallygate.flow.approvals import PRODUCER as APPROVALS
 
 
 @dataclass(frozen=True)
-class Outcome:
-    verdict: Json
-    facts: dict[str, Json]
+class Rulebook:
+    """What gates judge by. It needs no repository."""
+
+    policy: Policy
+    extensions: registry.Extensions = ()
+
+    def gate(self, name: str) -> Gate:
+        return registry.gates(self.extensions)[name]
+
+    def producers_of(self, name: str) -> tuple[str, ...]:
+        """All whose facts decide a gate's result. One that policy switches off has none."""
+        gate = self.gate(name)
+        if self.policy.is_off(name, gate.mode):
+            return ()
+        return tuple(dict.fromkeys((*gate.producers, APPROVALS)))
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,8 @@ class Audit:
     options: Options
     gates: tuple[str, ...]
     producers: tuple[str, ...]
+    """Each comes after those that it needs."""
+    extensions: registry.Extensions = ()
 
     @classmethod
     def of(
@@ -42,25 +56,30 @@ class Audit:
         gates: Sequence[str] = (),
         policy_file: Path | None = None,
         policy: Policy | None = None,
+        extensions: Sequence[str] = (),
+        informing: bool = True,
     ) -> "Audit":
-        """With no `gates` named: all that policy leaves on, and the producers that inform."""
-        policy = policy or load_policy(change, policy_file)
-        known = registry.gates()
+        """With no `gates` named, all of them run, and so do the producers that only inform."""
+        policy = policy or load_policy(change, policy_file, extensions)
+        rulebook = Rulebook(policy, tuple(sorted({*policy.extensions, *extensions})))
+        known = registry.gates(rulebook.extensions)
         for name in gates:
             if name not in known:
                 raise UsageError(f"there is no gate '{name}'", f"Choose from {', '.join(known)}.")
-        chosen = sorted(set(gates) or known)
-        needed = {
-            producer
-            for name in chosen
-            if not policy.is_off(name, known[name].mode)
-            for producer in producers_of(name)
-        }
-        if not gates:
-            needed |= {name for name, each in registry.producers().items() if each.informs}
-        return cls(change, policy, _complete(options or {}), tuple(chosen), tuple(sorted(needed)))
+        chosen = tuple(sorted(set(gates) or known))
+        needed = {producer for name in chosen for producer in rulebook.producers_of(name)}
+        if informing and not gates:
+            declared = registry.producers(rulebook.extensions).values()
+            needed |= {each.name for each in declared if each.informs}
+        producers = tuple(registry.in_running_order(needed, rulebook.extensions))
+        complete = _complete(options or {}, rulebook.extensions)
+        return cls(change, policy, complete, chosen, producers, rulebook.extensions)
 
     @property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.policy, self.extensions)
+
+    @cached_property
     def subject(self) -> Json:
         change = self.change
         tree = change.repo.git("rev-parse", f"{change.head}^{{tree}}").decode().strip()
@@ -70,43 +89,36 @@ class Audit:
     def secrets(self) -> dict[str, str]:
         return declared_values(declared_names(self.options["secret_env"]))
 
-    def context(self, producer: str) -> Context:
-        declared = registry.producers()[producer]
+    @property
+    def input_files(self) -> dict[str, str]:
+        """The options that name a file or folder."""
+        declared = registry.options(self.extensions).values()
+        paths = (each.name for each in declared if each.kind == "path")
+        return {name: self.options[name] for name in paths if self.options[name]}
+
+    def producer(self, name: str) -> Producer:
+        return registry.producers(self.extensions)[name]
+
+    def is_recorded(self, name: str) -> bool:
+        """Whether this run of a producer cannot be repeated."""
+        return self.producer(name).recorded(self.context(name).options)
+
+    def context(self, name: str, facts: Facts | None = None) -> Context:
+        declared = self.producer(name)
         options = {option.name: self.options[option.name] for option in declared.options}
-        return Context(self.change, self.policy if declared.reads_policy else Policy(), options)
+        policy = self.policy if declared.reads_policy else Policy()
+        return Context(self.change, policy, options, facts or {})
 
-    def produce(self, producer: str) -> FactReport:
+    def produce(self, name: str, facts: Facts | None = None) -> FactReport:
+        """`facts` are the reports of the producers that it needs."""
         try:
-            with working(f"measuring {producer}"):
-                return registry.producers()[producer].produce(self.context(producer))
+            with working(f"measuring {name}"):
+                return self.producer(name).produce(self.context(name, facts))
         except MissingObjects as error:
-            return FactReport(gaps=[Gap(producer, str(error), "partial-clone", transient=True)])
-
-    def run(self, recorded: dict[str, bytes] | None = None) -> Outcome:
-        """The whole flow in this process. `recorded` facts are taken as they are."""
-        facts = {
-            name: without_secrets(
-                (recorded or {}).get(name) or facts_bytes(name, self.produce(name)), self.secrets
-            )
-            for name in self.producers
-        }
-        results = [judge(name, facts, self.policy) for name in self.gates]
-        verdict = conclude(self.subject, self.policy, facts, results)
-        return Outcome(verdict, {name: json.loads(data) for name, data in facts.items()})
+            return FactReport(gaps=[Gap(name, str(error), "partial-clone", transient=True)])
 
 
-def facts_bytes(producer: str, report: FactReport) -> bytes:
-    """Facts quote lines, and every report quotes facts, so credentials are blanked here."""
-    document = report.to_json(producer, registry.producers()[producer].purpose)
-    return canonical(redact_document(document))
-
-
-def without_secrets(facts: bytes, secrets: Mapping[str, str]) -> bytes:
-    """Apart from `facts_bytes`, as declared values must stay out of what a cache key stands for."""
-    return canonical(redact_document(json.loads(facts), secrets)) if secrets else facts
-
-
-def load_policy(change: Change, named: Path | None) -> Policy:
+def load_policy(change: Change, named: Path | None, extensions: Sequence[str] = ()) -> Policy:
     """From the caller's file or the tip of the base. Never from the change."""
     if named:
         name, policy = str(named), Policy.named(named)
@@ -115,11 +127,12 @@ def load_policy(change: Change, named: Path | None) -> Policy:
         policy = Policy.parse(data, "base", name)
     else:
         return Policy()
-    return check_names(policy, name)
+    return check_names(policy, name, extensions)
 
 
-def check_names(policy: Policy, name: str) -> Policy:
-    if violation := violation_of(policy.document, _known_names()):
+def check_names(policy: Policy, name: str, extensions: Sequence[str] = ()) -> Policy:
+    known = _known_names(tuple(sorted({*policy.extensions, *extensions})))
+    if violation := violation_of(policy.document, known):
         raise UsageError(
             f"{name} is not a valid policy: {violation}",
             "Correct it, or name another file with --policy.",
@@ -127,9 +140,9 @@ def check_names(policy: Policy, name: str) -> Policy:
     return policy
 
 
-def _known_names() -> Json:
+def _known_names(extensions: registry.Extensions) -> Json:
     """A schema that catches a misspelt gate, rule or setting, which would silently do nothing."""
-    gates = registry.gates().values()
+    gates = registry.gates(extensions).values()
     tables = {
         gate.name: {
             "propertyNames": {"enum": ["mode", "rules", *gate.settings]},
@@ -148,9 +161,9 @@ def _known_names() -> Json:
     }
 
 
-def _complete(given: Options) -> Options:
+def _complete(given: Options, extensions: registry.Extensions) -> Options:
     options = {}
-    for name, option in registry.options().items():
+    for name, option in registry.options(extensions).items():
         value = option.default if given.get(name) is None else given[name]
         is_path = option.kind == "path" and value
         options[name] = str(Path(str(value)).expanduser().absolute()) if is_path else value

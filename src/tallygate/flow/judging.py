@@ -8,20 +8,14 @@ from tallygate.core.documents import Json, digest_of, without_empty
 from tallygate.core.facts import ONLY_LISTED, SWITCHED_OFF, FactReport, Gap
 from tallygate.core.gate import Finding, Gate
 from tallygate.core.policy import Policy
-from tallygate.flow import registry
-from tallygate.flow.approvals import PRODUCER, Approvals
+from tallygate.flow.approvals import Approvals
 
 RESULT_VERSION = "1"
 
 
-def producers_of(name: str) -> tuple[str, ...]:
-    """All whose facts decide a gate's result."""
-    return tuple(dict.fromkeys((*registry.gates()[name].producers, PRODUCER)))
-
-
-def judge(name: str, facts: Mapping[str, bytes], policy: Policy) -> Json:
+def judge(gate: Gate, facts: Mapping[str, bytes], policy: Policy) -> Json:
     """A gate's result, from the bytes of the fact reports."""
-    gate = registry.gates()[name]
+    name = gate.name
     result: Json = {
         "schemaVersion": RESULT_VERSION,
         "gate": name,
@@ -40,25 +34,33 @@ def judge(name: str, facts: Mapping[str, bytes], policy: Policy) -> Json:
     findings = [_approved(finding, approvals) for finding in found if finding["level"] != "off"]
     unseen = [_unseen(gap, _gap_blocks(gate, gap, policy), approvals) for gap in gaps]
 
-    if any(finding["level"] == "block" for finding in findings):
-        status = "block"
-    elif any(gap["blocking"] for gap in unseen):
-        status = "incomplete"
-    elif any(finding["level"] == "advise" for finding in findings):
-        status = "advise"
-    elif any(gap.code != SWITCHED_OFF for gap in gaps):
-        status = "not-evaluated"
-    elif all(each.not_applicable and not each.evaluated and not each.facts for each in needed):
-        status = "not-applicable"
-    else:
-        status = "pass"
-    suppressed = len(found) - len(findings)
     return result | {
-        "status": status,
+        "status": _status(findings, unseen, needed),
         "findings": findings,
         "notEvaluated": unseen,
-        "suppressed": suppressed,
+        "suppressed": len(found) - len(findings),
     }
+
+
+def findings_in(gate: Gate, report: FactReport) -> list[Finding]:
+    """What a gate finds in its one report, by place, before any policy or approval applies."""
+    judged = gate.judge({gate.needs[0]: report}, Policy())
+    findings = (each for each in judged if isinstance(each, Finding))
+    return sorted(findings, key=lambda finding: (finding.file, finding.line or 0))
+
+
+def _status(findings: list[Json], unseen: list[Json], needed: list[FactReport]) -> str:
+    if any(finding["level"] == "block" for finding in findings):
+        return "block"
+    if any(gap["blocking"] for gap in unseen):
+        return "incomplete"
+    if any(finding["level"] == "advise" for finding in findings):
+        return "advise"
+    if any(gap.get("code") != SWITCHED_OFF for gap in unseen):
+        return "not-evaluated"
+    if all(each.not_applicable and not each.evaluated and not each.facts for each in needed):
+        return "not-applicable"
+    return "pass"
 
 
 def _approved(finding: Json, approvals: Approvals) -> Json:

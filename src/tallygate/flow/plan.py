@@ -1,8 +1,8 @@
 """An audit written down, so that other processes can carry it out and a verifier can repeat it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from tallygate import __version__
 from tallygate.core.change import Change
 from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import CannotMeasure
@@ -11,66 +11,43 @@ from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.core.producer import Options
 from tallygate.flow import registry
-from tallygate.flow.audit import Audit
-from tallygate.flow.judging import producers_of
-from tallygate.flow.keys import code_digest, option_value, producer_key, tool_versions
+from tallygate.flow.audit import Audit, Rulebook
+from tallygate.flow.keys import option_value, producer_key, toolchain
 
 PLAN_VERSION = "1"
 
 
 def write_plan(audit: Audit) -> Json:
-    producers = registry.producers()
     return {
         "schemaVersion": PLAN_VERSION,
-        "tool": toolchain(),
+        "tool": toolchain(audit.extensions),
         "subject": audit.subject,
         "trusted": audit.change.trusted,
         **without_empty(mergeBases=list(audit.change.forks)),
         "shallow": sorted(audit.change.repo.shallow),
         "policy": {"source": audit.policy.source, "document": audit.policy.document},
-        "options": {name: option_value(name, value) for name, value in audit.options.items()},
+        "options": {name: option_value(audit, name) for name in audit.options},
         "producers": {
-            name: {
-                "key": producer_key(audit, name),
-                "recorded": producers[name].recorded(audit.context(name).options),
-            }
+            name: {"key": producer_key(audit, name), "recorded": audit.is_recorded(name)}
+            | without_empty(needs=list(audit.producer(name).needs))
             for name in audit.producers
         },
-        "gates": {
-            name: [each for each in producers_of(name) if each in audit.producers]
-            for name in audit.gates
-        },
+        "gates": {name: list(audit.rulebook.producers_of(name)) for name in audit.gates},
         # Where things were. No key and no result depends on these.
-        "locations": {
-            "repo": str(audit.change.repo.root),
-            "inputs": {
-                name: value
-                for name, value in audit.options.items()
-                if value and registry.options()[name].kind == "path"
-            },
-        },
+        "locations": {"repo": str(audit.change.repo.root), "inputs": audit.input_files},
     }
 
 
-def toolchain() -> Json:
-    """Equal toolchains give equal bytes."""
-    producers = registry.producers().values()
-    libraries = sorted({library for each in producers for library in each.libraries})
-    return {
-        "version": __version__,
-        "code": code_digest(),
-        "uses": tool_versions(*libraries),
-    }
-
-
-def policy_of(plan: Json) -> Policy:
-    return Policy(plan["policy"]["document"], plan["policy"]["source"])
+def rulebook_of(plan: Json) -> Rulebook:
+    policy = Policy(plan["policy"]["document"], plan["policy"]["source"])
+    return Rulebook(policy, tuple(sorted(plan["tool"].get("extensions", ()))))
 
 
 def read_plan(plan: Json, repo: Repo, moved: Options | None = None) -> Audit:
     """`moved` gives the new places of input files."""
-    subject = plan["subject"]
-    defaults = {name: option.default for name, option in registry.options().items()}
+    subject, rulebook = plan["subject"], rulebook_of(plan)
+    declared = registry.options(rulebook.extensions)
+    defaults = {name: option.default for name, option in declared.items()}
     inputs = {
         name: str(Path((moved or {}).get(name) or place).absolute())
         for name, place in plan["locations"]["inputs"].items()
@@ -79,17 +56,19 @@ def read_plan(plan: Json, repo: Repo, moved: Options | None = None) -> Audit:
     base = joined(repo, forks) if forks else subject["base"]
     return Audit(
         change=Change(repo, base, subject["head"], plan["trusted"], forks=forks),
-        policy=policy_of(plan),
+        policy=rulebook.policy,
         options=defaults | plan["options"] | inputs,
         gates=tuple(plan["gates"]),
-        producers=tuple(plan["producers"]),
+        producers=tuple(registry.in_running_order(plan["producers"], rulebook.extensions)),
+        extensions=rulebook.extensions,
     )
 
 
-def require_same_inputs(plan: Json, options: Options) -> None:
-    for name in plan["locations"]["inputs"].keys() & options.keys():
-        if option_value(name, options[name]) != plan["options"][name]:
+def require_same_inputs(plan: Json, audit: Audit, options: Iterable[str]) -> None:
+    """Refuses if a file that one of these options names is no longer as the plan found it."""
+    for name in sorted(plan["locations"]["inputs"].keys() & set(options)):
+        if option_value(audit, name) != plan["options"][name]:
             raise CannotMeasure(
-                f"{options[name]} has changed since the audit began",
+                f"{audit.options[name]} has changed since the audit began",
                 f"Give the original with --{name.replace('_', '-')}, or audit again.",
             )

@@ -10,21 +10,17 @@ from typing import NamedTuple
 
 from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.core.documents import Json
+from tallygate.core.edits import whole_files
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Fact, Gap
 from tallygate.core.syntax import language_of
-from tallygate.gates.crap import MAX_PRODUCTION, MAX_TEST, crap_of
+from tallygate.core.text import spreadsheet_text
+from tallygate.gates.crap import Limits, crap_of, mean_of
 from tallygate.harness.project import Project
+from tallygate.producers.complexity.facts import COMPLEXITY, Measured
 from tallygate.producers.complexity.measure import is_code, measure
 from tallygate.producers.coverage.measure import CoveredSources
 from tallygate.producers.coverage.readers import read_coverage
-from tallygate.producers.edits import whole_files
-
-
-class Limits(NamedTuple):
-    production_max: float
-    test_max: float
-    project_avg_max: float
 
 
 class _Language(NamedTuple):
@@ -33,7 +29,7 @@ class _Language(NamedTuple):
     reports: tuple[str, ...]
 
 
-DEFAULT_LIMITS = Limits(MAX_PRODUCTION, MAX_TEST, 10.0)
+DEFAULT_LIMITS = Limits()
 _LCOV = ("lcov.info", "coverage.lcov", "coverage/lcov.info")
 LANGUAGES = {
     "python": _Language(
@@ -59,7 +55,7 @@ class Scores:
     limits: Limits
     paths: list[str]
     coverage_file: Path | None
-    functions: list[Json]
+    facts: list[Fact[Measured]]
     """Worst first."""
     gaps: list[Gap]
 
@@ -79,29 +75,33 @@ class Scores:
         covered = CoveredSources(read_coverage(coverage_file), project) if coverage_file else None
         paths = _paths(project, language, all_folders)
         report = measure(whole_files(project, paths), covered, Roles(project))
-        functions = [each for each in map(_scored, report.facts) if each["kind"] in kinds]
-        functions.sort(key=lambda each: (-each["crap"], each["path"], each["line"]))
+        functions = [f for f in report.of(COMPLEXITY) if _kind(f.detail["role"]) in kinds]
+        functions.sort(
+            key=lambda f: (-round(crap_of(f.detail), 4), f.evidence.file, f.evidence.line)
+        )
         gaps = [gap for gap in report.gaps if _kind(presumed_role(gap.file)) in kinds]
         if not functions:
             gaps.append(Gap("crap", f"there is no {language} function to score. Check --root."))
         return cls(language, limits, paths, coverage_file, functions, gaps)
 
     def _of_kind(self, kind: str) -> list[Json]:
-        return [each for each in self.functions if each["kind"] == kind]
+        return [_scored(fact) for fact in self.facts if _kind(fact.detail["role"]) == kind]
 
     def blockers(self, kind: str) -> list[Json]:
-        limit = self.limits.production_max if kind == "src" else self.limits.test_max
-        return [each for each in self._of_kind(kind) if each["crap"] > limit]
+        rejected = (_scored(fact) for fact in self.facts if self.limits.rejects(fact.detail))
+        return [each for each in rejected if each["kind"] == kind]
 
     @property
     def mean(self) -> float:
-        scores = [each["crap"] for each in self._of_kind("src")]
-        return sum(scores) / len(scores) if scores else 0.0
+        return mean_of(fact.detail for fact in self.facts)
+
+    @property
+    def mean_exceeded(self) -> bool:
+        return self.limits.rejects_mean(fact.detail for fact in self.facts)
 
     @property
     def exceeded(self) -> bool:
-        over = self.blockers("src") or self.blockers("test")
-        return bool(over) or self.mean > self.limits.project_avg_max
+        return self.mean_exceeded or any(self.limits.rejects(fact.detail) for fact in self.facts)
 
     @property
     def passed(self) -> bool:
@@ -125,7 +125,7 @@ class Scores:
         writer.writerow(("rank", "crap", "complexity", "coverage_pct", "path", "method"))
         for rank, each in enumerate(self._of_kind(kind), 1):
             coverage = "" if each["coverage"] is None else f"{each['coverage']:.1f}"
-            names = map(_as_text, (each["path"], each["method"]))
+            names = map(spreadsheet_text, (each["path"], each["method"]))
             writer.writerow((rank, f"{each['crap']:.2f}", each["complexity"], coverage, *names))
         return text.getvalue().encode("utf-8", "backslashreplace")
 
@@ -156,7 +156,7 @@ class Scores:
     def metadata(self) -> Json:
         metadata = self._stated() | {
             "production_avg_crap": round(self.mean, 2),
-            "avg_fail": self.mean > self.limits.project_avg_max,
+            "avg_fail": self.mean_exceeded,
         }
         for name, part in (("production", self._part("src")), ("test", self._part("test"))):
             metadata[f"{name}_max_crap"] = part["max_crap"]
@@ -195,7 +195,7 @@ def _kind(role: str) -> str:
     return "test" if role == "test" else "src"
 
 
-def _scored(fact: Fact) -> Json:
+def _scored(fact: Fact[Measured]) -> Json:
     detail, kind = fact.detail, _kind(fact.detail["role"])
     coverage = detail.get("coverage", None if kind == "test" else 0.0)
     return {
@@ -208,8 +208,3 @@ def _scored(fact: Fact) -> Json:
         "coverage_missing": detail.get("coverageMissing"),
         "crap": round(crap_of(detail), 4),
     }
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -9,9 +9,9 @@ from typing import Any
 
 from tallygate.core.documents import canonical, sha256
 from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.core.facts import FactReport, Gap
+from tallygate.core.facts import Gap
 from tallygate.core.files import Folder
-from tallygate.core.gate import Finding, Gate
+from tallygate.core.gate import Finding
 from tallygate.core.git import Repo
 from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.progress import say
@@ -71,12 +71,6 @@ class Project(Folder):
     def hash_of(self, paths: Iterable[str]) -> str:
         """Binds the names and the content of these files."""
         return hash_of(canonical({path: sha256(self.read(path)) for path in paths}))
-
-
-def findings_of(gate: Gate, report: FactReport, policy: Policy | None = None) -> list[Finding]:
-    judged = gate.judge({gate.needs[0]: report}, policy or Policy())
-    findings = (each for each in judged if isinstance(each, Finding))
-    return sorted(findings, key=lambda finding: (finding.file, finding.line or 0))
 
 
 def place_of(finding: Finding) -> str:

@@ -1,40 +1,80 @@
 """Snakemake's `config`, checked against the schemas in `rules/config/` and the registry."""
 
 import json
-import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from tallygate.core.documents import Json, schema_violation
+from tallygate.core.conformance import violation_of
+from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.flow import registry
 from tallygate.flow.keys import PACKAGE
 
+SECTION = "tallygate"
 
-def config_schema() -> Json:
+
+def _properties() -> Json:
     properties: Json = {
         name: {"type": "boolean" if option.kind == "switch" else "string"}
         for name, option in registry.options().items()
     }
     for path in sorted((PACKAGE / "rules/config").glob("*.schema.json")):
         properties |= json.loads(path.read_bytes())["properties"]
-    return {"type": "object", "properties": properties, "additionalProperties": False}
+    return properties
 
 
-def checked(config: Mapping[str, Any]) -> Json:
-    schema = config_schema()
-    # Snakemake reads `base=1.10` or `base=0123456` as a number, so text is taken as it was typed.
-    typed = dict(word.split("=", 1) for word in sys.argv if "=" in word)
-    settings = {}
-    for name, value in config.items():
-        kind = schema["properties"].get(name, {}).get("type")
-        if kind == "string":
-            value = typed.get(name, value)
-        elif kind == "boolean" and isinstance(value, str):
-            value = {"true": True, "false": False}.get(value.lower(), value)
-        if value not in (None, ""):
-            settings[name] = value
-    if violation := schema_violation(settings, schema):
-        keys = ", ".join(sorted(schema["properties"]))
-        raise UsageError(f"the config is not valid: {violation}", f"Its keys are {keys}.")
-    return settings
+class Config:
+    """Our keys. In another workflow they stand under `tallygate`, or else among its own."""
+
+    def __init__(self, config: Mapping[str, Any], typed: Sequence[str], *, shared: bool) -> None:
+        """`typed` are the words after `--config`."""
+        self._properties = _properties()
+        section = config.get(SECTION)
+        is_apart = isinstance(section, Mapping)
+        self._is_shared = shared and not is_apart
+        # Snakemake reads `base=1.10` or `base=0123456` as a number, so text is taken as typed.
+        as_typed = {} if is_apart else dict(word.split("=", 1) for word in typed if "=" in word)
+        self._values = {
+            name: self._converted(name, value, as_typed)
+            for name, value in (section if isinstance(section, Mapping) else config).items()
+            if value not in (None, "")
+        }
+
+    def _converted(self, name: str, value: object, as_typed: dict[str, str]) -> object:
+        kind = self._properties.get(name, {}).get("type")
+        if kind == "string" and isinstance(value, int | float):
+            return as_typed.get(name, value)
+        if kind == "string" and isinstance(value, Path):
+            return str(value)
+        if kind == "boolean" and isinstance(value, str):
+            return {"true": True, "false": False}.get(value.lower(), value)
+        return value
+
+    def require_valid(self) -> None:
+        """Among another workflow's keys, each of ours is checked only when it is used."""
+        if not self._is_shared:
+            self._check(self._values)
+
+    def _check(self, values: Json) -> None:
+        schema = {"type": "object", "properties": self._properties, "additionalProperties": False}
+        if violation := violation_of(values, schema):
+            remedy = f"Its keys are {', '.join(sorted(self._properties))}."
+            if self._is_shared:
+                remedy = f"If that key is your workflow's own, put ours under `{SECTION}:`."
+            raise UsageError(f"the config is not valid: {violation}", remedy)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name in self._values and self._is_shared:
+            self._check({name: self._values[name]})
+        return self._values.get(name, default)
+
+    def given(self, *names: str) -> Json:
+        return {name: self.get(name) for name in names if name in self._values}
+
+    def path(self, name: str) -> Path | None:
+        return Path(value).expanduser() if (value := self.get(name)) else None
+
+    def listed(self, name: str) -> list[str]:
+        """The values of a key that takes several, with commas between."""
+        return [word.strip() for word in str(self.get(name, "")).split(",") if word.strip()]

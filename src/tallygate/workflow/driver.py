@@ -1,27 +1,56 @@
 """Runs the packaged Snakefile for a command, in a working folder of its own."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tallygate.core.documents import Json
-from tallygate.core.errors import CannotMeasure, UsageError
+from tallygate.core.errors import CannotMeasure, TallygateError, UsageError
 from tallygate.core.output import print_text
 from tallygate.core.progress import PREFIX, say, working
+from tallygate.evidence import layout as names
 from tallygate.flow.keys import PACKAGE
-from tallygate.workflow import output
-from tallygate.workflow.fleet import pending_audits, start_fleet
-from tallygate.workflow.overview import SUMMARY, read_summary, summarise
-from tallygate.workflow.run import PUBLISHED
-from tallygate.workflow.start import Request, plan_audit, start
-
-RUNS = "results/runs"
+from tallygate.workflow import output, steps
+from tallygate.workflow.graph import AuditGraph
+from tallygate.workflow.jobs import RUNS, JobTable
+from tallygate.workflow.request import Planned, Request
 
 
-def snakemake(
+class Finished(NamedTuple):
+    verdict: Json
+    signed: bool
+    measured: list[str]
+    cached: list[str]
+
+
+def build(
+    table: JobTable,
+    folder: Path,
+    arguments: Sequence[str],
+    cores: int | None,
+    locks: Sequence[int] = (),
+) -> None:
+    """Has Snakemake make the targets in `arguments` from these jobs. Raises why it could not."""
+    table.save(folder / RUNS)
+    exit_code, said = _snakemake(folder, arguments, cores, locks)
+    if not exit_code:
+        return
+    if os.environ.get("TALLYGATE_DEBUG"):
+        for log in sorted(folder.glob(f"{RUNS}/logs/*")):
+            print_text(log.read_text("utf-8"), error=True)
+    last = said.strip().rpartition("\n")[2]
+    raise table.failure(folder / RUNS) or CannotMeasure(
+        f"Snakemake stopped: {last}",
+        "Check memory and disk space, or run again with TALLYGATE_DEBUG=1.",
+    )
+
+
+def _snakemake(
     folder: Path, arguments: Sequence[str], cores: int | None, locks: Sequence[int] = ()
 ) -> tuple[int, str]:
     """Its exit code and its output. Progress from the steps passes through.
@@ -61,46 +90,54 @@ def snakemake(
     return process.returncode, "".join(said)
 
 
-def run_audit(request: Request, cores: int | None = None) -> tuple[list[str], list[str]]:
-    """Leaves the bundle in `request.out`. Returns the producers that ran, and the cached ones."""
-    output.prepare(request.out)
-    with tempfile.TemporaryDirectory(prefix="tallygate-") as work:
-        run = start(plan_audit(request), Path(work, RUNS, "audit"))
-        exit_code, _ = snakemake(Path(work), [f"{RUNS}/audit/{PUBLISHED}"], cores)
-        if exit_code:
-            output.clear(request.out)
-            if os.environ.get("TALLYGATE_DEBUG"):
-                for log in sorted(run.folder.glob("logs/*")):
-                    print_text(log.read_text("utf-8"), error=True)
-            raise run.failure() or CannotMeasure(
-                "the workflow stopped before its verdict",
-                "Check memory and disk space, or run again with TALLYGATE_DEBUG=1.",
-            )
-        return run.measured, [name for name in run.plan["producers"] if name not in run.measured]
+def run_audit(request: Request, cores: int | None = None) -> Finished:
+    """Leaves the bundle in `request.out`. The verdict is read from this run's own copy."""
+    with output.held(request.out), tempfile.TemporaryDirectory(prefix="tallygate-") as work:
+        output.clear(request.out)
+        output.require_free(request.out)
+        planned, table = Planned.of(request), JobTable()
+        planned.require_usable_key()
+        graph = AuditGraph(planned, table)
+        bundle, cached = Path(work, graph.bundle), graph.cached_facts().keys()
+        if cached == graph.facts.keys():
+            steps.write_bundle(planned, bundle)
+            steps.sign_bundle(bundle, planned.key)
+        else:
+            build(table, Path(work), [f"{graph.bundle}/{names.ENVELOPE}"], cores)
+        output.publish(bundle, request.out)
+        verdict = json.loads((bundle / names.VERDICT).read_bytes())
+    return Finished(verdict, bool(planned.key), sorted(graph.facts.keys() - cached), sorted(cached))
 
 
 def run_fleet(sheet: Path, shared: Request, cores: int | None, profile: str | None) -> Json:
     """Returns the summary. The working folder is inside `out`, which a cluster's nodes can see."""
-    arguments = [f"{RUNS}/fleet/{SUMMARY}", "--keep-going", *profile_arguments(profile)]
+    from tallygate.workflow.fleet import plan_fleet
+    from tallygate.workflow.overview import write_overview
+
+    with output.held(shared.out), _working_folder(shared.out) as work:
+        table = JobTable()
+        fleet = plan_fleet(sheet, shared, table)
+        outcomes = [Path(work, each) for each in fleet.pending]
+        if outcomes:
+            arguments = [fleet.summary, "--keep-going", *profile_arguments(profile)]
+            try:
+                with working(
+                    lambda: f"{sum(map(Path.exists, outcomes))} of {len(outcomes)} audits done"
+                ):
+                    build(table, Path(work), arguments, cores)
+                return dict(json.loads(Path(work, fleet.summary).read_bytes()))
+            except TallygateError as error:
+                say(str(error))
+        return write_overview(fleet.arguments, outcomes)
+
+
+def _working_folder(out: Path) -> tempfile.TemporaryDirectory[str]:
     try:
-        shared.out.mkdir(parents=True, exist_ok=True)
-        work = tempfile.TemporaryDirectory(prefix=".work-", dir=shared.out.absolute())
+        return tempfile.TemporaryDirectory(prefix=".work-", dir=out.absolute())
     except OSError as error:
         raise UsageError(
-            f"cannot write to {shared.out}: {error.strerror}", "Name another folder with --out."
+            f"cannot write to {out}: {error.strerror}", "Name another folder with --out."
         ) from error
-    with work:
-        folder = start_fleet(sheet, shared, Path(work.name, RUNS, "fleet"))
-        pending = pending_audits(folder)
-        if not pending:
-            return summarise(folder)
-        with working(lambda: f"{sum(map(Path.exists, pending))} of {len(pending)} audits done"):
-            exit_code, said = snakemake(Path(work.name), arguments, cores)
-        if exit_code:
-            last = said.strip().rpartition("\n")[2]
-            say(f"Snakemake stopped: {last} (TALLYGATE_DEBUG=1 shows all that it said)")
-            return summarise(folder)
-        return read_summary(folder)
 
 
 def profile_arguments(profile: str | None) -> list[str]:

@@ -1,9 +1,8 @@
-"""A fleet's summary table and overview page: `python -m tallygate.workflow.overview FOLDER`."""
+"""A fleet's summary table and overview page."""
 
 import csv
 import io
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,14 +13,6 @@ from tallygate.core.text import counted, spreadsheet_text
 from tallygate.evidence import layout as names
 from tallygate.flow.verdict import EXIT_CODES, findings_of
 from tallygate.report.terminal import Row
-from tallygate.workflow.run import PUBLISHED, Run
-
-FLEET = "fleet.json"
-SUMMARY = "summary.json"
-TABLE = "summary.csv"
-PAGE = "index.html"
-# The first marks the others as a fleet's, so it is written first.
-OUTPUTS = (SUMMARY, TABLE, PAGE)
 
 COLUMNS = (
     *("name", "repo", "base", "head", "verdict", "exit_code"),
@@ -30,12 +21,16 @@ COLUMNS = (
 _ORDER = ("block", "error", "incomplete", "pass")
 
 
-def summarise(folder: Path) -> Json:
+def summarise(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
+    write_atomically(outputs[0], canonical(write_overview(arguments, inputs)))
+
+
+def write_overview(fleet: Json, outcomes: list[Path]) -> Json:
+    """Returns the summary. `outcomes` has a file for each row that had to run."""
     from tallygate.report.pages import templates
 
-    fleet = json.loads((folder / FLEET).read_bytes())
-    out = Path(fleet["out"])
-    rows = [_row(entry, folder, out) for entry in fleet["rows"]]
+    out, by_job = Path(fleet["out"]), {file.parent.name: file for file in outcomes}
+    rows = [_row(entry | _outcome(entry, out, by_job)) for entry in fleet["rows"]]
     counts = Counter(row["verdict"] for row in rows)
     summary = {
         "schemaVersion": "1",
@@ -49,30 +44,30 @@ def summarise(folder: Path) -> Json:
     writer.writerows([spreadsheet_text(str(row[column])) for column in COLUMNS] for row in rows)
     worst_first = sorted(rows, key=lambda row: _ORDER.index(row["verdict"]))
     page = templates(html=True).get_template("fleet.html")
-    write_atomically(out / SUMMARY, canonical(summary))
-    write_atomically(out / TABLE, table.getvalue().encode())
+    write_atomically(out / names.SUMMARY, canonical(summary))
+    write_atomically(out / names.TABLE, table.getvalue().encode())
     write_atomically(
-        out / PAGE, page.render(rows=worst_first, headline=_headline(summary)).encode()
+        out / names.PAGE, page.render(rows=worst_first, headline=_headline(summary)).encode()
     )
-    write_atomically(folder / SUMMARY, canonical(summary | {"out": str(out)}))
-    return read_summary(folder)
+    return summary | {"out": str(out)}
 
 
-def read_summary(folder: Path) -> Json:
-    summary: Json = json.loads((folder / SUMMARY).read_bytes())
-    return summary
+def _outcome(entry: Json, out: Path, by_job: dict[str, Path]) -> Json:
+    """The row's `verdict`, or its `error`."""
+    if "error" in entry:
+        return {}
+    if "job" not in entry:
+        return {"verdict": json.loads((out / entry["name"] / names.VERDICT).read_bytes())}
+    if not by_job[entry["job"]].exists():
+        return {"error": "its audit did not finish. Run it again."}
+    return dict(json.loads(by_job[entry["job"]].read_bytes()))
 
 
-def _row(entry: Json, folder: Path, out: Path) -> Json:
+def _row(entry: Json) -> Json:
     row = dict.fromkeys(COLUMNS, "") | {"name": entry["name"], "repo": entry["repo"]}
-    error = entry.get("error")
-    if entry.get("run"):
-        run = Run(folder.with_name(entry["run"]))
-        finished = (run.folder / PUBLISHED).exists()
-        error = run.failure() or (None if finished else "its audit did not finish. Run it again.")
-    if error:
+    if error := entry.get("error"):
         return row | {"verdict": "error", "exit_code": 2, "error": f"row {entry['row']}: {error}"}
-    verdict = json.loads((out / entry["name"] / names.VERDICT).read_bytes())
+    verdict = entry["verdict"]
     findings = list(findings_of(verdict))
     levels = Counter(finding["level"] for finding in findings)
     return row | {
@@ -100,8 +95,4 @@ def fleet_rows(summary: Json) -> Iterator[Row]:
             style = "red" if row["verdict"] == "block" else "yellow"
             yield f"{row['verdict']:<11}{row['name']}  {row['error'] or row['rules']}", style
     yield _headline(summary), "bold"
-    yield f"overview: {Path(summary['out'], PAGE)}", ""
-
-
-if __name__ == "__main__":
-    summarise(Path(sys.argv[1]))
+    yield f"overview: {Path(summary['out'], names.PAGE)}", ""

@@ -1,130 +1,196 @@
-"""What the Snakefile calls when Snakemake is run directly."""
+"""What the rules call. An audit, fleet or round is planned only when a target asks for it."""
 
-import os
+import atexit
+import json
+import re
 import shutil
+import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tallygate.core.documents import Json
-from tallygate.core.errors import UsageError, explain
-from tallygate.core.progress import say
+from tallygate.core.errors import UsageError
+from tallygate.evidence import layout as names
 from tallygate.flow import registry
+from tallygate.flow.keys import PACKAGE
 from tallygate.report.terminal import show
 from tallygate.workflow import output
-from tallygate.workflow.config import checked
-from tallygate.workflow.driver import RUNS
-from tallygate.workflow.example import EXAMPLE_BASE, build_example
-from tallygate.workflow.fleet import start_fleet
-from tallygate.workflow.overview import fleet_rows, read_summary
-from tallygate.workflow.run import PUBLISHED, Run
-from tallygate.workflow.start import Request, plan_audit, start
+from tallygate.workflow.bridge import JOB_COMMAND, PYTHON, Bridge
+from tallygate.workflow.config import Config
+from tallygate.workflow.example import EXAMPLE_BASE, kept_example
+from tallygate.workflow.graph import STEPS, AuditGraph
+from tallygate.workflow.jobs import RUNS, Job, JobTable, job_file, read_job
+from tallygate.workflow.request import Planned, Request
+from tallygate.workflow.summary import summary_rows
 
-_OUT = "results/audit"
-_FLEET_OUT = "results/fleet"
 _EXAMPLE = Path("results/example")
-_KEEP_LOGS_SECONDS = 7 * 24 * 3600
+_KEPT_SECONDS = 7 * 24 * 3600
+_SWEPT = (
+    "jobs/*",
+    "logs/*",
+    "facts/*/*",
+    "gates/*/*",
+    "audits/*",
+    "rows/*",
+    "fleets/*",
+    "rounds/*",
+)
 
 
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Ends Snakemake with our line and exit code. It would wrap an exception in a traceback."""
-    try:
-        yield
-    except Exception as error:
-        if os.environ.get("TALLYGATE_DEBUG"):
-            raise
-        told = explain(error)
-        say(f"error: {told}")
-        os._exit(told.exit_code)
+class Workflow:
+    command, python, package = JOB_COMMAND, PYTHON, PACKAGE
 
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.bridge = bridge = Bridge(workflow)
+        self.table, self.runs = JobTable(), bridge.on_disk(RUNS)
+        self.held = ExitStack()
+        """Locks and scratch folders, which last as long as Snakemake does."""
+        atexit.register(self.held.close)
+        with bridge.plain_errors():
+            self.config = Config(config, bridge.typed_config, shared=not bridge.stands_alone)
+            if bridge.is_submitter:
+                self.config.require_valid()
+            self._out = self.config.path("out") or Path("results/audit")
 
-def fresh_folder() -> Path:
-    """A new run's folder. Those older than a week go."""
-    for old in Path(RUNS).glob("[0-9]" * 8 + "-" + "[0-9]" * 6 + "-*"):
-        if old.is_dir() and time.time() - old.stat().st_mtime > _KEEP_LOGS_SECONDS:
-            shutil.rmtree(old, ignore_errors=True)
-    return Path(RUNS, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
+    def published(self, name: str) -> str:
+        """A file of the configured audit, at the path that other rules can depend on."""
+        return str(self._out / name).replace("{", "{{").replace("}", "}}")
 
+    def inputs(self, wildcards: Any) -> Sequence[str]:
+        """What the job reads. A command, or the submitting machine, may have written it down."""
+        file = job_file(self.runs, wildcards.key)
+        if wildcards.key not in self.table.jobs and not file.exists():
+            self.bundle(wildcards)
+        self.prepare()
+        return (self.table.jobs.get(wildcards.key) or read_job(file)).inputs
 
-class Configured:
-    """The audit that the config describes. It is planned only if a target asks for it."""
+    def prepare(self) -> None:
+        """Call it while the graph is being built."""
+        self.bridge.outlive_kills()
+        self.bridge.use_workers()
 
-    def __init__(self, config: Mapping[str, Any], is_main_process: bool = True) -> None:
-        # A job on a cluster reads the Snakefile again, and takes its settings from its run.
-        with plain_errors():
-            self.settings: Json = checked(config) if is_main_process else dict(config)
-        self.out = self.path("out") or Path(_OUT)
+    def start(self) -> None:
+        """Writes the planned jobs down, unless nothing is going to run."""
+        if self.bridge.executes:
+            self.table.save(self.runs)
 
-    def path(self, name: str) -> Path | None:
-        return Path(str(self.settings[name])).expanduser() if name in self.settings else None
-
-    @property
-    def planned(self) -> bool:
-        return "run" in vars(self)
+    def bundle(self, _wildcards: Any) -> str:
+        """The signed statement of the configured audit."""
+        return f"{self._audit.bundle}/{names.ENVELOPE}"
 
     @cached_property
-    def run(self) -> Run:
-        with plain_errors():
+    def _audit(self) -> AuditGraph:
+        bridge, out = self.bridge, self.bridge.on_disk(self._out)
+        self.prepare()
+        with bridge.plain_errors():
+            if bridge.executes:
+                # Audits in one working folder share its outputs, so they take turns.
+                self.held.enter_context(output.held(self.runs))
+                self.held.enter_context(output.held(out))
             try:
-                return start(plan_audit(self._request()), fresh_folder())
+                graph = AuditGraph(Planned.of(self._request(self._repository())), self.table)
             except Exception:
-                output.clear(self.out)
+                if bridge.executes:
+                    output.clear(out)
                 raise
+            for step in ("publish", "enforce"):
+                self.table.jobs[step] = Job(f"{STEPS}:{step}", {})
+            self._renew(graph, out)
+            self.start()
+        if bridge.executes and bridge.stands_alone:
+            self.held.callback(self._show_verdict)
+        return graph
 
-    @cached_property
-    def fleet(self) -> Path:
-        """The folder of the planned fleet."""
-        with plain_errors():
-            if not (sheet := self.path("sheet")):
-                raise UsageError("the fleet has no sheet", "Pass --config sheet=FILE.")
-            template = replace(self._shared(), out=self.path("out") or Path(_FLEET_OUT))
-            return start_fleet(sheet, template, fresh_folder())
+    def _renew(self, graph: AuditGraph, out: Path) -> None:
+        """Has Snakemake make again what is damaged, and what is there from another audit."""
+        bridge, bundle = self.bridge, self.bridge.on_disk(graph.bundle)
+        if not any(graph.stale(bridge.on_disk)) and output.is_copy_of(bundle, out):
+            return
+        if bridge.executes:
+            output.clear(out)
+            output.require_free(out)
+            graph.planned.require_usable_key()
+            sweep(self.runs)
+        bridge.run_again([*graph.stale(bridge.on_disk), f"{graph.bundle}/{names.VERDICT}"])
 
-    def _request(self) -> Request:
-        if "repo" not in self.settings:
-            if (_EXAMPLE / "billing/export.py").exists():
-                shutil.rmtree(_EXAMPLE)
-            build_example(_EXAMPLE)
-        return self._shared()
+    def _repository(self) -> Path:
+        if repo := self.config.path("repo"):
+            return repo
+        folder = self.bridge.on_disk(_EXAMPLE)
+        if self.bridge.executes or folder.exists():
+            return kept_example(folder) if self.bridge.executes else folder
+        return kept_example(self.scratch() / "example")
 
-    def _shared(self) -> Request:
-        settings, repo = self.settings, self.path("repo")
+    def scratch(self) -> Path:
+        """A folder for what a dry run has to write in order to plan."""
+        return Path(self.held.enter_context(tempfile.TemporaryDirectory(prefix="tallygate-")))
+
+    def _request(self, repo: Path, out: Path | None = None) -> Request:
+        config = self.config
         return Request(
-            repo=repo or _EXAMPLE,
-            out=self.out,
-            base=settings.get("base", None if repo else EXAMPLE_BASE),
-            head=settings.get("head", "HEAD"),
-            cache=self.path("cache"),
-            key=self.path("key"),
-            policy=self.path("policy"),
-            gates=settings.get("gates", "").replace(",", " ").split(),
-            options={name: settings.get(name) for name in registry.options()},
+            repo=repo,
+            out=out or self._out,
+            base=config.get("base", None if config.get("repo") else EXAMPLE_BASE),
+            head=config.get("head", "HEAD"),
+            cache=config.path("cache"),
+            key=config.path("key"),
+            policy=config.path("policy"),
+            gates=" ".join(config.listed("gates")).split(),
+            extensions=config.listed("extensions"),
+            options=config.given(*registry.options()),
         )
 
-    def on_start(self) -> None:
-        if self.planned:
-            with plain_errors():
-                output.prepare(self.out)
+    def _show_verdict(self) -> None:
+        """Also when there was nothing to do, in which case Snakemake calls no handler."""
+        graph, out = self._audit, self.bridge.on_disk(self._out)
+        if output.is_copy_of(self.bridge.on_disk(graph.bundle), out):
+            verdict = json.loads((out / names.VERDICT).read_bytes())
+            show(summary_rows(verdict, out, signed=bool(graph.planned.key)))
 
-    def on_success(self) -> None:
-        if "fleet" in vars(self):
-            show(fleet_rows(read_summary(self.fleet)))
-        if self.planned:
-            show(output.summary_rows(self.out))
+    def fleet(self, _wildcards: Any) -> str:
+        """The summary of the configured fleet."""
+        return self._fleet
+
+    @cached_property
+    def _fleet(self) -> str:
+        from tallygate.workflow.fleet import plan_fleet
+
+        bridge, out = self.bridge, self.config.path("out") or Path("results/fleet")
+        self.prepare()
+        with bridge.plain_errors():
+            if not (sheet := self.config.path("sheet")):
+                raise UsageError("the fleet has no sheet", "Pass --config sheet=FILE.")
+            if bridge.executes:
+                self.held.enter_context(output.held(bridge.on_disk(out)))
+            shared = self._request(Path(), bridge.on_disk(out))
+            fleet = plan_fleet(sheet, shared, self.table, clearing=bridge.executes)
+            self.start()
+        self.held.callback(_show_fleet, bridge.on_disk(fleet.summary))
+        return fleet.summary
 
     def on_error(self) -> None:
-        if not self.planned:
-            return
-        with plain_errors():
-            if (self.run.folder / PUBLISHED).exists():
-                self.on_success()
-            else:
-                output.clear(self.out)
-            if failure := self.run.failure():
-                failure.remedy = f"{failure.remedy} Logs are in {self.run.folder / 'logs'}.".strip()
+        """Ends with the line and the exit code of the job that failed."""
+        if failure := self.table.failure(self.runs):
+            self.held.close()
+            failure.remedy = f"{failure.remedy} Logs are in {self.runs / 'logs'}.".strip()
+            with self.bridge.plain_errors():
                 raise failure
+
+
+def _show_fleet(summary: Path) -> None:
+    from tallygate.workflow.overview import fleet_rows
+
+    if summary.exists():
+        show(fleet_rows(json.loads(summary.read_bytes())))
+
+
+def sweep(runs: Path) -> None:
+    """Removes the outputs and logs that are older than a week. Each is named by its job's key."""
+    for old in (path for pattern in _SWEPT for path in runs.glob(pattern)):
+        with suppress(OSError):
+            is_ours = re.search(r"\b[0-9a-f]{32}\b", old.name)
+            if is_ours and time.time() - old.lstat().st_mtime > _KEPT_SECONDS:
+                shutil.rmtree(old) if old.is_dir() else old.unlink()

@@ -1,130 +1,124 @@
-"""The jobs of the workflow: `python -m tallygate.workflow.steps STEP RUN OUTPUT...`.
+"""What the jobs of an audit do. Each imports only what it uses, since a job may be a process."""
 
-Each is a process of its own, so each imports only what it uses.
-"""
-
+import atexit
 import json
-import sys
-import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
-from tallygate.core.documents import canonical
-from tallygate.core.errors import TallygateError, explain
+from tallygate.core.documents import Json, canonical
+from tallygate.core.errors import TallygateError
 from tallygate.core.files import write_atomically
-from tallygate.core.output import print_text
+from tallygate.core.git import Repo
 from tallygate.evidence import layout as names
-from tallygate.workflow.run import FAILURE, PUBLISHED, Run
+from tallygate.flow import executor
+from tallygate.flow.audit import Audit
+from tallygate.flow.plan import read_plan, require_same_inputs, rulebook_of
+from tallygate.flow.verdict import conclude as verdict_of
+from tallygate.workflow import output
+from tallygate.workflow.request import Planned
 
 
-def produce(run: Run, job: str) -> None:
-    from tallygate.core.git import Repo
-    from tallygate.flow.audit import facts_bytes, without_secrets
-    from tallygate.flow.keys import producer_key
-    from tallygate.flow.plan import read_plan, require_same_inputs
+class _LastAudit:
+    """A worker's jobs are mostly of one audit, so it keeps the repository and its diff open."""
 
-    with Repo(Path(run.plan["locations"]["repo"])) as repo:
-        audit = read_plan(run.plan, repo)
-        for name in run.settings["jobs"][job]:
-            with _logged(f"measuring {name}"):
-                report = audit.produce(name)
-            require_same_inputs(run.plan, audit.context(name).options)
-            measured = facts_bytes(name, report)
-            data = without_secrets(measured, audit.secrets)
-            transient = data != measured or any(gap.transient for gap in report.gaps)
-            if not transient and not run.plan["producers"][name]["recorded"]:
-                # Not the plan's key: a cluster node may have other tools than the planner.
-                run.store.put(producer_key(audit, name), data)
-            write_atomically(run.folder / names.facts_file(name), data)
-    write_atomically(run.folder / "measured" / job, canonical(run.settings["jobs"][job]))
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._last: tuple[Json, Audit] | None = None
+        atexit.register(self._stack.close)
+
+    def of(self, plan: Json) -> Audit:
+        if self._last is None or self._last[0] != plan:
+            self._last = None
+            self._stack.close()
+            repo = self._stack.enter_context(Repo(Path(plan["locations"]["repo"])))
+            self._last = plan, read_plan(plan, repo)
+        return self._last[1]
 
 
-def judge(run: Run) -> None:
-    from tallygate.flow import judging
-    from tallygate.flow.keys import gate_key
-    from tallygate.flow.plan import policy_of
-    from tallygate.flow.verdict import conclude
-
-    policy, results = policy_of(run.plan), []
-    for name in run.plan["gates"]:
-        facts = run.facts(name)
-        key = gate_key(name, facts, policy)
-        if (data := run.store.get(key)) is None:
-            with _logged(f"judging {name}"):
-                data = canonical(judging.judge(name, facts, policy))
-            run.store.put(key, data)
-        write_atomically(run.folder / names.result_file(name), data)
-        results.append(json.loads(data))
-    verdict = conclude(run.plan["subject"], policy, run.facts(), results)
-    write_atomically(run.folder / names.VERDICT, canonical(verdict))
+_AUDIT = _LastAudit()
 
 
-def report(run: Run) -> None:
-    from tallygate.report.pages import html_report, markdown_report
-    from tallygate.report.sarif import sarif_report
-
-    verdict = run.load(names.VERDICT)
-    facts = {name: json.loads(data) for name, data in run.facts().items()}
-    write_atomically(run.folder / names.HTML, html_report(verdict, facts).encode())
-    write_atomically(run.folder / names.MARKDOWN, markdown_report(verdict).encode())
-    write_atomically(run.folder / names.SARIF, canonical(sarif_report(verdict)))
+def _read(labels: Iterable[str], files: Iterable[Path]) -> dict[str, bytes]:
+    return {label: file.read_bytes() for label, file in zip(labels, files, strict=True)}
 
 
-def attest(run: Run) -> None:
-    from tallygate.evidence.bundle import write_evidence
-    from tallygate.evidence.keys import load_signer
-    from tallygate.workflow.output import publish
-
-    key = run.settings["key"]
-    write_evidence(run.folder, load_signer(Path(key)) if key else None)
-    publish(run.folder, Path(run.settings["out"]))
-    (run.folder / PUBLISHED).touch()
+def produce(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
+    planned, name = Planned.from_json(arguments), arguments["name"]
+    audit = _AUDIT.of(planned.plan)
+    measured = executor.measure(audit, name, _read(arguments["needs"], inputs), planned.store)
+    require_same_inputs(planned.plan, audit, audit.context(name).options)
+    write_atomically(outputs[0], measured)
 
 
-def enforce(run: Run) -> None:
-    verdict = run.load(names.VERDICT)
+def judge(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
+    planned, facts = Planned.from_json(arguments), _read(arguments["needs"], inputs)
+    result = executor.assess(arguments["name"], facts, rulebook_of(planned.plan), planned.store)
+    write_atomically(outputs[0], canonical(result))
+
+
+def conclude(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
+    plan, producers = arguments["plan"], arguments["producers"]
+    facts = _read(producers, inputs[: len(producers)])
+    results = [json.loads(file.read_bytes()) for file in inputs[len(producers) :]]
+    verdict = verdict_of(plan["subject"], rulebook_of(plan).policy, facts, results)
+    _start_bundle(outputs[0].parent, plan, facts, verdict)
+
+
+def render(_arguments: Json, inputs: list[Path], _outputs: list[Path]) -> None:
+    _write_reports(inputs[0].parent)
+
+
+def attest(arguments: Json, inputs: list[Path], _outputs: list[Path]) -> None:
+    sign_bundle(inputs[0].parent, Planned.from_json(arguments).key)
+
+
+def publish(_arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
+    """Whoever planned the audit holds the lock on the folder."""
+    output.publish(inputs[0].parents[1], outputs[0].parent)
+
+
+def enforce(_arguments: Json, inputs: list[Path], _outputs: list[Path]) -> None:
+    verdict = json.loads(inputs[0].read_bytes())
     if verdict["verdict"] != "pass":
         refusal = TallygateError(f"the verdict is '{verdict['verdict']}', not a pass")
         refusal.exit_code = verdict["exitCode"]
         raise refusal
 
 
-STEPS: dict[str, Callable[..., None]] = {
-    step.__name__: step for step in (produce, judge, report, attest, enforce)
-}
+def write_bundle(planned: Planned, bundle: Path) -> None:
+    """Every step but the signing, in this process, for when there is nothing to schedule."""
+    audit = _AUDIT.of(planned.plan)
+    outcome = executor.run_in_process(audit, store=planned.store)
+    require_same_inputs(planned.plan, audit, audit.options)
+    facts = {name: canonical(report) for name, report in outcome.facts.items()}
+    _start_bundle(bundle, planned.plan, facts, outcome.verdict)
+    _write_reports(bundle)
 
 
-@contextmanager
-def _logged(label: str) -> Iterator[None]:
-    started = time.monotonic()
-    yield
-    print_text(f"{label} took {time.monotonic() - started:.2f} s\n")
+def _start_bundle(bundle: Path, plan: Json, facts: Mapping[str, bytes], verdict: Json) -> None:
+    write_atomically(bundle / names.PLAN, canonical(plan))
+    for name, data in facts.items():
+        write_atomically(bundle / names.facts_file(name), data)
+    for result in verdict["gates"]:
+        write_atomically(bundle / names.result_file(result["gate"]), canonical(result))
+    write_atomically(bundle / names.VERDICT, canonical(verdict))
 
 
-def main(step: str, folder: str, *outputs: str) -> int:
-    """Writes its log to stdout."""
-    run = Run(Path(folder))
-    jobs = [Path(output).name for output in outputs] if step == "produce" else []
-    try:
-        if not run.failure():
-            with _logged(step):
-                STEPS[step](run, *jobs)
-    except Exception as error:
-        print_text(traceback.format_exc())
-        told = explain(error)
-        failure = {"problem": told.problem, "remedy": told.remedy, "exitCode": told.exit_code}
-        write_atomically(run.folder / FAILURE, canonical(failure))
-    if not (failed := run.failure()):
-        return 0
-    if not run.settings["carryOn"]:
-        return failed.exit_code
-    # Snakemake goes on with the fleet. These stand-ins are never published.
-    for output in outputs:
-        write_atomically(Path(output), b"")
-    return 0
+def _write_reports(bundle: Path) -> None:
+    from tallygate.report.pages import html_report, markdown_report
+    from tallygate.report.sarif import sarif_report
+
+    verdict = json.loads((bundle / names.VERDICT).read_bytes())
+    files = {name: bundle / names.facts_file(name) for name in verdict["facts"]}
+    facts = {name: json.loads(file.read_bytes()) for name, file in files.items()}
+    write_atomically(bundle / names.HTML, html_report(verdict, facts).encode())
+    write_atomically(bundle / names.MARKDOWN, markdown_report(verdict).encode())
+    write_atomically(bundle / names.SARIF, canonical(sarif_report(verdict)))
 
 
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+def sign_bundle(bundle: Path, key: Path | None) -> None:
+    from tallygate.evidence.bundle import write_evidence
+    from tallygate.evidence.keys import load_signer
+
+    write_evidence(bundle, load_signer(key) if key else None)

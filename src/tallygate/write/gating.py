@@ -12,11 +12,13 @@ from tallygate.core.files import write_atomically
 from tallygate.core.policy import Policy
 from tallygate.core.text import clip, counted
 from tallygate.evidence.layout import VERDICT
+from tallygate.flow import registry
 from tallygate.flow.approvals import Approvals
-from tallygate.flow.audit import Audit, Outcome, facts_bytes
+from tallygate.flow.audit import Audit
+from tallygate.flow.executor import Outcome, facts_bytes, run_in_process
 from tallygate.flow.verdict import findings_of
-from tallygate.producers.ledger.measure import RunCommand, measure
-from tallygate.producers.ledger.rows import ProjectRule
+from tallygate.producers.rules.measure import RunCommand, measure
+from tallygate.producers.rules.rows import ProjectRule
 from tallygate.report.wording import place
 from tallygate.write.refusal import Refusal, Undecided
 from tallygate.write.workspace import Workspace
@@ -41,10 +43,13 @@ def run_gates(
     gates: Sequence[str] = GATES,
 ) -> Outcome:
     """`rules` stand in for the committed ledger, and `run` for a checkout of the change."""
-    audit = Audit.of(change, gates=gates, policy=policy)
+    outside = registry.gates(tuple(sorted(policy.extensions))).keys() - registry.gates().keys()
+    audit = Audit.of(change, gates=[*gates, *outside], policy=policy)
     if "rules" not in audit.producers:
-        return audit.run()
-    return audit.run({"rules": facts_bytes("rules", measure(change, rules, run))})
+        return run_in_process(audit)
+    return run_in_process(
+        audit, {"rules": facts_bytes(audit.producer("rules"), measure(change, rules, run))}
+    )
 
 
 def require_pass(workspace: Workspace, verdict: Json) -> None:
@@ -54,7 +59,7 @@ def require_pass(workspace: Workspace, verdict: Json) -> None:
     if blocking := [each for each in findings_of(verdict) if each["level"] == "block"]:
         first = blocking[0]
         raise Refusal(
-            _REASONS[first["gate"]],
+            _REASONS.get(first["gate"], "gate_blocked"),
             f"{first['rule']} at {place(first)}: {first['message']}"
             + (f" (and {len(blocking) - 1} more)" if blocking[1:] else ""),
             first["remedy"],

@@ -11,9 +11,9 @@ from tallygate.core.files import read_input
 from tallygate.core.git import Repo
 from tallygate.core.snapshot import entry_at
 from tallygate.core.text import decode
-from tallygate.producers.ledger import LEDGER_FILE
-from tallygate.producers.ledger.rows import LEDGER_VERSION, ProjectRule, active_rules, read_rows
-from tallygate.producers.ledger.spec import parse_check
+from tallygate.producers.rules import LEDGER_FILE
+from tallygate.producers.rules.rows import LEDGER_VERSION, ProjectRule, active_rules, read_rows
+from tallygate.producers.rules.spec import parse_check
 from tallygate.write.confine import readable
 from tallygate.write.journal import write_durably
 from tallygate.write.refusal import Refusal
@@ -73,7 +73,7 @@ def _fields(root: Path, rule: ProjectRule) -> Json:
         raise UsageError("a rule without a check cannot be enforced", "Add --check.")
     if rule.check:
         parse_check(rule.check)
-    return rule.to_json() | ({"in": _scope(root, rule)} if rule.scope else {})
+    return dict(rule.to_json()) | ({"in": _scope(root, rule)} if rule.scope else {})
 
 
 def _scope(root: Path, rule: ProjectRule) -> str:

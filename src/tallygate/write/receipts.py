@@ -13,7 +13,8 @@ from tallygate.core.documents import Json, canonical, sha256
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.git import Entry
 from tallygate.evidence.envelopes import STATEMENT_TYPE, seal, signer_among, statement, unseal
-from tallygate.evidence.keys import load_signer, parse_public_key, public_pem, signing_key_path
+from tallygate.evidence.key_paths import signing_key_path
+from tallygate.evidence.keys import load_signer, parse_public_key, public_pem
 from tallygate.write.staging import Step
 
 RECEIPT_TYPE = "urn:tallygate:receipt:v1"

@@ -18,15 +18,14 @@ from tallygate.core.documents import Json
 from tallygate.core.git import Repo
 from tallygate.core.progress import say
 from tallygate.core.text import decode
-from tallygate.flow import registry
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 
 _TAKES_TEXT = re.compile(r"-[a-z]*m|--message|--")
 
 
 def verdict_of(change: Change) -> Json:
-    """Naming the gates leaves out the producers that only inform."""
-    return Audit.of(change, gates=list(registry.gates())).run().verdict
+    return run_in_process(Audit.of(change, informing=False)).verdict
 
 
 def pre_commit(repo: Repo) -> list[Json]:

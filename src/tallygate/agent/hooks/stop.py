@@ -15,6 +15,7 @@ from tallygate.core.errors import explain
 from tallygate.core.git import Repo
 from tallygate.core.text import counted, printable
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
 from tallygate.report.terminal import finding_rows, plain
 
@@ -101,7 +102,7 @@ def _downgraded(change: Change, event: Json, began: float) -> Iterator[str]:
 
 def _claims(change: Change, report: Path, name: str) -> Iterator[str]:
     audit = Audit.of(change, options={"claims": report}, gates=["claims"])
-    verdict = audit.run().verdict
+    verdict = run_in_process(audit).verdict
     # An upheld vulnerability blocks a merge, but it is a finished audit.
     for result in verdict["gates"]:
         result["findings"] = [each for each in result["findings"] if each["rule"] != _UPHELD]

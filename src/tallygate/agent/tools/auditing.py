@@ -15,6 +15,7 @@ from tallygate.core.git import Repo
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.write.confine import readable
 
 _PAGE = 50
@@ -36,7 +37,7 @@ def register(server: MCPServer, session: Session) -> None:
         """Run every gate on a change, by default the uncommitted work. The verdict is pass, block
         or incomplete. What `notEvaluated` lists was not looked at, and is not clean."""
         with Repo(session.root) as repo:
-            verdict = audit_of(repo, base, head).run().verdict
+            verdict = run_in_process(audit_of(repo, base, head)).verdict
         gates = [
             {key: result[key] for key in ("gate", "status")}
             | ({"findings": result["findings"][:_PAGE]} if result["findings"] else {})

@@ -24,7 +24,7 @@ def register(server: MCPServer, session: Session) -> None:
     def rules_for(path: str | None) -> list[Json]:
         with Repo(session.root) as repo:
             found = rules_in_force(repo, repo.find("HEAD"))
-        return [rule.to_json() for rule in found if path is None or rule.covers(path)]
+        return [dict(rule.to_json()) for rule in found if path is None or rule.covers(path)]
 
     @tool(server)
     def files(pattern: str = "", offset: Annotated[int, Field(ge=0)] = 0) -> Json:

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from tallygate.agent.session import Session, tool
 from tallygate.core.documents import Json
-from tallygate.producers.search.pages import PAGE_MATCHES, page
-from tallygate.producers.search.query import Query, Scope
-from tallygate.producers.search.searcher import Searcher
+from tallygate.search.pages import PAGE_MATCHES, page
+from tallygate.search.query import Query, Scope
+from tallygate.search.searcher import Searcher
 
 Folder = Annotated[str, Field(description="A folder or file, from the root")]
 Globs = Annotated[list[str] | None, Field(description="File patterns, as in .gitignore")]

@@ -35,6 +35,8 @@ _HOME_TOOLCHAINS = {
     "go/pkg/mod": "GOMODCACHE",
 }
 
+TOOLCHAIN_VARIABLES = tuple(filter(None, _HOME_TOOLCHAINS.values()))
+
 
 def homes() -> list[Path]:
     found = [Path.home()]

@@ -15,9 +15,10 @@ from tallygate.core.facts import FactReport
 from tallygate.core.files import write_atomically
 from tallygate.core.secrets import redact
 from tallygate.core.syntax import language_of
+from tallygate.flow.judging import findings_in
 from tallygate.gates.arch import GATE, VIOLATION
 from tallygate.harness.arguments import Parser, root
-from tallygate.harness.project import Project, findings_of, place_of, tell_gaps
+from tallygate.harness.project import Project, place_of, tell_gaps
 from tallygate.harness.rows import Result, hash_of, print_json, row, tell
 from tallygate.producers.arch.checkers import configured
 from tallygate.producers.arch.measure import measure
@@ -50,7 +51,7 @@ def main(argv: list[str]) -> int:
                 output = redact(shop.text(shop.last.stdout + shop.last.stderr))
                 write_atomically(logs / f"{tool}.log", output.encode())
         status = report.gaps[0].code if report.gaps else "fail" if report.facts else "pass"
-    findings = findings_of(GATE, report)
+    findings = findings_in(GATE, report)
     for finding in findings:
         tell(f"{place_of(finding)}: {finding.message}", as_json=arguments.json)
     tell_gaps(report.gaps)

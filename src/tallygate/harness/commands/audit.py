@@ -21,7 +21,8 @@ from tallygate.harness.profiles import is_demanded
 from tallygate.harness.rows import gate_id, hash_of
 from tallygate.harness.runners import Runner, finish, runner_parser
 from tallygate.producers.profile.classify import kinds_in, name_of
-from tallygate.producers.profile.measure import LAYER, LEVELS, measure
+from tallygate.producers.profile.facts import LAYER, Layer
+from tallygate.producers.profile.measure import LEVELS, measure
 from tallygate.producers.profile.survey import Survey
 
 _DIMENSION = "testing-depth"
@@ -41,7 +42,7 @@ def rows_of(runner: Runner, deep: bool = False) -> Iterator[Json]:
     if runner.profile.get("overrides", {}).get("kill_switch"):
         return
     survey = Survey(runner.project)
-    layers = {fact.detail["layer"]: fact for fact in measure(survey).of_kind(LAYER)}
+    layers = {fact.detail["layer"]: fact for fact in measure(survey).of(LAYER)}
     for gate in runner.gates(_DIMENSION):
         name = name_of(gate)
         if name in layers:
@@ -65,8 +66,8 @@ def rows_of(runner: Runner, deep: bool = False) -> Iterator[Json]:
             yield _layer(runner, gate | ({"enforcement": "blocking"} if asked else {}), fact, asked)
 
 
-def _layer(runner: Runner, gate: Json, fact: Fact, asked: bool) -> Json:
-    name, level, signs = (fact.detail[key] for key in ("layer", "level", "signs"))
+def _layer(runner: Runner, gate: Json, fact: Fact[Layer], asked: bool) -> Json:
+    name, level, signs = fact.detail["layer"], fact.detail["level"], fact.detail["signs"]
     metadata = {
         "method": "presence",
         "layer": name,

@@ -14,15 +14,17 @@ example:
 from pathlib import Path
 
 from tallygate.core.documents import Json
+from tallygate.core.edits import whole_files
 from tallygate.core.progress import say, working
 from tallygate.core.syntax import language_of
 from tallygate.core.text import counted
+from tallygate.flow.judging import findings_in
 from tallygate.gates.bias import GATE
 from tallygate.harness.arguments import Parser
-from tallygate.harness.project import Project, findings_of, place_of, tell_gaps
+from tallygate.harness.project import Project, place_of, tell_gaps
 from tallygate.harness.rows import Severity, print_json, row, tell
+from tallygate.producers.bias.facts import TEST_SHAPE
 from tallygate.producers.bias.measure import measure
-from tallygate.producers.edits import whole_files
 
 _NAME = "bias-count"
 _GRADES: tuple[tuple[float, str, Severity], ...] = (
@@ -51,11 +53,11 @@ def main(argv: list[str]) -> int:
     paths = [path for path in project.paths if path.startswith(prefix) and language_of(path)]
     with working("reading tests"):
         report = measure(whole_files(project, paths), project)
-    findings, tests = findings_of(GATE, report), len(report.facts)
+    findings, tests = findings_in(GATE, report), len(report.facts)
     for finding in findings:
         tell(f"{place_of(finding)}: {finding.rule}: {finding.message}", as_json=arguments.json)
     tell_gaps(report.gaps)
-    assertions = sum(fact.detail["assertions"] for fact in report.facts)
+    assertions = sum(fact.detail["assertions"] for fact in report.of(TEST_SHAPE))
     rate = 100 * len(findings) / max(tests, 1)
     _, grade, severity = next(each for each in _GRADES if rate <= each[0])
     summary = f"{len(findings)} in {counted(tests, 'test')}, {rate:.1f} per 100. Grade: {grade}"

@@ -12,13 +12,14 @@ example:
 from collections.abc import Iterator
 
 from tallygate.core.documents import Json
+from tallygate.core.edits import whole_files
 from tallygate.core.facts import Fact
 from tallygate.gates.conform import UNREADABLE, VIOLATION
 from tallygate.harness.rows import hash_of
 from tallygate.harness.runners import Runner, finish, runner_parser
+from tallygate.producers.conform.facts import CONFORMANCE, Conformance
 from tallygate.producers.conform.kinds import PLACES, kinds_of
 from tallygate.producers.conform.measure import measure
-from tallygate.producers.edits import whole_files
 from tallygate.producers.profile.classify import name_of
 
 
@@ -40,15 +41,15 @@ def rows_of(runner: Runner) -> Iterator[Json]:
         elif not paths:
             yield runner.row(gate, "NOT_APPLICABLE", {"kind": kind, "reason": "no such file"})
         report = measure((kind, edit) for edit in whole_files(project, paths))
-        yield from (_row(runner, gate, fact) for fact in report.facts)
+        yield from (_row(runner, gate, fact) for fact in report.of(CONFORMANCE))
         for gap in report.gaps:
             yield runner.indeterminate(gate, gap.reason, {"kind": kind, "artifact_path": gap.file})
 
 
-def _row(runner: Runner, gate: Json, fact: Fact) -> Json:
+def _row(runner: Runner, gate: Json, fact: Fact[Conformance]) -> Json:
     detail, path = fact.detail, fact.evidence.file
     errors = [f"{path}:{error['line']}: {error['message']}" for error in detail["errors"]]
-    metadata = {
+    metadata: Json = {
         "kind": detail["format"],
         "validator": "jsonschema",
         "schema_id": detail["schema"],

@@ -24,8 +24,9 @@ from tallygate.core.files import write_atomically
 from tallygate.core.output import print_lines
 from tallygate.core.progress import say
 from tallygate.core.text import counted
+from tallygate.gates.crap import Limits
 from tallygate.harness.arguments import Parser
-from tallygate.harness.crap_scores import DEFAULT_LIMITS, LANGUAGES, Limits, Scores
+from tallygate.harness.crap_scores import DEFAULT_LIMITS, LANGUAGES, Scores
 from tallygate.harness.project import Project, tell_gaps
 from tallygate.harness.rows import Result, hash_of, print_json, row
 
@@ -94,7 +95,7 @@ def _tell(scores: Scores) -> None:
         say(f"{each['path']}:{each['line']}: {each['method']} scores {each['crap']:g}")
     if rest := len(blockers[_SHOWN:]):
         say(f"and {counted(rest, 'more function')}")
-    if scores.mean > scores.limits.project_avg_max:
+    if scores.mean_exceeded:
         say(f"the production mean is {scores.mean:.2f}")
     for reason, count in scores.unmeasured.items():
         say(f"coverage is missing for {counted(count, 'function')}, scored as untested: {reason}")

@@ -29,7 +29,8 @@ from tallygate.core.output import print_evidence, print_lines
 from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.evidence.envelopes import HoldsCredential, refuse_credentials, seal
-from tallygate.evidence.keys import load_signer, signing_key_path
+from tallygate.evidence.key_paths import signing_key_path
+from tallygate.evidence.keys import load_signer
 from tallygate.harness import cosign
 from tallygate.harness.arguments import Parser
 from tallygate.harness.project import Project, parse_json, read_given

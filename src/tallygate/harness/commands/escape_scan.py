@@ -26,6 +26,7 @@ from tallygate.core.files import read_input
 from tallygate.core.git import Repo, isolated_environment, run_git
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.patches import LARGEST_PATCH, patched_change
 from tallygate.flow.verdict import findings_of
 from tallygate.gates.escapes import RESPONSES
@@ -87,7 +88,7 @@ class Scan:
 def scan(change: Change, *, pins: bool = True, partial: Sequence[str] = ()) -> Scan:
     """`partial` are files of which only some lines are known."""
     audit = Audit.of(change, gates=["escapes", "pins"] if pins else ["escapes"])
-    verdict = audit.run().verdict
+    verdict = run_in_process(audit).verdict
     pins_block = audit.policy.gate_mode("pins", "block") == "block"
     findings = []
     for finding in findings_of(verdict):

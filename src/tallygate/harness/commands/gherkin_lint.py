@@ -12,12 +12,13 @@ example:
 from dataclasses import replace
 from pathlib import Path
 
+from tallygate.core.edits import whole_files
 from tallygate.core.progress import say
+from tallygate.flow.judging import findings_in
 from tallygate.gates.gherkin import GATE
 from tallygate.harness.arguments import Parser
-from tallygate.harness.project import Project, findings_of, place_of, tell_gaps
+from tallygate.harness.project import Project, place_of, tell_gaps
 from tallygate.harness.rows import Result, print_json, row, tell
-from tallygate.producers.edits import whole_files
 from tallygate.producers.gherkin import is_feature
 from tallygate.producers.gherkin.measure import measure
 
@@ -40,7 +41,7 @@ def main(argv: list[str]) -> int:
     paths = list(filter(is_feature, project.paths)) if given.is_dir() else [given.name]
     edits = whole_files(project, paths)
     report = measure(replace(edit, path=(project.root / edit.path).as_posix()) for edit in edits)
-    findings = findings_of(GATE, report)
+    findings = findings_in(GATE, report)
     errors = 0
     for finding in findings:
         is_error = GATE.rule(finding.rule).mode == "block"

@@ -35,7 +35,8 @@ from tallygate.harness.runners import Runner, finish, runner_parser
 from tallygate.producers.profile.classify import name_of
 from tallygate.producers.programs import Workshop, empty_workshop, lay_out_folder
 from tallygate.producers.scan.claims import claims_from
-from tallygate.producers.scan.measure import FINDING, PACKAGE, import_sarif, run_scanner
+from tallygate.producers.scan.facts import FINDING, PACKAGE, ToolReport
+from tallygate.producers.scan.measure import import_sarif, run_scanner
 from tallygate.producers.scan.scanners import Job
 
 _GATE_OF = {
@@ -87,7 +88,7 @@ class _Scan:
     runner: Runner
     arguments: Namespace
     shop: Workshop
-    findings: list[Fact] = field(default_factory=list)
+    findings: list[Fact[ToolReport]] = field(default_factory=list)
 
     def rows(self) -> Iterator[Json]:
         for gate in self._gates():
@@ -149,16 +150,14 @@ class _Scan:
         return self._judged(gate, tool, report, self._inputs)
 
     def _judged(self, gate: Json, tool: str, report: FactReport, inputs: str) -> Json:
-        findings = report.of_kind(FINDING)
+        findings = report.of(FINDING)
         self.findings += findings
         metadata = {"tool": tool, "finding_count": len(findings)} | without_empty(
             findings=[
                 without_empty(file=fact.evidence.file, line=fact.evidence.line, **fact.detail)
                 for fact in findings[:_MOST_FINDINGS]
             ],
-            package_count=len(report.of_kind(PACKAGE))
-            if tool == "syft" and report.evaluated
-            else None,
+            package_count=len(report.of(PACKAGE)) if tool == "syft" and report.evaluated else None,
             not_evaluated=[gap.to_json() for gap in report.gaps],
             ran=report.subject.get(tool),
         )

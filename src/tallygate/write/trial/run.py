@@ -17,6 +17,7 @@ from tallygate.core.policy import Policy
 from tallygate.core.progress import working
 from tallygate.core.text import decode
 from tallygate.flow.keys import code_digest
+from tallygate.producers.coverage.facts import TEST_COVERAGE
 from tallygate.write.proposal import FileEdit
 from tallygate.write.refusal import Undecided
 from tallygate.write.staging import Staged
@@ -197,7 +198,7 @@ def _never_invoked(change: Change, report: Path) -> Json | None:
     except CannotMeasure:
         return None
     lists: dict[str, list[Json]] = {"entered": [], "never-invoked": [], "unknown": []}
-    for fact in measured.facts:
+    for fact in measured.of(TEST_COVERAGE):
         if presumed_role(fact.evidence.file) == "source":
             place = {"file": fact.evidence.file, "function": fact.detail["symbol"]}
             lists.get(fact.detail["state"], lists["unknown"]).append(place)

@@ -4,20 +4,15 @@ The change runs from the merge base of --base and --head to --head. Snakemake ru
 and repeats none whose inputs the cache has seen.
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from tallygate.cli.arguments import add_flow, add_range, add_workflow, emit, options_of
-from tallygate.core.documents import sha256
+from tallygate.cli.withdraw import audit_folder
 from tallygate.core.progress import say
-from tallygate.core.text import to_git
-from tallygate.evidence import layout as names
 from tallygate.workflow.driver import run_audit
-from tallygate.workflow.output import summary_rows
-from tallygate.workflow.start import Request
+from tallygate.workflow.request import Request
+from tallygate.workflow.summary import summary_rows
 
 EXAMPLE = "tallygate audit --base main --coverage coverage.json --out ../audit"
 
@@ -32,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    out = arguments.out or _default_out(arguments.repo.resolve())
+    out = audit_folder(arguments)
     request = Request(
         repo=arguments.repo,
         out=out,
@@ -42,16 +37,13 @@ def run(arguments: Namespace) -> int:
         key=arguments.key,
         policy=arguments.policy,
         gates=arguments.gate,
+        extensions=arguments.extension,
         options=options_of(arguments),
     )
-    measured, cached = run_audit(request, arguments.cores)
-    say(f"measured: {', '.join(measured) or 'none'}; from the cache: {', '.join(cached) or 'none'}")
-    verdict = json.loads((out / names.VERDICT).read_bytes())
+    finished = run_audit(request, arguments.cores)
+    measured, cached = (", ".join(each) or "none" for each in (finished.measured, finished.cached))
+    say(f"measured: {measured}; from the cache: {cached}")
     if arguments.json:
         say(f"the bundle is in {out}")
-    emit(arguments, verdict, summary_rows(out))
-    return int(verdict["exitCode"])
-
-
-def _default_out(repo: Path) -> Path:
-    return user_state_path("tallygate") / "audits" / f"{repo.name}-{sha256(to_git(str(repo)))[:8]}"
+    emit(arguments, finished.verdict, summary_rows(finished.verdict, out, signed=finished.signed))
+    return int(finished.verdict["exitCode"])

@@ -12,6 +12,7 @@ from tallygate.core.errors import UsageError
 from tallygate.core.git import Repo
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.flow.audit import Audit
+from tallygate.flow.executor import run_in_process
 from tallygate.report.terminal import verdict_rows
 
 EXAMPLE = "tallygate check --staged"
@@ -41,7 +42,8 @@ def run(arguments: Namespace) -> int:
             options=options_of(arguments),
             gates=arguments.gate,
             policy_file=arguments.policy,
+            extensions=arguments.extension,
         )
-        verdict = audit.run().verdict
+        verdict = run_in_process(audit).verdict
     emit(arguments, verdict, verdict_rows(verdict))
     return int(verdict["exitCode"])

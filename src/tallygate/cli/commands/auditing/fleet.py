@@ -10,7 +10,7 @@ from pathlib import Path
 from tallygate.cli.arguments import add_flow, add_workflow, emit, options_of
 from tallygate.workflow.driver import run_fleet
 from tallygate.workflow.overview import fleet_rows
-from tallygate.workflow.start import Request
+from tallygate.workflow.request import Request
 
 EXAMPLE = "tallygate fleet repos.csv --out fleet"
 
@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> int:
         key=arguments.key,
         policy=arguments.policy,
         gates=arguments.gate,
+        extensions=arguments.extension,
         options=options_of(arguments),
     )
     summary = run_fleet(arguments.sheet, shared, arguments.cores, arguments.profile)

@@ -18,6 +18,7 @@ from tallygate.gates.regressions import GATE, judge
 from tallygate.producers.advisories import ADVISORIES
 from tallygate.producers.advisories.records import Advisory, read_advisories
 from tallygate.producers.history import PRODUCER
+from tallygate.producers.history.facts import COMMIT
 from tallygate.producers.history.measure import classify_commits, measure
 from tallygate.report.mermaid import history_graph
 
@@ -60,7 +61,7 @@ def _commits(repo: Repo, arguments: Namespace) -> int:
     report = classify_commits(repo, commits, _advisories(arguments))
     report.subject["repo"] = str(repo.root)
     emit_facts(arguments, PRODUCER, report)
-    if any(fact.detail["classification"] == "security" for fact in report.facts):
+    if any(fact.detail["classification"] == "security" for fact in report.of(COMMIT)):
         return EXIT_BLOCKED
     return EXIT_UNMEASURED if report.gaps else EXIT_PASS
 

@@ -13,7 +13,7 @@ from tallygate.cli.searching import add_shared, certificate_rows, run_search
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED, UsageError
 from tallygate.core.files import MEGABYTE, read_input
 from tallygate.core.progress import working
-from tallygate.producers.search.replay import replay
+from tallygate.search.replay import replay
 
 EXAMPLE = r"""tallygate search --regex '\bexport\(' --kind code --dir src
 tallygate search legacy_token --json > absent.json

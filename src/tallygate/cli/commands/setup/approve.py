@@ -28,6 +28,7 @@ from tallygate.core.text import clip, decode
 from tallygate.evidence.approver import approver_key_path, load_approver_key
 from tallygate.evidence.layout import VERDICT
 from tallygate.flow.audit import Audit, load_policy
+from tallygate.flow.executor import run_in_process
 from tallygate.producers.approvals import FOLDER
 from tallygate.producers.approvals.record import APPROVAL_VERSION, signed
 
@@ -131,16 +132,24 @@ def _approvable(verdict: Json) -> Iterator[Json]:
 def _verdicts(repo: Repo, arguments: Namespace) -> Iterator[tuple[Json, Policy]]:
     if arguments.bundle:
         change = uncommitted_change(repo, worktree=False, base=arguments.base)
-        yield _read_verdict(arguments.bundle / VERDICT), load_policy(change, arguments.policy)
+        yield (
+            _read_verdict(arguments.bundle / VERDICT),
+            load_policy(change, arguments.policy, arguments.extension),
+        )
         return
     seen = set()
     for change in _changes(repo, arguments):
         tree = repo.commit(change.head).tree
         if (change.base, change.trusted, tree) not in seen:
             seen.add((change.base, change.trusted, tree))
-            options, gates = options_of(arguments), arguments.gate
-            audit = Audit.of(change, options=options, gates=gates, policy_file=arguments.policy)
-            yield audit.run().verdict, audit.policy
+            audit = Audit.of(
+                change,
+                options=options_of(arguments),
+                gates=arguments.gate,
+                policy_file=arguments.policy,
+                extensions=arguments.extension,
+            )
+            yield run_in_process(audit).verdict, audit.policy
 
 
 def _read_verdict(path: Path) -> Json:

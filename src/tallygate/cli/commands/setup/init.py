@@ -33,6 +33,7 @@ from tallygate.evidence.approver import (
 )
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit, check_names
+from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
 from tallygate.producers.approvals.record import public_line
 from tallygate.report.terminal import Row
@@ -164,7 +165,7 @@ def _preview(repo: Repo, most: int, policy: Policy) -> Json:
 def _outcome(repo: Repo, commit: str, policy: Policy) -> Json:
     try:
         change = Change.of_commit(repo, commit)
-        verdict = Audit.of(change, gates=list(registry.gates()), policy=policy).run().verdict
+        verdict = run_in_process(Audit.of(change, informing=False, policy=policy)).verdict
     except CannotMeasure as error:
         return {"verdict": "incomplete", "rules": [], "reasons": [str(error)]}
     rules = {f"{f['gate']}/{f['rule']}" for f in findings_of(verdict) if f["level"] == "block"}

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from tallygate.cli.arguments import add_repo, emit
 from tallygate.core.documents import Json
 from tallygate.core.progress import say
-from tallygate.producers.ledger.rows import ProjectRule, active_rules, rule_of
-from tallygate.producers.ledger.spec import spellings
+from tallygate.producers.rules.rows import ProjectRule, active_rules, rule_of
+from tallygate.producers.rules.spec import spellings
 from tallygate.report.terminal import Row
 from tallygate.write.ledger import append, find_rule, rows_in_force
 from tallygate.write.workspace import Operator, Workspace
@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> int:
         place = row.get("in", "").partition("#")[0]
         if "*" not in place and not (workspace.root / place).exists():
             say(f"warning: there is no {place} yet, so this rule covers nothing")
-    said = _rows([rule_of(row).to_json()]) if new else [(f"{old.id} is withdrawn", "")]
+    said = _rows([dict(rule_of(row).to_json())]) if new else [(f"{old.id} is withdrawn", "")]
     emit(arguments, row, said)
     return 0
 

@@ -1,0 +1,1 @@
+"""Which commit wrote each line, from one walk back through history."""

@@ -1,0 +1,67 @@
+"""Lines that a commit only carried along: reformatted, rewrapped or moved."""
+
+from bisect import bisect_right
+from functools import lru_cache
+from itertools import accumulate
+from posixpath import splitext
+
+from tallygate.analysis.lexer import QUOTES
+from tallygate.core.change import Hunk
+from tallygate.producers.history.blame.objects import Objects, Version
+
+# Shorter lines recur by chance.
+MIN_TRACED_LENGTH = 10
+_MIN_LENGTH_ACROSS_FILES = 16
+_LAYOUT = b" \t\r\f\v\0,;"
+
+
+def squeezed_lines(data: bytes) -> list[bytes]:
+    """Each line without its spacing, quote style and separators."""
+    return data.removeprefix(b"\xef\xbb\xbf").translate(QUOTES, _LAYOUT).split(b"\n")
+
+
+class Carried:
+    def __init__(self, objects: Objects) -> None:
+        self.objects = objects
+        self.lines = lru_cache(16)(lambda blob: squeezed_lines(objects.blob(blob)))
+        self._replaced = lru_cache(4)(self._join_replaced)
+        self._left_file = lru_cache(4)(self._deleted_in_file)
+        self._left_commit = lru_cache(4)(self._deleted_in_commit)
+
+    def earlier(
+        self, version: Version, source: Version | None, hunk: Hunk | None, number: int
+    ) -> tuple[Version, int] | None:
+        """Where a line that `version` adds stood before, if it is not really new."""
+        text = self.lines(version.blob)[number - 1]
+        if source and hunk and text:
+            joined, starts = self._replaced(source.blob, hunk.deleted)
+            if (at := joined.find(text)) >= 0:
+                return source, hunk.deleted[bisect_right(starts, at + len(text) // 2) - 1]
+            left = self._left_file(source.blob, version.blob)
+            if len(text) >= MIN_TRACED_LENGTH and text in left:
+                return source, left[text]
+        parents = self.objects.header(version.commit).parents
+        if len(text) < _MIN_LENGTH_ACROSS_FILES or len(parents) != 1:
+            return None
+        return self._left_commit(parents[0], version.commit, splitext(version.path)[1]).get(text)
+
+    def _join_replaced(self, blob: str, deleted: range) -> tuple[bytes, list[int]]:
+        lines = self.lines(blob)[deleted.start - 1 : deleted.stop - 1]
+        return b"".join(lines), list(accumulate(map(len, lines), initial=0))
+
+    def _deleted_in_file(self, old: str, new: str) -> dict[bytes, int]:
+        lines = self.lines(old)
+        return {lines[n - 1]: n for hunk in self.objects.hunks(old, new) for n in hunk.deleted}
+
+    def _deleted_in_commit(
+        self, parent: str, commit: str, suffix: str
+    ) -> dict[bytes, tuple[Version, int]]:
+        left: dict[bytes, tuple[Version, int]] = {}
+        kin = (suffix, *((".js", ".jsx") if suffix in (".ts", ".tsx", ".mjs") else ()))
+        for file in self.objects.changes(parent, commit):
+            if file.old_id and file.path.endswith(kin) and self.objects.role(file) == "source":
+                old = Version(parent, file.path, file.old_id)
+                kept = set(self.lines(file.new_id) if file.new_id else ())
+                numbered = enumerate(self.lines(file.old_id), 1)
+                left |= {text: (old, number) for number, text in numbered if text not in kept}
+        return left

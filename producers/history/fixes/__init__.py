@@ -1,0 +1,1 @@
+"""Which commits are security fixes, and whether a change takes one back."""

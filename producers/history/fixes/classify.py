@@ -1,0 +1,163 @@
+"""Whether a commit is a security fix, another fix, or neither, and by which of its lines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tallygate.producers.advisories.records import Advisory
+from tallygate.producers.history.blame.objects import Objects
+from tallygate.producers.history.facts import Class, Grounds
+from tallygate.producers.history.fixes import signals, words
+from tallygate.producers.history.fixes.advisories import NamedFixes
+from tallygate.producers.history.fixes.merges import MOST_COMMITS, Merges, brought_by
+from tallygate.producers.history.fixes.patch import FilePatch, Patch
+from tallygate.producers.history.fixes.weights import Model, fitted, states_it
+from tallygate.producers.history.guards.shapes import UNSAFE
+
+ORDER: tuple[Class, ...] = ("security", "fix", "none")
+
+_BASES = {"subject": "message", "body": "message", "merge": "merge", "changelog": "changelog"}
+
+
+@dataclass(frozen=True)
+class Classification:
+    name: Class
+    basis: str
+    signals: tuple[str, ...] = ()
+    grounds: Grounds | None = None
+    """For a security fix: a record names it, its authors say so, weak signals add up, or only
+    the deleted line itself speaks."""
+    advisories: tuple[str, ...] = ()
+
+
+class Classifier:
+    def __init__(
+        self,
+        objects: Objects,
+        tips: Sequence[str],
+        advisories: Iterable[Advisory] = (),
+        model: Model | None = None,
+    ) -> None:
+        self.model = model or fitted()
+        self.objects = objects
+        self.merges = Merges(objects, tips)
+        self.named = NamedFixes(objects, advisories)
+        self._studies: dict[str, Study] = {}
+
+    def study(self, commit: str) -> "Study":
+        if commit not in self._studies:
+            self._studies[commit] = Study(self, commit)
+        return self._studies[commit]
+
+
+class Study:
+    """One commit. Its diff is read only when the answer depends on it."""
+
+    def __init__(self, classifier: Classifier, commit: str) -> None:
+        self._classifier = classifier
+        self.commit = classifier.objects.repo.commit(commit)
+        self.patch = Patch(classifier.objects, commit)
+
+    @cached_property
+    def advisories(self) -> tuple[str, ...]:
+        return self._classifier.named.of(self.commit, self.patch)
+
+    @cached_property
+    def _brought(self) -> list[str]:
+        is_merge = len(self.commit.parents) > 1
+        return brought_by(self._classifier.objects.repo, self.commit.id) if is_merge else []
+
+    @cached_property
+    def merges(self) -> list[tuple[str, int]]:
+        return self._classifier.merges.of(self.commit.id)
+
+    @cached_property
+    def wording(self) -> signals.Signals:
+        repo, brought = self._classifier.objects.repo, self._brought
+        return signals.wording(
+            self.commit,
+            [(repo.commit(merge), size) for merge, size in self.merges],
+            [repo.commit(each) for each in brought if len(brought) <= MOST_COMMITS],
+            self.patch,
+        )
+
+    @cached_property
+    def content(self) -> signals.Signals:
+        return signals.content(self.patch)
+
+    @property
+    def is_stated(self) -> bool:
+        return bool(self.advisories) or states_it(self.wording)
+
+    @property
+    def is_announced(self) -> bool:
+        """Whether anything but its code and tests hints at security."""
+        return bool(
+            self.advisories or self.wording.keys() - {"routine-subject", "failure-in-subject"}
+        )
+
+    @cached_property
+    def classification(self) -> Classification:
+        if self.advisories:
+            named = (f"advisory: {', '.join(self.advisories)}",)
+            return Classification("security", "advisory", named, "advisory", self.advisories)
+        if stated := {name: found for name, found in self.wording.items() if states_it([name])}:
+            basis = _BASES[next(iter(stated)).partition("-")[0]]
+            return Classification("security", basis, _listed(stated), "stated")
+        raised, model = self.wording | self.content, self._classifier.model
+        if model.is_security(raised):
+            basis = "message" if self.is_announced else "diff"
+            return Classification("security", basis, _listed(raised), "inferred")
+        return self.by_subject
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """Its signals, if they come near to making it a security fix, or do."""
+        if self.advisories:
+            return self.classification.signals
+        raised = self.wording | self.content
+        return _listed(raised) if self._classifier.model.is_hinted(raised) else ()
+
+    @property
+    def by_subject(self) -> Classification:
+        """The class that it has if it is no security fix."""
+        if found := words.FIX.search(self.commit.subject):
+            return Classification(
+                "fix", "message", (f"fix-in-subject: {found[0].strip().lower()}",)
+            )
+        return Classification("none", "none")
+
+    @cached_property
+    def _is_batch(self) -> bool:
+        """A merge of assorted work. The lines that git blames on it settled its conflicts."""
+        return len(self._brought) > signals.FEW_COMMITS and not (
+            self.advisories or "subject-names-vulnerability" in self.wording
+        )
+
+    def added_as_fix(self, path: str, number: int, has_shape: bool) -> bool:
+        """Whether a line that this commit wrote is part of a security fix."""
+        if not (file := self._fixed_file(path, has_shape)) or number not in file.added:
+            return False
+        return not self._is_batch and (has_shape or self._serves_fix(file.added[number]))
+
+    def removed_as_fix(self, path: str, number: int, code: str) -> bool:
+        """The same for a line that it removed. The path and number are those in its parent."""
+        is_unsafe = bool(UNSAFE.search(words.words(code)))
+        if not (file := self._fixed_file(path, is_unsafe)) or number not in file.removed:
+            return False
+        replaced = (n for hunk in file.hunks if number in hunk.deleted for n in hunk.added[:10])
+        return is_unsafe or self._serves_fix(code) or any(n in file.shapes for n in replaced)
+
+    def _fixed_file(self, path: str, speaks: bool) -> FilePatch | None:
+        if (speaks or self.is_announced) and self.classification.name == "security":
+            return self.patch.sources.get(path)
+        return None
+
+    def _serves_fix(self, code: str) -> bool:
+        if self.advisories or (self.is_announced and self.patch.is_focused):
+            return True
+        return bool(words.VULNERABILITY.search(words.words(code)))
+
+
+def _listed(raised: signals.Signals) -> tuple[str, ...]:
+    return tuple(f"{name}: {', '.join(found[:5])}" for name, found in raised.items())

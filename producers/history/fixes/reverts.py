@@ -1,0 +1,113 @@
+"""How much of an earlier commit a change takes back."""
+
+from collections import Counter
+from functools import cached_property
+
+from tallygate.analysis.lexer import squeeze
+from tallygate.producers.history.edits import EditedLine, Edits
+from tallygate.producers.history.facts import Undone
+from tallygate.producers.history.fixes.patch import SWEEPING, Patch
+from tallygate.producers.history.guards.rewritten import telling_tokens
+from tallygate.producers.history.guards.shapes import is_substantive
+
+_MOST = 0.75
+
+
+def _is_code(line: EditedLine) -> bool:
+    return line.role == "source" and is_substantive(line.code.bare(line.number))
+
+
+def _is_gone(line: EditedLine) -> bool:
+    return line.fate not in ("moved", "reformatted") and _is_code(line)
+
+
+class Undoing:
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
+
+    @cached_property
+    def _new_code(self) -> set[str]:
+        lines = (line for line in self.edits.added if line.code.role == "source")
+        return {squeeze(line.code.bare(line.number)) for line in lines if not line.counterpart}
+
+    @cached_property
+    def _gone_by_hunk(self) -> Counter[object]:
+        return Counter((line.edit, line.hunk) for line in self.edits.deleted if _is_gone(line))
+
+    def extent(self, patch: Patch) -> Undone:
+        """A commit's lines of code, and how many of those it removed the change puts back."""
+        if patch.is_sweeping:
+            return {}
+        files = patch.sources.values()
+        removed = [squeeze(code) for file in files for code in file.removed.values()]
+        return {
+            "commitLines": {
+                "added": sum(len(file.added) for file in files),
+                "removed": len(removed),
+                "restored": sum(code in self._new_code for code in removed),
+            }
+        }
+
+    @cached_property
+    def _new_tokens(self) -> set[str]:
+        lines = (line for line in self.edits.added if _is_code(line) and not line.counterpart)
+        return {token for line in lines for token in telling_tokens(line.code.bare(line.number))}
+
+    def mark_taken_back(self, patch: Patch, lines: list[EditedLine]) -> None:
+        """Notes on each rewritten line which of its dropped tokens were the point of the fix.
+
+        If a fix added `.resolve()` to a line, dropping that call takes the fix back. Renaming
+        another variable on the same line does not.
+        """
+        if not (lines := [line for line in lines if line.altered]) or not patch.is_focused:
+            return
+        brought = Counter[str]()
+        for file in patch.sources.values():
+            for code in file.added.values():
+                brought.update(telling_tokens(code))
+            for code in file.removed.values():
+                brought.subtract(telling_tokens(code))
+        for line in lines:
+            now = line.counterpart or line
+            was, left = (telling_tokens(each.code.bare(each.number)) for each in (line, now))
+            dropped = (token[1:] for token in line.altered if token[0] == "-")
+            line.taken_back = tuple(
+                token
+                for token in dropped
+                if (brought[token] > 0 or left <= was)
+                and (token in left or token not in self._new_tokens)
+            )
+
+    @cached_property
+    def _steps(self) -> dict[str, tuple[str | None, str | None]]:
+        return {e.file.path: (e.file.old_id, e.file.new_id) for e in self.edits.files}
+
+    def restores_files(self, patch: Patch) -> bool:
+        """Whether each source file of the commit, or else each file, is again as it found it."""
+        if patch.is_sweeping and len(self._steps) <= SWEEPING:
+            return False
+        files = [file for file in patch.files if file.path in patch.sources] or patch.files
+        # A rename is left out, as the change and the patch pair its two paths differently.
+        edited = [file for file in files if file.old_id and file.new_id]
+        return bool(edited) and all(
+            self._steps.get(file.path) == (file.new_id, file.old_id) for file in edited
+        )
+
+    def reverts(self, patch: Patch, owned: list[EditedLine]) -> bool:
+        """Whether the commit is singled out and taken back, not swept up in other work."""
+        gone = [line for line in owned if _is_gone(line)]
+        hunks = {(line.edit, line.hunk) for line in gone}
+        if not gone or len(gone) < _MOST * sum(self._gone_by_hunk[hunk] for hunk in hunks):
+            return False
+        if patch.is_sweeping or len(patch.sources) > 2 * len({line.edit for line in gone}):
+            return False
+        size = self.extent(patch)["commitLines"]
+        # Git also blames a commit for what it only reindented.
+        written = {squeeze(code) for file in patch.sources.values() for code in file.added.values()}
+        gone = [line for line in gone if squeeze(line.code.bare(line.number)) in written]
+        if not size["removed"]:
+            # Code that only added is taken back by deleting it, and not by replacing it.
+            gone = [line for line in gone if line.fate == "deleted" and len(line.hunk.added) <= 1]
+        return bool(
+            len(gone) >= _MOST * size["added"] and size["restored"] >= _MOST * size["removed"]
+        )
