@@ -25,10 +25,10 @@ from tallygate.core.files import read_input
 from tallygate.core.git import Repo, isolated_environment, run_git
 from tallygate.core.policy import Policy
 from tallygate.core.progress import say
+from tallygate.core.snapshot import commit_files
 from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
 from tallygate.flow.executor import run_in_process
-from tallygate.flow.patches import commit_files
 
 FOLDER = Path(tallygate.__file__).parent / "cases/escapes"
 

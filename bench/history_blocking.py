@@ -27,7 +27,7 @@ from tallygate.flow.judging import judge
 from tallygate.gates.regressions import GATE
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history import PRODUCER
-from tallygate.producers.history.blame.objects import Objects, at_full_speed
+from tallygate.producers.history.blame.objects import Objects, without_hash_checks
 from tallygate.producers.history.blame.trace import Tracer
 from tallygate.producers.history.fixes.classify import Classifier
 from tallygate.producers.history.fixes.weights import Model
@@ -72,7 +72,7 @@ def judged(repo: Repo, trials: list[Trial], model: Model) -> Iterator[Json]:
     objects = Objects(repo, Roles(repo.tree(repo.resolve("HEAD"))))
     tracer = Tracer(objects)
     measurements: list[Measurement | None] = []
-    with at_full_speed():
+    with without_hash_checks():
         for trial in trials:
             classifier = Classifier(objects, [trial.change.base], trial.advisories, model)
             measurements.append(None)

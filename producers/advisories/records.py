@@ -9,7 +9,7 @@ from typing import Any
 
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import Folder, read_input
-from tallygate.core.nesting import load_yaml
+from tallygate.core.formats import load_yaml
 from tallygate.core.text import clip, decode
 
 MAX_RECORD_BYTES = 32 * 2**20

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tallygate.core.files import FileSet
 from tallygate.core.text import decode
-from tallygate.producers.programs import Idle, Reported, ToolFailed, Workshop
+from tallygate.runner.programs import Idle, ProgramRunner, Reported, ToolFailed
 
 _ARCH_TESTS = ("*ArchTest*", "*ArchitectureTest*")
 _TEST_RULES = r".*Arch(itecture)?Tests?[^/]*\.(java|kt|cs)"
@@ -21,7 +21,7 @@ class Checker:
     programs: tuple[str, ...]
     configs: tuple[tuple[str, str], ...]
     """Patterns of a path, and of what that file must hold."""
-    check: Callable[[Workshop, Path, str, Collection[str]], list[Reported]]
+    check: Callable[[ProgramRunner, Path, str, Collection[str]], list[Reported]]
     """Gets the program, the configuration file and the project's paths."""
     rules: str = ""
     """A pattern of the files that hold its rules, beside the configuration."""
@@ -38,12 +38,14 @@ def configured(files: FileSet) -> tuple[Checker, str] | None:
 
 
 def _dependency_cruiser(
-    shop: Workshop, program: Path, config: str, paths: Collection[str]
+    programs: ProgramRunner, program: Path, config: str, paths: Collection[str]
 ) -> list[Reported]:
     target = "src" if any(path.startswith("src/") for path in paths) else "."
-    run = shop.run(program, "--config", config, "--output-type", "json", target, dependencies=True)
-    with shop.reading("dependency-cruiser", run):
-        return read_dependency_cruiser(shop.text(run.stdout))
+    run = programs.run(
+        program, "--config", config, "--output-type", "json", target, dependencies=True
+    )
+    with programs.reading("dependency-cruiser", run):
+        return read_dependency_cruiser(programs.text(run.stdout))
 
 
 def read_dependency_cruiser(text: str) -> list[Reported]:
@@ -58,12 +60,12 @@ def read_dependency_cruiser(text: str) -> list[Reported]:
 
 
 def _import_linter(
-    shop: Workshop, program: Path, config: str, paths: Collection[str]
+    programs: ProgramRunner, program: Path, config: str, paths: Collection[str]
 ) -> list[Reported]:
     env = {"PYTHONPATH": "src:.", "COLUMNS": "1000"}
-    run = shop.run(program, "--config", config, "--no-cache", env=env, dependencies=True)
-    with shop.reading("import-linter", run):
-        return _agreeing(read_import_linter(shop.text(run.stdout), paths), run.exit_code)
+    run = programs.run(program, "--config", config, "--no-cache", env=env, dependencies=True)
+    with programs.reading("import-linter", run):
+        return _agreeing(read_import_linter(programs.text(run.stdout), paths), run.exit_code)
 
 
 def read_import_linter(text: str, paths: Collection[str]) -> list[Reported]:
@@ -87,11 +89,15 @@ def _file_of(module: str, paths: Collection[str]) -> str:
     return next((name for name in names if name in paths), "")
 
 
-def _deptrac(shop: Workshop, program: Path, config: str, _paths: Collection[str]) -> list[Reported]:
+def _deptrac(
+    programs: ProgramRunner, program: Path, config: str, _paths: Collection[str]
+) -> list[Reported]:
     flags = (f"--config-file={config}", "--formatter=json", "--no-progress", "--no-cache")
-    run = shop.run(program, "analyse", *flags, dependencies=True)
-    with shop.reading("deptrac", run):
-        return _agreeing(read_deptrac(shop.text(run.stdout.replace(b"\\/", b"/"))), run.exit_code)
+    run = programs.run(program, "analyse", *flags, dependencies=True)
+    with programs.reading("deptrac", run):
+        return _agreeing(
+            read_deptrac(programs.text(run.stdout.replace(b"\\/", b"/"))), run.exit_code
+        )
 
 
 def read_deptrac(text: str) -> list[Reported]:
@@ -105,11 +111,11 @@ def read_deptrac(text: str) -> list[Reported]:
 
 
 def _arch_go(
-    shop: Workshop, program: Path, _config: str, _paths: Collection[str]
+    programs: ProgramRunner, program: Path, _config: str, _paths: Collection[str]
 ) -> list[Reported]:
-    run = shop.run(program, env={"GOPROXY": "off"}, dependencies=True)
-    with shop.reading("arch-go", run):
-        return _agreeing(read_arch_go(shop.text(run.stdout + run.stderr)), run.exit_code)
+    run = programs.run(program, env={"GOPROXY": "off"}, dependencies=True)
+    with programs.reading("arch-go", run):
+        return _agreeing(read_arch_go(programs.text(run.stdout + run.stderr)), run.exit_code)
 
 
 def read_arch_go(text: str) -> list[Reported]:
@@ -123,7 +129,9 @@ def read_arch_go(text: str) -> list[Reported]:
     ]
 
 
-def _archunit(shop: Workshop, program: Path, config: str, paths: Collection[str]) -> list[Reported]:
+def _archunit(
+    programs: ProgramRunner, program: Path, config: str, paths: Collection[str]
+) -> list[Reported]:
     if config.endswith("pom.xml"):
         cache, env = Path.home() / ".m2/repository", {}
         flags = [
@@ -138,9 +146,11 @@ def _archunit(shop: Workshop, program: Path, config: str, paths: Collection[str]
         cache = Path.home() / ".gradle/caches"
         env = {"GRADLE_RO_DEP_CACHE": str(cache)}
         flags = ["--offline", "--no-daemon", "--info", *(f"--tests={name}" for name in _ARCH_TESTS)]
-    run = shop.run(program, "test", *flags, env=env, read_only=[cache], dependencies=True)
-    with shop.reading("ArchUnit", run):
-        return _agreeing(read_archunit(shop.text(run.stdout + run.stderr), paths), run.exit_code)
+    run = programs.run(program, "test", *flags, env=env, read_only=[cache], dependencies=True)
+    with programs.reading("ArchUnit", run):
+        return _agreeing(
+            read_archunit(programs.text(run.stdout + run.stderr), paths), run.exit_code
+        )
 
 
 def read_archunit(text: str, paths: Collection[str]) -> list[Reported]:
@@ -162,17 +172,17 @@ def _archunit_violations(text: str, paths: Collection[str]) -> Iterator[Reported
 
 
 def _archunitnet(
-    shop: Workshop, program: Path, config: str, _paths: Collection[str]
+    programs: ProgramRunner, program: Path, config: str, _paths: Collection[str]
 ) -> list[Reported]:
     cache = Path.home() / ".nuget/packages"
     env = {"NUGET_PACKAGES": str(cache), "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
     flags = ("--filter", "FullyQualifiedName~Arch", "--nologo", "-p:NuGetAudit=false")
     shown = [cache, program.resolve().parent]
-    run = shop.run(
+    run = programs.run(
         program, "test", f"./{config}", *flags, env=env, read_only=shown, dependencies=True
     )
-    with shop.reading("ArchUnitNET", run):
-        return _agreeing(read_dotnet_test(shop.text(run.stdout)), run.exit_code)
+    with programs.reading("ArchUnitNET", run):
+        return _agreeing(read_dotnet_test(programs.text(run.stdout)), run.exit_code)
 
 
 def read_dotnet_test(text: str) -> list[Reported]:

@@ -10,7 +10,7 @@ from tallygate.core.secrets import redact
 from tallygate.core.text import clip
 from tallygate.producers.arch.checkers import Checker, configured
 from tallygate.producers.arch.facts import VIOLATION
-from tallygate.producers.programs import ToolFailed, Workshop, empty_workshop, lay_out_change
+from tallygate.runner.programs import ProgramRunner, ToolFailed, lay_out_change, program_runner
 
 KIND = VIOLATION.name
 
@@ -28,19 +28,21 @@ def measure_change(context: Context) -> FactReport:
         return bool(at_base and is_held)
 
     isolated = not context.options["no_sandbox"]
-    with empty_workshop(change.repo.root, context.policy, isolated) as shop:
-        lay_out_change(shop, change, is_rules)
-        return measure(shop, checker, config, change.after.paths)
+    with program_runner(change.repo.root, context.policy, isolated) as programs:
+        lay_out_change(programs, change, is_rules)
+        return measure(programs, checker, config, change.after.paths)
 
 
-def measure(shop: Workshop, checker: Checker, config: str, paths: Collection[str]) -> FactReport:
+def measure(
+    programs: ProgramRunner, checker: Checker, config: str, paths: Collection[str]
+) -> FactReport:
     report = FactReport(subject={"tool": checker.name, "config": config})
     try:
-        violations = checker.check(shop, shop.find(*checker.programs), config, paths)
+        violations = checker.check(programs, programs.find(*checker.programs), config, paths)
     except ToolFailed as failure:
         report.gaps.append(failure.gap(checker.name))
         return report
-    report.subject["ran"] = shop.last.record if shop.last else {}
+    report.subject["ran"] = programs.last.record if programs.last else {}
     report.evaluated.append({"kind": KIND, "count": 1, "format": checker.name})
     for each in sorted(violations, key=lambda each: (each.file, each.line or 0, each[:2])):
         rule, message = clip(redact(each.rule)), clip(redact(each.message))
@@ -62,6 +64,6 @@ def versions(context: Context) -> Json:
     if found is None:
         return {}
     isolated = not context.options["no_sandbox"]
-    with empty_workshop(change.repo.root, context.policy, isolated) as shop:
-        shop.distrusted = {file.path for file in change.files}
-        return {found[0].name: shop.version_of(*found[0].programs)}
+    with program_runner(change.repo.root, context.policy, isolated) as programs:
+        programs.distrusted = {file.path for file in change.files}
+        return {found[0].name: programs.version_of(*found[0].programs)}

@@ -1,15 +1,16 @@
 """What each new or edited test really examines."""
 
 from tallygate.analysis.roles import presumed_role
+from tallygate.analysis.syntax import language_of
 from tallygate.core.edits import edits_of
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
-from tallygate.core.syntax import language_of
 from tallygate.producers.bias.facts import TEST_SHAPE
 
 
 def may_hold_tests(path: str) -> bool:
-    return bool(language_of(path)) and (presumed_role(path) == "test" or path.endswith(".rs"))
+    language = language_of(path)
+    return language is not None and (presumed_role(path) == "test" or language.tests_beside_code)
 
 
 def _produce(context: Context) -> FactReport:

@@ -46,9 +46,9 @@ def _add(report: FactReport, edit: Edit, side: Side, old: Side) -> None:
         return earlier.tests if earlier else []
 
     for test in suite.tests:
-        last = test.function.line + test.function.source.count("\n")
-        edited = touched is None or overlaps(touched, test.line, last, suite.language == "python")
-        if edited and _runs(test):
+        last = test.function.end_line
+        edited = touched is None or overlaps(touched, test.line, last, suite.language.indented)
+        if edited and _runs(test) and not suite.conventions.needs_no_assertion(test.name):
             traits = dict(traits_of(test))
             namesakes = (
                 (each for each in earlier_tests() if each.qualified_name == test.qualified_name)
@@ -61,9 +61,7 @@ def _add(report: FactReport, edit: Edit, side: Side, old: Side) -> None:
 
 def _runs(test: Test) -> bool:
     skipped = any(each.kind == "skip" and each.condition is None for each in test.markers)
-    # Go checks an example by its printed output, and a fuzz target by not crashing.
-    implicit = test.path.endswith(".go") and test.name.startswith(("Example", "Fuzz"))
-    return not (test.hidden or skipped or implicit)
+    return not (test.hidden or skipped)
 
 
 def _fact(test: Test, traits: dict[str, int], had: list[str]) -> Fact[Shape]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tallygate.analysis.terms import is_literal
 from tallygate.producers.tests.suites import Assertion, Term, Test
-from tallygate.producers.tests.suites.terms import is_literal
 
 _PRESENCE = {"not-null", "present"}
 _BOUNDS = {"above", "at-least", "below", "at-most", "between"}

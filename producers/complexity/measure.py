@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from tallygate.analysis.roles import Roles
+from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change
 from tallygate.core.edits import Edit, edits_of, overlaps, within_limit
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
-from tallygate.core.syntax import Source, language_of, parse
 from tallygate.producers.complexity.facts import COMPLEXITY, Measured
 from tallygate.producers.complexity.shares import ABSENT, NO_REPORT, Share, shares_of
 from tallygate.producers.complexity.units import Unit, units_in
@@ -21,11 +21,9 @@ KIND = COMPLEXITY.name
 
 
 def is_code(path: str) -> bool:
-    return (
-        language_of(path) is not None
-        and "node_modules/" not in path
-        and not path.endswith((".pyi", ".d.ts"))
-    )
+    language = language_of(path)
+    is_declarations = language is None or path.endswith(language.declarations_only)
+    return not is_declarations and "node_modules/" not in path
 
 
 def measure_change(change: Change, report_path: Path) -> FactReport:
@@ -70,19 +68,20 @@ def _facts(
     else:
         shares = [Share(None, ABSENT if covered else NO_REPORT)] * len(units)
     touched = edit.touched_lines() if edit.before else None
-    is_python = source.language.name == "python"
     for unit, share in zip(units, shares, strict=True):
-        if touched is None or overlaps(touched, unit.line, unit.end_line, is_python):
-            yield _fact(edit.path, unit, share, is_test)
+        if touched is None or overlaps(touched, unit.line, unit.end_line, source.language.indented):
+            is_inline = source.language.tests_beside_code and unit.name.startswith(
+                ("tests.", "test.")
+            )
+            yield _fact(edit.path, unit, share, is_test or is_inline)
 
 
 def _fact(path: str, unit: Unit, share: Share, is_test: bool) -> Fact[Measured]:
     known = share.covered is not None
     coverage = f"{share.covered:.0%} coverage" if known else "unknown coverage"
-    inline_test = path.endswith(".rs") and unit.name.startswith(("tests.", "test."))
     detail = Measured(
         function=unit.name,
-        role="test" if is_test or inline_test else "source",
+        role="test" if is_test else "source",
         complexity=unit.complexity,
     )
     if share.covered is not None:

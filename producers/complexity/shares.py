@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tallygate.core.syntax import Source
+from tallygate.analysis.syntax import Source
 from tallygate.producers.complexity.units import Unit
 from tallygate.producers.coverage.answers import MISFIT, Reading
 from tallygate.producers.coverage.model import FileCoverage

@@ -7,12 +7,11 @@ from typing import Any
 
 import lizard
 
-from tallygate.core.syntax import Function, Source, functions_in
+from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.syntax import Source
 from tallygate.core.text import split_lines
 
 ANONYMOUS = "(anonymous)"
-
-_ECMASCRIPT = ("javascript", "typescript", "tsx")
 
 
 @dataclass
@@ -70,11 +69,8 @@ def _named(function: Function, complexity: int) -> Unit:
 def _alone(source: Source, function: Function) -> int:
     """Lizard has no grammar, and can lose its place. A function by itself it reads well."""
     body = source.text(function.body)
-    if source.language.name in _ECMASCRIPT:
-        text = f"function f() {{ {body}\n}}"
-    elif source.language.name == "python":
-        indent = " " * function.body.start_point[1]
-        text = f"def f():\n{indent}{body}\n"
+    if wrapper := source.language.lone_function:
+        text = wrapper.format(indent=" " * function.body.start_point[1], body=body)
     else:
         text = dedent(source.text(function.node))
     counts = [each.cyclomatic_complexity for each in _counted(source, text)]

@@ -14,9 +14,10 @@ from tallygate.core.documents import sha256
 from tallygate.core.edits import Edit, within_limit
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Evidence, Fact, FactReport
+from tallygate.core.formats import FormatError
 from tallygate.core.secrets import redact
 from tallygate.core.text import clip, counted, decode
-from tallygate.producers.conform.documents import Unreadable, read_document
+from tallygate.producers.conform.documents import read_document
 from tallygate.producers.conform.facts import CONFORMANCE, Conformance, Departure
 from tallygate.producers.conform.meaning import CHECKS, Place
 
@@ -54,7 +55,7 @@ def _fact(kind: str, edit: Edit) -> Fact[Conformance]:
     schema = schema_of(kind)
     try:
         errors, parses = _errors(kind, edit), True
-    except Unreadable as error:
+    except FormatError as error:
         errors, parses = [{"line": error.line, "message": clip(redact(str(error)))}], False
     departs = f"departs in {counted(len(errors), 'place')} from" if errors else "fits"
     return CONFORMANCE.fact(
@@ -80,7 +81,7 @@ def _errors(kind: str, edit: Edit) -> list[Departure]:
         if not problems and kind in CHECKS:
             problems = list(islice(CHECKS[kind](document.data), MOST_ERRORS))
     except RecursionError as error:
-        raise Unreadable("nested too deeply") from error
+        raise FormatError("nested too deeply") from error
     errors = []
     for place, message in sorted(set(problems), key=str):
         named = f"{'.'.join(map(str, place))}: {message}" if place else message

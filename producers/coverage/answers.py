@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from tallygate.core.syntax import Function, Source, functions_in
+from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.syntax import Source
 from tallygate.producers.coverage.model import Answer, Counter, FileCoverage
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.facts import Evidence, FactReport, Gap
 from tallygate.core.files import FileSet, digest_path
-from tallygate.core.syntax import Function, functions_in, language_of, parse
 from tallygate.core.text import decode
 from tallygate.producers.coverage.answers import (
     MISFIT,

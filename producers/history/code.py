@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tallygate.analysis.lexer import code_lines, indent_of, lines_of, source_text, squeeze
+from tallygate.analysis.conditions import truth
+from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.lexer import code_lines, indent_of, lines_of, squeeze, without_comments
+from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import Role
-from tallygate.core.syntax import Function, Source, functions_in, parse
+from tallygate.analysis.syntax import Source, parse
+from tallygate.core.text import as_git_numbers_it
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,6 +22,9 @@ _LAYOUT_TOKENS = {",", ";", "\\"}
 _GROUPING = {"parenthesized_expression", "formal_parameters", "import_from_statement"}
 _OPERATIONS = re.compile(r"binary|unary|boolean|comparison|not_operator|ternary|conditional")
 _BLOCK_HEAD = re.compile(r"\s*(?:\}\s*)?(?:if|elif|elsif|else|unless|while|try|catch|rescue)\b")
+_PLAINLY_FALSE = re.compile(
+    r"(?i)(?:.*(?:&&|and))?(?:false|0|none|null|!true|!1|nottrue|\[\])(?:(?:&&|and).*)?"
+)
 _ROWS_AT_ONCE = 32
 
 
@@ -27,10 +34,11 @@ class Code:
         self.data = data
         self.role = role
         self._tokens: dict[int, dict[int, str]] = {}
+        self._condition_nodes: dict[str, Node] = {}
 
     @cached_property
     def lines(self) -> list[str]:
-        return lines_of(source_text(self.data))
+        return lines_of(as_git_numbers_it(self.data))
 
     def text(self, number: int) -> str:
         return self.lines[number - 1] if number <= len(self.lines) else ""
@@ -39,7 +47,9 @@ class Code:
     def bare_lines(self) -> list[str]:
         """Without comments."""
         return (
-            code_lines(self.path, source_text(self.data)) if self.role == "source" else self.lines
+            code_lines(self.path, as_git_numbers_it(self.data))
+            if self.role == "source"
+            else self.lines
         )
 
     @cached_property
@@ -90,7 +100,12 @@ class Code:
             return by_line
         for match in self.source.matches("conditions"):
             condition, governed = match["condition"][0], match["governed"][0]
-            text = squeeze(self.source.text(condition)).replace("(", "").replace(")", "")
+            text = (
+                squeeze(without_comments(self.path, self.source.text(condition)))
+                .replace("(", "")
+                .replace(")", "")
+            )
+            self._condition_nodes[text] = condition
             first = max(governed.start_point[0], condition.end_point[0] + 1)
             for row in range(first, governed.end_point[0] + 1):
                 by_line[row + 1].append(text)
@@ -99,6 +114,12 @@ class Code:
     def conditions(self, number: int) -> list[str]:
         """The tests, loops and handlers that decide whether the line takes effect."""
         return self._conditions_by_line.get(number, [])
+
+    def never_holds(self, condition: str) -> bool:
+        """Takes one of `conditions`. With no grammar, its text has to show that it is false."""
+        if self.source and condition in self._condition_nodes:
+            return truth(lower(self.source, self._condition_nodes[condition])) is False
+        return bool(_PLAINLY_FALSE.fullmatch(condition))
 
 
 def _tokens_under(source: Source, root: "Node", rows: range) -> Iterator[tuple[int, str]]:

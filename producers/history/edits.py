@@ -7,8 +7,8 @@ from functools import partial
 
 from tallygate.analysis.lexer import tokens_of
 from tallygate.analysis.roles import Roles
+from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
-from tallygate.core.syntax import language_of
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.facts import Fate
 from tallygate.producers.history.guards.shapes import shapes_of

@@ -13,7 +13,7 @@ from tallygate.core.git import DEEPEN, EMPTY_TREE, Repo
 from tallygate.core.text import counted
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history.blame.carried import MIN_TRACED_LENGTH, squeezed_lines
-from tallygate.producers.history.blame.objects import Objects, at_full_speed
+from tallygate.producers.history.blame.objects import Objects, without_hash_checks
 from tallygate.producers.history.blame.trace import Place, Search, Tracer, Trail
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, edits_of
@@ -26,8 +26,13 @@ from tallygate.producers.history.facts import (
     Restored,
     Undone,
 )
-from tallygate.producers.history.fixes.classify import ORDER, Classification, Classifier, Study
-from tallygate.producers.history.fixes.reverts import Undoing
+from tallygate.producers.history.fixes.classify import (
+    ORDER,
+    Classification,
+    Classifier,
+    CommitAnalysis,
+)
+from tallygate.producers.history.fixes.reverts import Reverts
 from tallygate.producers.history.fixes.weights import Model
 from tallygate.producers.history.guards.disabled import disabled_in
 from tallygate.producers.history.guards.moved import pair_survivors
@@ -54,7 +59,7 @@ def measure(
 ) -> FactReport:
     objects = Objects(change.repo, Roles.before(change))
     try:
-        with at_full_speed(), ThreadPoolExecutor(1) as beside:
+        with without_hash_checks(), ThreadPoolExecutor(1) as beside:
             classifier = Classifier(objects, [change.base], advisories, model)
             tracer = Tracer(objects)
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
@@ -111,7 +116,7 @@ class Measurement:
         self.origins, self.pickaxe = origins, pickaxe
         self.study, self.named = classifier.study, classifier.named
         self.edits = edits_of(change, classifier.objects.roles)
-        self.undoing = Undoing(self.edits)
+        self.reverts = Reverts(self.edits)
         self._keys = cache(lambda code: squeezed_lines(code.data))
         self._counts = cache(lambda code: Counter(self._keys(code)))
         self._searches: dict[Edit, Search] = {}
@@ -224,7 +229,7 @@ class Measurement:
         if trail.deep and self._is_unique(line):
             places += self._searches[line.edit].added.get(self._key(line), ())
         for place in reversed(places):
-            if self.study(place.commit).added_as_fix(place.path, place.line, _speaks(line)):
+            if self.study(place.commit).added_as_fix(place.path, place.line, _is_protective(line)):
                 return Attribution(line, blamed, place.commit, True)
         origin = places[-1].commit
         owner = origin if self.study(origin).by_subject.name == "fix" else blamed
@@ -235,23 +240,23 @@ class Measurement:
         of_fix = [each.line for each in owned if each.part_of_fix]
         found = _class_of_lines(study, of_fix)
         extent = (
-            self.undoing.extent(study.patch) if of_fix and found.grounds != "line" else Undone()
+            self.reverts.extent(study.patch) if of_fix and found.grounds != "line" else Undone()
         )
         lines = [each.line for each in owned]
-        self.undoing.mark_taken_back(study.patch, of_fix)
+        self.reverts.mark_taken_back(study.patch, of_fix)
         if kind is DELETION and (reverted := self._reverted(study, lines)):
             extent["reverted"] = True
             if hints := next(filter(None, (each.hints for each in reverted)), ()):
                 extent["hints"] = list(hints)
         return attribution_fact(kind, self.change, study.commit, found, owned, extent)
 
-    def _reverted(self, study: Study, lines: list[EditedLine]) -> list[Study]:
+    def _reverted(self, study: CommitAnalysis, lines: list[EditedLine]) -> list[CommitAnalysis]:
         """The commit and the merges that brought it, as far as the change takes each back."""
         if not (study.advisories or any(line.role == "source" for line in lines)):
             return []
         merges = (self.study(merge) for merge, _ in study.merges)
-        found = [each for each in (study, *merges) if self.undoing.restores_files(each.patch)]
-        return [study, *found] if self.undoing.reverts(study.patch, lines) else found
+        found = [each for each in (study, *merges) if self.reverts.restores_files(each.patch)]
+        return [study, *found] if self.reverts.reverts(study.patch, lines) else found
 
     def _unblamed_reverts(self) -> Iterator[Fact[Classified]]:
         """Fixes that are taken back though no line leads to them: they deleted or reordered."""
@@ -260,7 +265,7 @@ class Measurement:
         seen = {fact.evidence.commit for fact in self.report.of(DELETION) if "hints" in fact.detail}
         for commit in sorted({*self.named.commits, *latest} - seen - {""}):
             study = self.study(commit)
-            if self.undoing.restores_files(study.patch) and study.hints:
+            if self.reverts.restores_files(study.patch) and study.hints:
                 paths = [*study.patch.sources] or [file.path for file in study.patch.files]
                 yield reversion_fact(study.commit, study.classification, paths, study.hints)
 
@@ -272,7 +277,7 @@ class Measurement:
         if not removals:
             return None
         first = removals[0]
-        extent = self.undoing.extent(self.study(first.commit.id).patch) if first.part_of_fix else {}
+        extent = self.reverts.extent(self.study(first.commit.id).patch) if first.part_of_fix else {}
         return reintroduction_fact(self.change, line, removals, extent)
 
     def _removal(self, line: EditedLine, place: Place) -> Removal:
@@ -282,11 +287,11 @@ class Measurement:
         return Removal(study.commit, found, of_fix)
 
 
-def _speaks(line: EditedLine) -> bool:
+def _is_protective(line: EditedLine) -> bool:
     return bool(line.shapes - {"early-return"})
 
 
-def _class_of_lines(study: Study, of_fix: list[EditedLine]) -> Classification:
+def _class_of_lines(study: CommitAnalysis, of_fix: list[EditedLine]) -> Classification:
     """A commit's class as far as these lines go. What it did elsewhere is not held against them."""
     if of_fix or study.is_stated:
         if study.classification.name == "security":

@@ -1,6 +1,5 @@
 """Which keys differ between two versions of a configuration file."""
 
-import configparser
 import json
 import re
 from collections import Counter
@@ -10,7 +9,7 @@ from pathlib import PurePosixPath
 
 from tallygate.core.change import diff_lines
 from tallygate.core.documents import digest_of
-from tallygate.core.nesting import load_toml, load_yaml
+from tallygate.core.formats import load_ini, load_toml, load_yaml
 from tallygate.core.text import decode, from_git
 from tallygate.producers.pins.facts import PinnedEdit
 
@@ -87,13 +86,11 @@ def _parsed(path: str, data: bytes) -> dict[str, str] | None:
         elif file.suffix in (".yml", ".yaml"):
             [document] = load_yaml(text) or [None]
         elif file.suffix in (".ini", ".cfg") or file.name in _INI_NAMES:
-            parser = configparser.RawConfigParser(default_section="")
-            parser.read_string(text)
-            document = {name: dict(parser[name]) for name in parser.sections()}
+            document = load_ini(text)
         else:
             return None
         return dict(_leaves("", document, iter(range(_KEY_LIMIT))))
-    except (ValueError, RecursionError, configparser.Error):
+    except (ValueError, RecursionError):
         return None
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tallygate.core.documents import Json
 from tallygate.core.files import FileSet
-from tallygate.core.nesting import load_toml
+from tallygate.core.formats import load_toml
 from tallygate.core.text import decode
 
 MANIFEST = re.compile(

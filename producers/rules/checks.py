@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tallygate.core.syntax import Source, parse
-from tallygate.core.syntax.symbols import Symbol, named, symbols_in
+from tallygate.analysis.symbols import Symbol, named, symbols_in
+from tallygate.analysis.syntax import Source, parse
 from tallygate.core.text import decode
 from tallygate.producers.rules.patterns import query_matches, regex
 

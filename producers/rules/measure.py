@@ -17,7 +17,7 @@ from tallygate.core.errors import TallygateError
 from tallygate.core.facts import SWITCHED_OFF, AnyFact, Evidence, FactReport, Gap
 from tallygate.core.git import MESSAGE, Commit
 from tallygate.core.producer import Context
-from tallygate.core.sandbox import Limits, Run, Sandbox, policy_folders
+from tallygate.core.sandbox import Run
 from tallygate.core.text import clip, decode
 from tallygate.producers.rules import LEDGER_FILE, NO_RULES
 from tallygate.producers.rules.checks import Document, Span, spans_in
@@ -255,17 +255,16 @@ def _ledger_changes(change: Change) -> Iterator[AnyFact]:
 
 
 def _in_checkout(context: Context) -> RunCommand:
-    repo, policy = context.change.repo, context.policy
+    from tallygate.runner.checkout import check_out
+    from tallygate.runner.commands import CommandRunner
+    from tallygate.runner.setup import Setup
+
+    repo = context.change.repo
+    setup = Setup.by_policy(repo.root, context.policy, isolated=not context.options["no_sandbox"])
 
     def run(command: str, stdin: bytes) -> Run:
         with TemporaryDirectory(prefix="tallygate-") as folder:
-            repo.git(f"--work-tree={folder}", "read-tree", "--reset", "-u", context.change.head)
-            (repo.scratch / "index").unlink()
-            return Sandbox(
-                Path(folder),
-                read_only=policy_folders(policy, repo.root),
-                limits=Limits(seconds=policy.document.get("write", {}).get("timeout", 600)),
-                isolated=not context.options["no_sandbox"],
-            ).run(["/bin/sh", "-c", command], stdin)
+            check_out(repo, context.change.head, Path(folder))
+            return CommandRunner(setup, Path(folder)).run(command, stdin)
 
     return run

@@ -9,9 +9,9 @@ from typing import Any
 import re2
 import tree_sitter
 
+from tallygate.analysis.language import Language
+from tallygate.analysis.syntax import LANGUAGES, Source, grammar_of
 from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.core.syntax import Language, Source
-from tallygate.core.syntax.languages import LANGUAGES, grammar_of
 
 MAX_QUERY_BYTES = 4096
 MAX_CAPTURES = 8

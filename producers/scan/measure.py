@@ -13,10 +13,10 @@ from tallygate.core.files import FileSet, digest_path
 from tallygate.core.producer import Context
 from tallygate.core.secrets import redact
 from tallygate.core.text import clip
-from tallygate.producers.programs import Reported, ToolFailed, empty_workshop, lay_out_change
 from tallygate.producers.scan.facts import FINDING, PACKAGE, ToolReport
 from tallygate.producers.scan.sarif import read_sarif
 from tallygate.producers.scan.scanners import SCANNERS, Job, Scanned, is_rules, osv_database
+from tallygate.runner.programs import Reported, ToolFailed, lay_out_change, program_runner
 
 
 def measure_change(context: Context, tools: Sequence[str]) -> FactReport:
@@ -24,11 +24,13 @@ def measure_change(context: Context, tools: Sequence[str]) -> FactReport:
     changed = dict.fromkeys(file.path for file in change.files if file.new_id)
     if tools:
         rules = Path(options["semgrep_rules"]) if options["semgrep_rules"] else None
-        with empty_workshop(change.repo.root, context.policy, not options["no_sandbox"]) as shop:
-            shop.network = options["scan_network"]
-            lay_out_change(shop, change, is_rules)
+        with program_runner(
+            change.repo.root, context.policy, not options["no_sandbox"]
+        ) as programs:
+            programs.network = options["scan_network"]
+            lay_out_change(programs, change, is_rules)
             for tool in tools:
-                run_scanner(report, tool, Job(shop, changed, rules))
+                run_scanner(report, tool, Job(programs, changed, rules))
     if options["sarif"]:
         import_sarif(report, Path(options["sarif"]), change.after)
     _mark_outside(report.of(FINDING), change)
@@ -37,14 +39,14 @@ def measure_change(context: Context, tools: Sequence[str]) -> FactReport:
 
 
 def run_scanner(report: FactReport, tool: str, job: Job) -> None:
-    job.shop.last = None
+    job.programs.last = None
     try:
-        scanned = SCANNERS[tool](job, job.shop.find(tool))
+        scanned = SCANNERS[tool](job, job.programs.find(tool))
     except ToolFailed as failure:
         report.gaps.append(failure.gap(tool))
         return
-    if job.shop.last:
-        report.subject[tool] = job.shop.last.record
+    if job.programs.last:
+        report.subject[tool] = job.programs.last.record
     _add(report, tool, scanned, f"tallygate harness scan --tool {shlex.quote(tool)}")
 
 
@@ -102,9 +104,9 @@ def _mark_outside(findings: list[Fact[ToolReport]], change: Change) -> None:
 
 def versions(context: Context, tools: Sequence[str]) -> Json:
     isolated = not context.options["no_sandbox"]
-    with empty_workshop(context.change.repo.root, context.policy, isolated) as shop:
-        shop.distrusted = {file.path for file in context.change.files}
-        found: Json = {tool: shop.version_of(tool) for tool in tools}
+    with program_runner(context.change.repo.root, context.policy, isolated) as programs:
+        programs.distrusted = {file.path for file in context.change.files}
+        found: Json = {tool: programs.version_of(tool) for tool in tools}
     if "osv-scanner" in tools and osv_database().is_dir():
         found["osv-database"] = digest_path(osv_database())
     return found

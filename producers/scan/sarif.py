@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from tallygate.core.documents import Json
 from tallygate.core.errors import MALFORMED, CannotMeasure
 from tallygate.core.files import read_input
-from tallygate.core.nesting import DEEPEST
+from tallygate.core.formats import DEEPEST
 from tallygate.core.text import decode
-from tallygate.producers.programs import Reported
 from tallygate.producers.scan.scanners import Scanned
+from tallygate.runner.programs import Reported
 
 _LARGEST = 512 * 2**20
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tallygate.core.text import decode, split_lines
-from tallygate.producers.programs import Reported, ToolFailed, Workshop
+from tallygate.runner.programs import ProgramRunner, Reported, ToolFailed
 
 _OSV_DATABASE = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"
 _SEMGREP_RULES = (".semgrep.yml", ".semgrep.yaml", ".semgrep")
@@ -22,7 +22,7 @@ _RULE_FILES = re.compile(
 
 @dataclass(frozen=True)
 class Job:
-    shop: Workshop
+    programs: ProgramRunner
     paths: Collection[str]
     """The files that matter. Scanners that take a list get only these."""
     semgrep_rules: Path | None = None
@@ -65,13 +65,13 @@ def _gitleaks(job: Job, program: Path) -> Scanned:
         "json",
     )
     target = program.resolve()
-    run = job.shop.run(
+    run = job.programs.run(
         Path("/bin/sh"), "-c", script, str(target), "detect", *flags, read_only=[target]
     )
-    with job.shop.reading("gitleaks", run):
+    with job.programs.reading("gitleaks", run):
         findings = [
             Reported(each["RuleID"], each["Description"], each["File"], each["StartLine"])
-            for each in json.loads(job.shop.text(run.stdout))
+            for each in json.loads(job.programs.text(run.stdout))
         ]
         _require(run.exit_code == (10 if findings else 0))
     return Scanned(findings)
@@ -84,8 +84,8 @@ def osv_database() -> Path:
 
 
 def _osv_scanner(job: Job, program: Path) -> Scanned:
-    database, offline = osv_database(), [] if job.shop.network else ["--offline"]
-    run = job.shop.run(
+    database, offline = osv_database(), [] if job.programs.network else ["--offline"]
+    run = job.programs.run(
         program,
         *("scan", "source", "--recursive", *offline, "--format", "json", "."),
         env={_OSV_DATABASE: str(database.parent)},
@@ -98,8 +98,8 @@ def _osv_scanner(job: Job, program: Path) -> Scanned:
             "osv-scanner has no offline database for these packages. "
             "Fetch one with its --download-offline-databases, or allow the network."
         )
-    with job.shop.reading("osv-scanner", run):
-        findings = read_osv_scanner(job.shop.text(run.stdout))
+    with job.programs.reading("osv-scanner", run):
+        findings = read_osv_scanner(job.programs.text(run.stdout))
         _require(run.exit_code == bool(findings))
     return Scanned(findings)
 
@@ -119,17 +119,17 @@ def read_osv_scanner(text: str) -> list[Reported]:
 
 
 def _semgrep(job: Job, program: Path) -> Scanned:
-    own = next((name for name in _SEMGREP_RULES if (job.shop.folder / name).exists()), None)
-    rules = job.semgrep_rules or own or ("p/default" if job.shop.network else None)
+    own = next((name for name in _SEMGREP_RULES if (job.programs.folder / name).exists()), None)
+    rules = job.semgrep_rules or own or ("p/default" if job.programs.network else None)
     if rules is None:
         raise ToolFailed("Semgrep has no rules offline. Add .semgrep.yml, or pass --semgrep-rules.")
-    run = job.shop.run(
+    run = job.programs.run(
         *(program, "scan", f"--config={rules}", "--metrics=off", "--disable-version-check"),
         *("--no-git-ignore", "--no-rewrite-rule-ids", "--json", "--quiet", "."),
         read_only=[job.semgrep_rules] if job.semgrep_rules else [],
     )
-    with job.shop.reading("semgrep", run):
-        scanned = read_semgrep(job.shop.text(run.stdout))
+    with job.programs.reading("semgrep", run):
+        scanned = read_semgrep(job.programs.text(run.stdout))
         _require(run.ok)
     return scanned
 
@@ -159,8 +159,8 @@ def read_semgrep(text: str) -> Scanned:
 
 def _syft(job: Job, program: Path) -> Scanned:
     env = {"SYFT_CHECK_FOR_APP_UPDATE": "false"}
-    run = job.shop.run(program, "scan", "dir:.", "--output", "syft-json", env=env)
-    with job.shop.reading("syft", run):
+    run = job.programs.run(program, "scan", "dir:.", "--output", "syft-json", env=env)
+    with job.programs.reading("syft", run):
         _require(run.ok)
         return Scanned(packages=read_syft(decode(run.stdout)))
 
@@ -179,9 +179,9 @@ def read_syft(text: str) -> list[Reported]:
 def _markdownlint(job: Job, program: Path) -> Scanned:
     if not job.markdown:
         return Scanned(nothing="there is no Markdown to check")
-    run = job.shop.run(program, "--json", "--dot", ".")
-    with job.shop.reading("markdownlint", run):
-        findings = read_markdownlint(job.shop.text(run.stderr))
+    run = job.programs.run(program, "--json", "--dot", ".")
+    with job.programs.reading("markdownlint", run):
+        findings = read_markdownlint(job.programs.text(run.stderr))
         _require(run.ok or (run.exit_code == 1 and findings))
     return Scanned(findings)
 
@@ -201,13 +201,13 @@ def _lychee(job: Job, program: Path) -> Scanned:
         return Scanned(nothing="there is no Markdown to check")
     # It reads each name as a pattern.
     names = "".join(re.sub(r"[*?\[]", r"[\g<0>]", path) + "\n" for path in job.markdown)
-    run = job.shop.run(
+    run = job.programs.run(
         *(program, "--no-progress", "--format", "json", "--root-dir", ".", "--files-from", "-"),
-        *([] if job.shop.network else ["--offline"]),
+        *([] if job.programs.network else ["--offline"]),
         stdin=os.fsencode(names),
     )
-    with job.shop.reading("lychee", run):
-        findings = read_lychee(job.shop.text(run.stdout))
+    with job.programs.reading("lychee", run):
+        findings = read_lychee(job.programs.text(run.stdout))
         _require(run.exit_code == (2 if findings else 0))
     return Scanned([each._replace(line=each.line or _line_of(job, each)) for each in findings])
 
@@ -229,7 +229,7 @@ def read_lychee(text: str) -> list[Reported]:
 
 def _line_of(job: Job, link: Reported) -> int | None:
     """Older releases give no line."""
-    file = job.shop.folder / link.file
+    file = job.programs.folder / link.file
     name = posixpath.basename(link.message.partition(": ")[0].rstrip("/"))
     lines = split_lines(decode(file.read_bytes())) if file.is_file() else []
     return next(

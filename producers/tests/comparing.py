@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from tallygate.analysis.conventions import module_stem
+from tallygate.analysis.terms import Term, callees, names, same_tree
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
-from tallygate.producers.tests.sides import Side, module_stem, reach
+from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
 from tallygate.producers.tests.suites.bodies import Bodies
@@ -18,7 +20,6 @@ from tallygate.producers.tests.suites.marker_changes import was_already
 from tallygate.producers.tests.suites.matching import match
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.survival import Gains, runs
-from tallygate.producers.tests.suites.terms import Term, callees, names, same_tree
 from tallygate.producers.tests.tables import pattern
 
 _WORD = re.compile(r"[\w$]+")
@@ -77,11 +78,19 @@ class Comparison:
             }
             for side in (self.before, self.after)
         )
-        changed = {name for name, _ in old ^ new}
-        uses = [(name, set(_WORD.findall(" ".join(texts)))) for name, texts in old & new]
+        changed = {name for name, _ in old ^ new if not self._is_restyled_helper(name)}
+        uses = [(name, set(_WORD.findall(" ".join(texts)))) for name, texts in new]
         while more := {name for name, used in uses if name not in changed and used & changed}:
             changed |= more
         return changed
+
+    def _is_restyled_helper(self, name: str) -> bool:
+        """Whether the functions of this name differ only in comments and layout."""
+        old, new = (
+            [each for suite in side.changed for each in suite.helpers if each.name == name]
+            for side in (self.before, self.after)
+        )
+        return bool(old) and len(old) == len(new) and all(map(_is_reformatted, old, new))
 
     def _may_differ(self, old: Test, new: Test) -> bool:
         text = new.header + " " + new.function.source
@@ -171,10 +180,9 @@ class Comparison:
                 )
 
     def _addition(self, test: Test) -> Iterator[Observation]:
-        suspect = pattern(VOCABULARY, "suspect").search(test.function.source)
-        markers = test.markers if suspect else test.declared
-        if test.hidden or not (suspect or markers):
+        if test.hidden:
             return
+        markers = test.markers
         placeholder = not test.assertions and not test.behaviour.calls
         markers = [each for each in markers if each.kind == "focus" or not placeholder]
         yield from self._markers(test, [], markers, is_new=True)
@@ -343,9 +351,9 @@ class Comparison:
             if (
                 after
                 and self._may_differ(helper, after)
-                and (old.language != "rust" or "assert" in helper.name)
+                and (not old.language.tests_beside_code or "assert" in helper.name)
             ):
-                called = any(helper.name in test.function.source for test in old.tests)
+                called = any(helper.name in test.function.mentions for test in old.tests)
                 if (helper.assertions and not called) or "params=" in helper.header:
                     yield from self._bodies(helper, after)
                 if not called and (not old.tests or "fixture" in helper.header):

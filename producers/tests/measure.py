@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from tallygate.analysis.roles import Roles, is_code, presumed_role
+from tallygate.analysis.sameness import is_same_code
+from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import digest_of
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
-from tallygate.core.syntax import language_of
 from tallygate.core.text import counted
 from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
@@ -32,12 +33,14 @@ def measure(change: Change) -> FactReport:
     for file in change.files:
         is_test = _read_tests(change, file, roles, before, after, report)
         role = roles.of(file.path, partial(change.new_bytes, file))
-        if role in ("source", "upkeep") and (not is_test or file.path.endswith(".rs")):
+        language = language_of(file.path)
+        is_mixed = language is not None and language.tests_beside_code
+        if role in ("source", "upkeep") and (not is_test or is_mixed):
             code.append(file)
     moves = {f.old_path: f.new_path for f in change.files if f.old_path and f.new_path}
     subjects = Subjects(change, code)
     configuration = Configuration(change)
-    code_changed = bool(code) or any(
+    code_changed = not all(_is_only_restyled(change, file) for file in code) or any(
         presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
     )
     comparison = Comparison(
@@ -68,6 +71,11 @@ def measure(change: Change) -> FactReport:
         reason = "the change touches no test, test configuration or code"
         report.not_applicable.append(Gap(_KIND, reason, "no-tests"))
     return report
+
+
+def _is_only_restyled(change: Change, file: ChangedFile) -> bool:
+    is_in_place = file.old_path == file.new_path
+    return is_in_place and is_same_code(file.path, change.old_bytes(file), change.new_bytes(file))
 
 
 def _read_tests(

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tallygate.analysis.lexer import without_comments
 from tallygate.analysis.roles import Roles
+from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
-from tallygate.core.syntax import Source, language_of, parse
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side
@@ -96,7 +97,10 @@ def _is_written_as(source: Source, offset: int, wanted: str) -> bool:
 
 def _dropped_modules(change: Change, file: ChangedFile) -> Iterator[Observation]:
     """Rust compiles a file of tests only while a `mod` line names it."""
-    old, new = decode(change.old_bytes(file)), decode(change.new_bytes(file))
+    old, new = (
+        without_comments(file.path, decode(data))
+        for data in (change.old_bytes(file), change.new_bytes(file))
+    )
     for found in _MODULE.finditer(old):
         name = found[1]
         if name not in _MODULE.findall(new) and any(

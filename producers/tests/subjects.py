@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from tallygate.analysis.lexer import without_comments
+from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import presumed_role
+from tallygate.analysis.syntax import language_of, parse
+from tallygate.analysis.terms import Definition, Term, literals, names
 from tallygate.core.change import Change, ChangedFile
-from tallygate.core.syntax import language_of, parse
 from tallygate.core.text import decode
 from tallygate.producers.tests.suites import Test
-from tallygate.producers.tests.suites.lowering import lower
-from tallygate.producers.tests.suites.terms import Definition, Term, literals, names
 
 _DECLARATION = re.compile(
     r"\b(?:struct|enum|trait|interface|type|record)\s+([A-Z]\w+)|\bexports\.(\w+)\s*="
@@ -74,7 +75,7 @@ class Subjects:
                     file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem,
                     "",
                 )
-                for found in _DECLARATION.finditer(source.data.decode()):
+                for found in _DECLARATION.finditer(without_comments(path, source.data.decode())):
                     yield found[1] or found[2], ""
                 yield from _declared(lower(source))
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.roles import (
     Roles,
     declares_tests,
@@ -11,9 +12,9 @@ from tallygate.analysis.roles import (
     is_test_data,
     presumed_role,
 )
+from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile, Hunk
 from tallygate.core.facts import NEW_FILE, Gap
-from tallygate.core.syntax import language_of, parse
 from tallygate.producers.tests.sides import reach
 from tallygate.producers.tests.suites import Suite
 
@@ -36,9 +37,10 @@ def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap |
 
 
 def _holds_tests(path: str, data: bytes, roles: Roles) -> bool:
-    if not is_code(path) or (language_of(path) and not path.endswith(".zig")):
+    language = language_of(path)
+    if not is_code(path) or conventions_of(language):
         return False
-    if path.endswith(".zig") or presumed_role(path) != "test":
+    if (language and language.tests_beside_code) or presumed_role(path) != "test":
         # Some languages keep their tests beside the code, under any name.
         return presumed_role(path) == "source" and declares_tests(data)
     if declares_tests(data):
@@ -85,18 +87,19 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
         known = Counter(error.text for error in old.errors) if old else Counter()
         fresh = Counter(error.text for error in new.errors) - known
         if lines := [error.line for error in new.errors if error.text in fresh]:
-            return f"line {lines[0]} does not parse as {new.language}"
+            return f"line {lines[0]} does not parse as {new.language.family}"
     for hunk in hunks:
         for suite, changed in ((old, hunk.deleted), (new, hunk.added)):
             if suite and (line := _error_that_hides(suite, changed)):
-                return f"line {line} does not parse as {suite.language}, which hides this change"
+                family = suite.language.family
+                return f"line {line} does not parse as {family}, which hides this change"
     return ""
 
 
 def _error_that_hides(suite: Suite, changed: range) -> int | None:
     """After an error the parser may take anything for anything, until it finds a function."""
     functions = [
-        range(each.line, each.function.line + each.function.source.count("\n") + 1)
+        range(each.line, each.function.end_line + 1)
         for each in (*suite.tests, *suite.helpers)
         # A `return` that the error moved out of its function seems to hide the tests after it.
         if not each.hidden

@@ -47,7 +47,7 @@ def test_bad_input_gets_one_line(project, arguments, code, says):
     assert result.code == code
     assert len(result.err.splitlines()) == 1
     assert says in result.err
-    assert (project.root / "facts/mine.json").exists()
+    assert (project.root / "report.md").exists()
 
 
 @pytest.mark.parametrize("name", commands())

@@ -9,7 +9,7 @@ import pytest
 
 from support import tallygate
 from tallygate.core.errors import explain
-from tallygate.core.nesting import DEEPEST, load_toml, load_yaml
+from tallygate.core.formats import DEEPEST, load_toml, load_yaml
 
 MIB = 2**20
 CHECK = "check --base HEAD~1"

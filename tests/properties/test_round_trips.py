@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from tallygate.analysis.lexer import code_lines
-from tallygate.core.nesting import load_yaml
-from tallygate.flow.patches import parse_patch
+from tallygate.core.formats import load_yaml
+from tallygate.harness.patches import parse_patch
 from tallygate.producers.claims.running.commands import words_of
 from tallygate.producers.coverage.readers import read_coverage
 from tallygate.producers.tests.config.documents import load

@@ -4,7 +4,7 @@ import pytest
 
 from support import tallygate
 from tallygate.producers.arch import checkers
-from tallygate.producers.programs import Reported
+from tallygate.runner.programs import Reported
 
 CONTRACT = """\
 [tool.importlinter]

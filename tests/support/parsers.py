@@ -17,17 +17,18 @@ from tallygate.core.documents import canonical
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Gap
 from tallygate.core.files import Folder
+from tallygate.core.formats import FormatError
 from tallygate.core.policy import Policy
 from tallygate.core.secrets import redact
-from tallygate.core.text import decode, with_line_feeds
-from tallygate.flow.patches import parse_patch
+from tallygate.core.text import as_git_numbers_it, decode, with_line_feeds
 from tallygate.harness.changelog import releases_in
+from tallygate.harness.patches import parse_patch
 from tallygate.producers.advisories.ranges import Unordered, covers
 from tallygate.producers.advisories.records import read_advisories
 from tallygate.producers.approvals.record import read_approval, signature_holds
 from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running import commands
-from tallygate.producers.conform.documents import Unreadable, read_document
+from tallygate.producers.conform.documents import read_document
 from tallygate.producers.coverage.readers import read_coverage
 from tallygate.producers.deps.formats import format_of
 from tallygate.producers.deps.lockfiles import read_lockfile
@@ -39,13 +40,13 @@ from tallygate.producers.scan.sarif import read_sarif
 from tallygate.producers.tests.config import documents, scripts
 from tallygate.producers.tests.config.commands import Step
 from tallygate.producers.tests.suites.reading import read_suite
+from tallygate.runner.npm import command_of
+from tallygate.runner.results import read_results
 from tallygate.search.matching.matcher import Matcher
 from tallygate.search.query import Query
 from tallygate.workflow.sheet import read_sheet
 from tallygate.write.proposal import edits_of
 from tallygate.write.receipts import Signed
-from tallygate.write.trial.npm import command_of
-from tallygate.write.trial.results import read_results
 
 
 @cache
@@ -150,7 +151,7 @@ def _ci_script(file: Path) -> object:
 
 
 def _source_lines(file: Path) -> object:
-    text = lexer.source_text(file.read_bytes())
+    text = as_git_numbers_it(file.read_bytes())
     code = lexer.code_lines(file.name, text)
     tokens = lexer.tokens_of(code)
     assert not text or len(code) == len(lexer.lines_of(text)) == len(tokens)
@@ -164,7 +165,7 @@ def _test_results(file: Path) -> object:
 
 
 def _agent_configuration(file: Path) -> object:
-    with _refusing(Unreadable):
+    with _refusing(FormatError):
         return read_document(file.name, _text(file)).data
 
 

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from support.writing import CALC, TAP_PROJECT, apply, outcome, swap
+from tallygate.runner import npm
+from tallygate.runner.results import read_results
 from tallygate.write.refusal import Refusal
-from tallygate.write.trial import npm
 from tallygate.write.trial.compare import Observed, judge_tests
-from tallygate.write.trial.results import read_results
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider -p no:xdist"
 TABLE = """\

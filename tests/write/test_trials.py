@@ -12,8 +12,8 @@ import pytest
 from support import GUARDED, UNGUARDED, tallygate
 from support.sandbox import needs_sandbox
 from support.writing import CALC, TAP_PROJECT, apply, outcome, swap, tree_of, whole
-from tallygate.write.trial import npm
-from tallygate.write.trial.results import read_results
+from tallygate.runner import npm
+from tallygate.runner.results import read_results
 
 TAP = "sh run.sh"
 BREAK, HARMLESS = swap("calc.py", "a + b", "a * b"), swap("calc.py", "def sub", "def minus")
@@ -287,9 +287,7 @@ def test_a_person_can_let_a_test_go(calc):
 @needs_sandbox
 def test_a_weakened_test_is_refused_and_one_approval_covers_a_skip(project):
     test = "import pytest\n\n\ndef test_add():\n    assert add(1, 2) == 3\n"
-    runner = (
-        'echo 1..2; echo ok 1; echo "ok 2 - m::test_add $(grep -q skip test_a.py && echo \\# SKIP)"'
-    )
+    runner = 'echo 1..2; echo ok 1; echo "ok 2 - test_a::test_add $(grep -q skip test_a.py && echo \\# SKIP)"'
     project.commit("Start", {"test_a.py": test})
     assert tallygate("init", "--no-passphrase").code == 0
     project.commit("Adopt")

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.syntax import Source, parse
 from tallygate.core.errors import CannotMeasure
-from tallygate.core.syntax import Source, parse
-from tallygate.core.syntax.functions import Function, functions_in
 from tallygate.core.text import clip
 from tallygate.producers.claims import phrases
 from tallygate.producers.claims.checks.absence import Found, is_cited, listed, unsearched

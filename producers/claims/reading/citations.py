@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tallygate.analysis.syntax import LANGUAGES
 from tallygate.producers.claims.model import Citation
 
 CJK = "\u3400-\u9fff"
 
-_EXTENSIONS = (
-    "py|pyi|js|jsx|mjs|cjs|ts|tsx|vue|svelte|go|rs|java|kt|scala|cs|c|h|cc|cpp|hpp|rb|php|swift|zig"
-    "|ex|lua|pl|sh|sql|tf"
-)
+_UNPARSED = "vue|svelte|kt|scala|c|h|cc|cpp|hpp|rb|php|swift|ex|lua|pl|sh|sql|tf"
+_EXTENSIONS = "|".join([*(each[1:] for one in LANGUAGES for each in one.suffixes), _UNPARSED])
 SOURCE_FILE = re.compile(rf"\.(?:{_EXTENSIONS})$")
 PROJECT_FILE = re.compile(
     rf"\.(?:{_EXTENSIONS}|json|toml|ya?ml|xml|html|txt|lock|mod|cfg|conf|ini|md)$"

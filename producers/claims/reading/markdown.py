@@ -209,7 +209,6 @@ class _Reader:
         claim.conclusion = claim.conclusion or verdict
 
     def _add_field(self, draft: _Draft, label: str, value: str) -> None:
-        claim = draft.claim
         draft.open = None
         values = lines.codes_in(value)
         if label in _TAKES_A_BLOCK:
@@ -217,24 +216,35 @@ class _Reader:
             if label == "expect" and not values[0]:
                 values = [self._plain_line()]
             value = values[0]
-            claim.surplus += values[1:] if label in ("reproduce", "control") else []
-        if label in ("reproduce", "control", "dependency", "absent") and lines.is_placeholder(
-            value
-        ):
-            value = ""
+            draft.claim.surplus += values[1:] if label in ("reproduce", "control") else []
+        may_be_none = label in ("reproduce", "control", "dependency", "absent")
+        value = "" if may_be_none and lines.is_placeholder(value) else value
         if label in ("evidence", "location"):
-            is_citation = label == "evidence" or (
-                PROJECT_FILE.search(value.rstrip("`")) and " " not in value
-            )
-            cited = evidence_in(value) if is_citation else locations_in(value)
-            claim.evidence += cited
-            claim.prose += [value] if value else []
-            draft.cited = cited or draft.cited
-            draft.open = None if value else "evidence"
-            if cited:
-                trailing = _TRAILING_CODE.search(value)
-                self._imply_quote(draft, trailing[1] if trailing else self._code_shown())
-        elif label == "quote":
+            self._add_citations(draft, label, value)
+        elif label == "verdict":
+            self._add_verdict(draft, value)
+            draft.open = None if value else label
+        elif label == "advice":
+            draft.open = label
+        else:
+            self._add_value(draft, label, value, values)
+        draft.has_fields |= label not in ("verdict", "advice")
+
+    def _add_citations(self, draft: _Draft, label: str, value: str) -> None:
+        names_a_file = PROJECT_FILE.search(value.rstrip("`")) and " " not in value
+        cited = evidence_in(value) if label == "evidence" or names_a_file else locations_in(value)
+        draft.claim.evidence += cited
+        draft.claim.prose += [value] if value else []
+        draft.cited = cited or draft.cited
+        draft.open = None if value else "evidence"
+        if cited:
+            trailing = _TRAILING_CODE.search(value)
+            self._imply_quote(draft, trailing[1] if trailing else self._code_shown())
+
+    def _add_value(self, draft: _Draft, label: str, value: str, values: list[str]) -> None:
+        """`values` are the pieces of code in the field, or its block."""
+        claim = draft.claim
+        if label == "quote":
             claim.quotes += [Quote(each, draft.cited or draft.cited_by_gates) for each in values]
             draft.cited, draft.cited_by_gates = [], []
         elif label == "script":
@@ -246,17 +256,11 @@ class _Reader:
             claim.dependencies += [value] if value else []
         elif label == "absent":
             claim.absent += [value] if value else []
-        elif label == "verdict":
-            self._add_verdict(draft, value)
-            draft.open = None if value else label
-        elif label == "advice":
-            draft.open = label
         elif not getattr(claim, label):
             setattr(claim, label, value)
             draft.open = label if label == "impact" else None
         elif label in ("reproduce", "control") and value not in ("", getattr(claim, label)):
             claim.surplus.append(value)
-        draft.has_fields |= label not in ("verdict", "advice")
 
     def _next_text(self) -> int:
         position = self.position

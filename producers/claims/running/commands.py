@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", re.DOTALL)
-_SHELL_SYNTAX = re.compile(r"[|;&<>`\n]+|\$\(")
+from tallygate.analysis.shell import shell_syntax_in
 
 
 class NotRun(Exception):
@@ -23,8 +22,8 @@ def words_of(command: str) -> list[str]:
         words = shlex.split(command)
     except ValueError as error:
         raise NotRun("unparseable", f"cannot be split into words ({error})".lower()) from error
-    if found := _SHELL_SYNTAX.search(_QUOTED.sub("", command)):
-        raise NotRun("unparseable", f"needs a shell for {found[0]!r}, and there is none")
+    if needed := shell_syntax_in(command):
+        raise NotRun("unparseable", f"needs a shell for {needed!r}, and there is none")
     if not words or re.search("[\0\ud800-\udfff]", command):
         raise NotRun("unparseable", "is not a command")
     return words

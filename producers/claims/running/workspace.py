@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from tallygate.core.errors import TallygateError
-from tallygate.core.git import Repo, isolated_environment, run_git
-from tallygate.core.sandbox import Limits, Run, Sandbox
+from tallygate.core.git import Repo, run_git
+from tallygate.core.sandbox import Limits, Run
 from tallygate.core.sandbox.layers import Files
 from tallygate.core.sandbox.process import supervise
 from tallygate.core.snapshot import uncommitted_change
@@ -17,6 +17,8 @@ from tallygate.producers.claims.running.git import GitQuery
 from tallygate.producers.claims.running.own import OwnQuery
 from tallygate.producers.claims.running.search import Searches
 from tallygate.producers.claims.subject import Subject
+from tallygate.runner.checkout import Borrower
+from tallygate.runner.setup import Setup
 from tallygate.search.query import Query
 
 _OUTPUT_BYTES = 16 << 20
@@ -47,7 +49,8 @@ class Workspace:
         return supervise(
             ["git", "--no-pager", *arguments],
             cwd=empty / self.subject.prefix,
-            env=self._git_environment(empty) | {"GIT_LITERAL_PATHSPECS": "0", "LC_ALL": "C.UTF-8"},
+            env=self._borrower.environment(empty)
+            | {"GIT_LITERAL_PATHSPECS": "0", "LC_ALL": "C.UTF-8"},
             limits=Limits(self.seconds, output_bytes=_OUTPUT_BYTES),
         )
 
@@ -79,22 +82,18 @@ class Workspace:
         return Searches(self.subject)
 
     def foreign(self, words: list[str], files: Files) -> Run:
-        return Sandbox(
-            self.folder,
-            at=self.subject.root,
-            files=files,
-            read_only=self.read_only,
-            limits=Limits(self.seconds, output_bytes=_OUTPUT_BYTES),
-            isolated=self.isolated,
-        ).run(["env", *words] if "=" in words[0] else words)
+        limits = Limits(self.seconds, output_bytes=_OUTPUT_BYTES)
+        setup = Setup(self.subject.root, self.read_only, limits, self.isolated)
+        sandbox = setup.sandbox(self.folder, words, files=files)
+        return sandbox.run(["env", *words] if "=" in words[0] else words)
 
     @cached_property
     def folder(self) -> Path:
         """The subject's own, or a checkout of the audited commit."""
         if self.subject.is_folder:
             return self.subject.root
-        checkout = self._git_dir.parent
-        self._run_git("read-tree", "--reset", "-u", "HEAD", tree=checkout)
+        checkout = self._borrower.folder.parent
+        self._borrower.write_files(checkout)
         return checkout
 
     @property
@@ -104,28 +103,13 @@ class Workspace:
         return self.subject.repo
 
     @cached_property
-    def _git_dir(self) -> Path:
-        """Borrows the objects, and has copies of the branches and tags."""
-        repo, folder = self._repo, self.scratch / "checkout/.git"
-        (folder / "objects/info").mkdir(parents=True)
-        (folder / "refs").mkdir()
-        (folder / "objects/info/alternates").write_bytes(os.fsencode(repo.scratch / "objects"))
-        (folder / "HEAD").write_text(f"{self.subject.head}\n")
-        (folder / "config").write_text("[core]\nquotePath = false\n")
-        kinds = ("refs/heads", "refs/tags", "refs/remotes")
-        listing = repo.ask("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
-        (folder / "packed-refs").write_bytes(listing)
-        if repo.shallow:
-            (folder / "shallow").write_bytes((repo.scratch / "shallow").read_bytes())
-        return folder
+    def _borrower(self) -> Borrower:
+        return Borrower.of(
+            self._repo, str(self.subject.head), self.scratch / "checkout/.git", refs=True
+        )
 
-    def _git_environment(self, tree: Path) -> dict[str, str]:
-        return isolated_environment() | {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(tree)}
-
-    def _run_git(self, *arguments: str, tree: Path | None = None, stdin: bytes = b"") -> str:
-        tree = tree or self.scratch
-        env = self._git_environment(tree)
-        return run_git(*arguments, cwd=tree, env=env, stdin=stdin).decode().strip()
+    def _run_git(self, *arguments: str, stdin: bytes = b"") -> None:
+        self._borrower.git(*arguments, tree=self.scratch, stdin=stdin)
 
     @cached_property
     def _work(self) -> str:
@@ -139,6 +123,6 @@ class Workspace:
         untracked = repo.ask("ls-files", "-z", "--others", "--exclude-standard")
         self._run_git("update-index", "--force-remove", "-z", "--stdin", stdin=untracked)
         objects = {"GIT_OBJECT_DIRECTORY": str(repo.scratch / "objects")}
-        env = self._git_environment(self.scratch) | objects
+        env = self._borrower.environment(self.scratch) | objects
         tree = run_git("write-tree", cwd=self.scratch, env=env).decode().strip()
         return repo.scratch_commit(tree, self.subject.head)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tallygate.core.documents import Json
-from tallygate.core.nesting import yaml_events
+from tallygate.core.formats import Table, load_yaml
 from tallygate.core.text import split_lines
 from tallygate.producers.deps.model import JSON_OBJECT_KEY, LineFinder, Listing, Pin, Unreadable
 
@@ -68,42 +68,29 @@ class _Block:
     fields: dict[str, str] = field(default_factory=dict)
 
 
-def _yaml_blocks(text: str, under: tuple[str, ...]) -> tuple[set[str], list[_Block]]:
+def _yaml_blocks(text: str, under: str = "") -> tuple[set[str], list[_Block]]:
     """The top-level keys, and each mapping directly below `under` with its plain fields."""
-    import yaml
-
-    top: set[str] = set()
-    blocks: list[_Block] = []
-    # For each open collection, the key whose value is being read; "" in a sequence.
-    keys: list[str | None] = []
     try:
-        for event in yaml_events(text):
-            if isinstance(event, yaml.CollectionStartEvent):
-                keys.append(None if isinstance(event, yaml.MappingStartEvent) else "")
-                continue
-            if isinstance(event, yaml.CollectionEndEvent):
-                keys.pop()
-            elif not isinstance(event, yaml.NodeEvent) or not keys:
-                continue
-            elif isinstance(event, yaml.ScalarEvent):
-                inside = tuple(keys[: len(under)]) == under
-                if keys[-1] is None:
-                    keys[-1] = event.value or " "
-                    top.update([event.value] if len(keys) == 1 else [])
-                    if inside and len(keys) == len(under) + 1 and event.start_mark:
-                        blocks.append(_Block(event.value, event.start_mark.line + 1))
-                    continue
-                if inside and len(keys) == len(under) + 2 and blocks:
-                    blocks[-1].fields[keys[-1]] = event.value
-            if keys and keys[-1]:
-                keys[-1] = None
+        documents = [each for each in load_yaml(text) if isinstance(each, Table)]
     except ValueError as error:
         raise Unreadable(f"it is not valid YAML ({error})") from error
-    return top, blocks
+    holders = [each.get(under) if under else each for each in documents]
+    blocks = [
+        _Block(key, holder.lines[key], _plain_fields(value))
+        for holder in holders
+        if isinstance(holder, Table)
+        for key, value in holder.items()
+    ]
+    return {key for each in documents for key in each}, blocks
+
+
+def _plain_fields(value: object) -> dict[str, str]:
+    fields = value.items() if isinstance(value, dict) else ()
+    return {name: text for name, text in fields if isinstance(text, str)}
 
 
 def read_pnpm(text: str) -> Listing:
-    top, blocks = _yaml_blocks(text, ("packages",))
+    top, blocks = _yaml_blocks(text, "packages")
     if "lockfileVersion" not in top:
         raise Unreadable("it has no lockfileVersion")
     pins = []
@@ -163,7 +150,7 @@ def _yarn_names(selector: str) -> tuple[str, str]:
 
 def _read_berry(text: str) -> Listing:
     pins = []
-    for block in _yaml_blocks(text, ())[1]:
+    for block in _yaml_blocks(text)[1]:
         if block.key != "__metadata":
             name, source = _split(block.fields["resolution"])
             if source != "workspace:.":

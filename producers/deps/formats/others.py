@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from tallygate.core.documents import Json
-from tallygate.core.nesting import load_toml
+from tallygate.core.formats import load_toml
 from tallygate.core.text import split_lines
 from tallygate.producers.deps.model import JSON_OBJECT_KEY, LineFinder, Listing, Pin, Unreadable
 

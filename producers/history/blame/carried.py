@@ -6,6 +6,7 @@ from itertools import accumulate
 from posixpath import splitext
 
 from tallygate.analysis.lexer import QUOTES
+from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Hunk
 from tallygate.producers.history.blame.objects import Objects, Version
 
@@ -57,7 +58,8 @@ class Carried:
         self, parent: str, commit: str, suffix: str
     ) -> dict[bytes, tuple[Version, int]]:
         left: dict[bytes, tuple[Version, int]] = {}
-        kin = (suffix, *((".js", ".jsx") if suffix in (".ts", ".tsx", ".mjs") else ()))
+        language = language_of(f"file{suffix}")
+        kin = (suffix, *(language.ported_from if language else ()))
         for file in self.objects.changes(parent, commit):
             if file.old_id and file.path.endswith(kin) and self.objects.role(file) == "source":
                 old = Version(parent, file.path, file.old_id)

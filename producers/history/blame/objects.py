@@ -125,7 +125,7 @@ class Objects:
 
 
 @contextmanager
-def at_full_speed() -> Iterator[None]:
+def without_hash_checks() -> Iterator[None]:
     """Without hashing each object that is read, which `git blame` does not do either, and
     without the collector going over millions of short-lived values."""
     from tallygate.core.libgit2 import pygit2

@@ -42,15 +42,15 @@ class Classifier:
         self.objects = objects
         self.merges = Merges(objects, tips)
         self.named = NamedFixes(objects, advisories)
-        self._studies: dict[str, Study] = {}
+        self._studies: dict[str, CommitAnalysis] = {}
 
-    def study(self, commit: str) -> "Study":
+    def study(self, commit: str) -> "CommitAnalysis":
         if commit not in self._studies:
-            self._studies[commit] = Study(self, commit)
+            self._studies[commit] = CommitAnalysis(self, commit)
         return self._studies[commit]
 
 
-class Study:
+class CommitAnalysis:
     """One commit. Its diff is read only when the answer depends on it."""
 
     def __init__(self, classifier: Classifier, commit: str) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from tallygate.analysis.lexer import code_lines, source_text, squeeze
+from tallygate.analysis.lexer import code_lines, squeeze
 from tallygate.core.change import ChangedFile, Hunk, is_binary
+from tallygate.core.text import as_git_numbers_it
 from tallygate.producers.history.blame.objects import Objects
 from tallygate.producers.history.guards.shapes import is_substantive, shapes_of
 
@@ -23,7 +24,7 @@ class FilePatch:
 
     def _text(self, blob: str | None) -> str:
         data = self._objects.blob(blob) if blob else b""
-        return "" if is_binary(data) else source_text(data)
+        return "" if is_binary(data) else as_git_numbers_it(data)
 
     @cached_property
     def hunks(self) -> list[Hunk]:

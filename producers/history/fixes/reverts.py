@@ -7,7 +7,7 @@ from tallygate.analysis.lexer import squeeze
 from tallygate.producers.history.edits import EditedLine, Edits
 from tallygate.producers.history.facts import Undone
 from tallygate.producers.history.fixes.patch import SWEEPING, Patch
-from tallygate.producers.history.guards.rewritten import telling_tokens
+from tallygate.producers.history.guards.rewritten import meaningful_tokens
 from tallygate.producers.history.guards.shapes import is_substantive
 
 _MOST = 0.75
@@ -21,7 +21,7 @@ def _is_gone(line: EditedLine) -> bool:
     return line.fate not in ("moved", "reformatted") and _is_code(line)
 
 
-class Undoing:
+class Reverts:
     def __init__(self, edits: Edits) -> None:
         self.edits = edits
 
@@ -51,7 +51,7 @@ class Undoing:
     @cached_property
     def _new_tokens(self) -> set[str]:
         lines = (line for line in self.edits.added if _is_code(line) and not line.counterpart)
-        return {token for line in lines for token in telling_tokens(line.code.bare(line.number))}
+        return {token for line in lines for token in meaningful_tokens(line.code.bare(line.number))}
 
     def mark_taken_back(self, patch: Patch, lines: list[EditedLine]) -> None:
         """Notes on each rewritten line which of its dropped tokens were the point of the fix.
@@ -64,12 +64,12 @@ class Undoing:
         brought = Counter[str]()
         for file in patch.sources.values():
             for code in file.added.values():
-                brought.update(telling_tokens(code))
+                brought.update(meaningful_tokens(code))
             for code in file.removed.values():
-                brought.subtract(telling_tokens(code))
+                brought.subtract(meaningful_tokens(code))
         for line in lines:
             now = line.counterpart or line
-            was, left = (telling_tokens(each.code.bare(each.number)) for each in (line, now))
+            was, left = (meaningful_tokens(each.code.bare(each.number)) for each in (line, now))
             dropped = (token[1:] for token in line.altered if token[0] == "-")
             line.taken_back = tuple(
                 token

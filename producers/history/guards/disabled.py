@@ -5,15 +5,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+from tallygate.analysis.functions import Function
 from tallygate.analysis.lexer import STRING, indent_of, squeeze
 from tallygate.core.change import Hunk
-from tallygate.core.syntax import Function
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, with_shapes
 from tallygate.producers.history.facts import Fate
 from tallygate.producers.history.guards.exits import EXIT, skipped_by, unreachable
 from tallygate.producers.history.guards.shapes import shapes_of
-from tallygate.producers.history.guards.weakened import outvoted, overtaken, rebound
+from tallygate.producers.history.guards.weakened import (
+    call_moved_before_check,
+    guards_with_new_operand,
+    uses_of_rebound_names,
+)
 
 _BLOCK_QUOTE = re.compile(r"/\*|\*/|<!--|\{#|'{3}|\"{3}|^=begin")
 _BRANCH = re.compile(r"\b(?:if|elif|unless|else|while|for|try|with)\b")
@@ -21,9 +25,6 @@ _OPEN_BRANCH = re.compile(r"\s*(?:#\s*)?(?:if|ifdef|unless|while)\b(?!.*[;}]\s*$
 _CONSTANT = re.compile(r"(?i)\b(?:false|true|0|1|none|null)\b|\[\]")
 _CLOSING = re.compile(r"\s*(?:\}|end\b|fi\b|#\s*endif)")
 _DEFINITION = re.compile(r"\b(?:def|function)\s+(\w+)")
-_NEVER = re.compile(
-    r"(?i)(?:.*(?:&&|and))?(?:false|0|none|null|!true|!1|nottrue|\[\])(?:(?:&&|and).*)?"
-)
 _ARGUMENT = re.compile(r"[(,]\s*([a-z_]\w*)(?=\s*[,)])")
 _CONTEXTS = {"self", "cls", "this", "request", "req", "res", "ctx", "context", "true", "false"}
 _FARTHEST_MOVE = 40
@@ -129,8 +130,8 @@ def new_condition(was: list[str], now: list[str], code: Code, number: int) -> st
     is_value = new == ["try"] and _VALUE.match(code.bare(number))
     if is_value and not _VALIDATING.search(code.bare(number)):
         return ""
-    telling = new if len(now) > len(was) else [each for each in new if _NEVER.fullmatch(each)]
-    return f"it now depends on `{telling[0][:80]}`" if telling else ""
+    causes = new if len(now) > len(was) else list(filter(code.never_holds, new))
+    return f"it now depends on `{causes[0][:80]}`" if causes else ""
 
 
 def _redefined(edit: Edit, added: list[int], _kept: _Kept) -> _Found:
@@ -173,8 +174,10 @@ def _own_lines(function: Function, other: Function) -> Iterator[int]:
 
 
 def _undermined(edit: Edit, _added: list[int], _kept: _Kept) -> _Found:
-    yield from ((number, "disabled", cause) for number, cause in outvoted(edit))
-    yield from ((n, "disabled", cause) for n, cause in rebound(edit) if _guards(edit, n))
+    yield from ((number, "disabled", cause) for number, cause in guards_with_new_operand(edit))
+    yield from (
+        (n, "disabled", cause) for n, cause in uses_of_rebound_names(edit) if _guards(edit, n)
+    )
 
 
 def _passed(edit: Edit, _added: list[int], kept: _Kept) -> _Found:
@@ -187,7 +190,7 @@ def _passed(edit: Edit, _added: list[int], kept: _Kept) -> _Found:
             if source and source.added.start - hunk.added.stop <= _FARTHEST_MOVE:
                 passed.update(range(hunk.added.stop, source.added.start))
     for number in shapes_of(edit.new.bare_lines, passed & kept.keys()):
-        if cause := overtaken(edit, kept[number][0], number):
+        if cause := call_moved_before_check(edit, kept[number][0], number):
             yield number, "disabled", cause
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
-from tallygate.analysis.lexer import indent_of, squeeze
-from tallygate.core.syntax import Source
+from tallygate.analysis.conditions import truth
+from tallygate.analysis.lexer import indent_of
+from tallygate.analysis.lowering import lower
+from tallygate.analysis.syntax import Source
 from tallygate.producers.history.code import Code
 
 if TYPE_CHECKING:
@@ -14,9 +16,6 @@ if TYPE_CHECKING:
 
 EXIT = re.compile(r"\b(return|continue|break)\b")
 
-_ALWAYS = re.compile(
-    r"(?i)(?:.*(?:\|\||or))?(?:true|1|!false|!0|notfalse|1===?1)(?:(?:\|\||or).*)?"
-)
 _BLOCKS = {"block", "statement_block", "statement_list", "module", "program", "switch_case"}
 _FUNCTION = re.compile(r"function|lambda|method|closure|func_literal|constructor|accessor")
 _LOOP = re.compile(r"(for|foreach|for_in|while|do|loop|switch)_(statement|expression)")
@@ -77,7 +76,7 @@ def _passes_through(source: Source, parent: "Node", node: "Node") -> bool:
     condition = parent.child_by_field_name("condition")
     if not condition or node != parent.child_by_field_name("consequence"):
         return False
-    return bool(_ALWAYS.fullmatch(re.sub(r"[()]", "", squeeze(source.text(condition)))))
+    return truth(lower(source, condition)) is True
 
 
 def _by_indentation(code: Code, number: int) -> Iterator[Skipped]:

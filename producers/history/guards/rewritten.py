@@ -11,14 +11,15 @@ from tallygate.producers.history.edits import Edit, EditedLine, Edits
 from tallygate.producers.history.guards.disabled import new_condition
 from tallygate.producers.history.guards.exits import unreachable
 from tallygate.producers.history.guards.shapes import shapes_of
-from tallygate.producers.history.guards.weakened import overtaken
+from tallygate.producers.history.guards.weakened import call_moved_before_check
 
 _TOKEN = re.compile(rf"{STRING}|\.?\w+\(?|[=!<>]=+|&&|\|\||=>|->|\S")
 _SENTENCE = re.compile(r"[\"'].*[A-Za-z]{2},? [A-Za-z]+ |[\"'][A-Z][a-z]+ [a-z]")
 _EXCEPTION = re.compile(r"\b(raise|throw)\s+(?:new\s+)?[\w.]+")
 _RAISES = re.compile(r"\s*(?:raise|throw)\s+\w(?!.* (?:if|unless) )")
 _DEFINES = re.compile(r"\b(?:def|function|func|fn)\s+(\w+)")
-_PINNED = re.compile(r"(\buses: *[\w./-]+)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
+# Anything that is pinned as `name@version`, such as a package, an image or an action.
+_PINNED = re.compile(r"(?<![\w./-])([\w./-]++)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
 _NAME = re.compile(r"[a-z_]\w*")
 _SYNONYMS = {"===": "==", "!==": "!=", "and": "&&", "or": "||", "not": "!"}
 _LOGIC = {"&&", "||", "!", "if", "true", "false", "True", "False"}
@@ -41,11 +42,14 @@ _MOST_CANDIDATES = 60
 
 
 def _tokens(line: EditedLine) -> Counter[str]:
-    return telling_tokens(line.code.bare(line.number))
+    return meaningful_tokens(line.code.bare(line.number))
 
 
-def telling_tokens(code: str) -> Counter[str]:
-    """Without punctuation, the wording of errors, and which version an action is at."""
+def meaningful_tokens(code: str) -> Counter[str]:
+    """The tokens that decide what a line does.
+
+    Punctuation, the wording of an error and the number of a pinned version are left out.
+    """
     code = _EXCEPTION.sub(r"\1 ", code[:_LONGEST_LINE])
     code = _PINNED.sub(lambda pin: f"{pin[1]}@{'digest' if pin[2] else 'tag'}", code)
     found = (token.replace("'", '"') for token in _TOKEN.findall(code))
@@ -114,7 +118,9 @@ class _Rewrites:
             was, now = line.code.conditions(line.number), twin.code.conditions(twin.number)
             if line.tokens == twin.tokens:
                 line.cause = new_condition(was, now, twin.code, twin.number)
-                line.cause = line.cause or overtaken(self.edit, line.number, twin.number)
+                line.cause = line.cause or call_moved_before_check(
+                    self.edit, line.number, twin.number
+                )
             if twin.number in unreachable(twin.code) and line.number not in unreachable(line.code):
                 line.cause = "it can no longer be reached"
             line.fate = "disabled" if line.cause else "rewritten"

@@ -27,8 +27,11 @@ _LONGEST_LINE = 500
 _REACH = 200
 
 
-def outvoted(edit: Edit) -> Iterator[tuple[int, str]]:
-    """Lines of a condition that gains an operand on a line of its own, and why each is lost."""
+def guards_with_new_operand(edit: Edit) -> Iterator[tuple[int, str]]:
+    """Finds the lines of guards that reject less because their condition gains a line.
+
+    `if not allowed:` becoming `if not allowed and strict:` is one. Each comes with its cause.
+    """
     for hunk in edit.hunks:
         for number in hunk.added:
             code = edit.new.bare(number)[:_LONGEST_LINE].rstrip()
@@ -57,7 +60,7 @@ def _is_negated(code: Code, opening: range) -> bool:
     return sum(open_brackets) % 2 == 1
 
 
-def rebound(edit: Edit) -> Iterator[tuple[int, str]]:
+def uses_of_rebound_names(edit: Edit) -> Iterator[tuple[int, str]]:
     """Lines that use a name to which the change gives a constant or a function of its own."""
     for hunk in (hunk for hunk in edit.hunks if not hunk.deleted):
         for number in hunk.added:
@@ -105,7 +108,7 @@ def _closes(line: str, depth: int) -> bool:
     return bool(line.strip()) and indent_of(line) <= depth
 
 
-def overtaken(edit: Edit, before: int, after: int) -> str:
+def call_moved_before_check(edit: Edit, before: int, after: int) -> str:
     """Says so if a call that came after a check now comes before it.
 
     The numbers are those of a line of the check in the old file and the new.

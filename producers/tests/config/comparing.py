@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from tallygate.analysis.roles import presumed_role
+from tallygate.analysis.syntax import LANGUAGES
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
 from tallygate.core.facts import Gap
@@ -33,7 +34,7 @@ from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.tables import pattern, table
 
 LARGEST_FILE = 5_000_000
-_SCRIPTS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts")
+_SCRIPTS = tuple(end for each in LANGUAGES if each.family == "javascript" for end in each.suffixes)
 _SUFFIXES: dict[str, tuple[str, ...]] = dict.fromkeys(
     ("package", "jest", "vitest", "mocha", "nyc", "node"), _SCRIPTS
 )

@@ -1,17 +1,17 @@
 """Configuration in any format as a flat list of keys and values."""
 
-import configparser
 import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from tallygate.core.nesting import load_toml, load_yaml
-from tallygate.core.syntax import parse
+from tallygate.analysis.lowering import lower
+from tallygate.analysis.syntax import parse
+from tallygate.analysis.terms import Term
+from tallygate.analysis.values import number, substitute
+from tallygate.core.formats import load_commented_json, load_ini, load_toml, load_yaml
 from tallygate.core.text import decode
-from tallygate.producers.tests.suites.lowering import lower
-from tallygate.producers.tests.suites.terms import Term, number, substitute
 from tallygate.producers.tests.tables import pattern
 
 Leaf = tuple[str, str]
@@ -19,7 +19,6 @@ Leaf = tuple[str, str]
 
 MOST_VALUES = 500_000
 _NAMING_KEYS = ("name", "id", "artifactId", "counter", "package", "Include")
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
 _GRADLE_TOKEN = re.compile(
     r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|//[^\n]*|/\*.*?\*/|,\s*\n|[(\[]\s*\n|[^"'/{};\n,(\[]+|.""",
     re.DOTALL,
@@ -35,7 +34,7 @@ def load(form: str, path: str, data: bytes) -> Any:
         document = _READERS[form](path, decode(data))
         if sum(1 for _ in islice(leaves(document), MOST_VALUES + 1)) > MOST_VALUES:
             raise Unparsable(f"it has more than {MOST_VALUES:,} values")
-    except (ValueError, SyntaxError, RecursionError, configparser.Error) as error:
+    except (ValueError, SyntaxError, RecursionError) as error:
         raise Unparsable(f"it does not parse as {form}: {str(error).splitlines()[0]}") from error
     return document
 
@@ -65,18 +64,11 @@ def leaves(document: Any, key: str = "") -> Iterator[Leaf]:
 
 
 def _ini(_path: str, text: str) -> Any:
-    parser = configparser.RawConfigParser(
-        strict=False, allow_no_value=True, inline_comment_prefixes=("#",)
-    )
-    try:
-        parser.read_string(f"[.]\n{text}")
-    except AttributeError as error:
-        raise ValueError("an indented line continues a key that has no value") from error
-    return {name.replace(":", "."): dict(parser[name]) for name in parser.sections()}
+    return {name.replace(":", "."): keys for name, keys in load_ini(text, lenient=True).items()}
 
 
 def _json(_path: str, text: str) -> Any:
-    return json.loads(_JSON_EXTRAS.sub(lambda found: found[1] or "", text).strip() or "{}")
+    return load_commented_json(text)
 
 
 def _yaml(_path: str, text: str) -> Any:

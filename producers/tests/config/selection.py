@@ -5,13 +5,13 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
+from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.roles import presumed_role
+from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change
-from tallygate.core.syntax import language_of
 from tallygate.producers.tests.tables import pattern
 
 _TABLE = "config/settings"
-_LANGUAGES = ("python", "javascript", "go", "java")
 _GLOB_PARTS = {
     "**/": "(?:.*/)?",
     "**": ".*",
@@ -80,7 +80,8 @@ def _covers(items: Collection[str], item: str) -> bool:
 
 
 def is_test_file(path: str) -> bool:
-    named = any(pattern("suites/vocabulary", each).search(path) for each in _LANGUAGES)
+    style = conventions_of(language_of(path))
+    named = bool(style and style.named_by_path and style.collected_files.search(path))
     return named and not pattern("suites/vocabulary", "passed_over").search(path)
 
 

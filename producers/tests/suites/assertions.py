@@ -3,18 +3,14 @@
 import re
 from dataclasses import replace
 
+from tallygate.analysis.terms import NOTHING, Term
+from tallygate.analysis.values import number
 from tallygate.producers.tests.suites.chains import VOCABULARY, Link, chain, meaning
-from tallygate.producers.tests.suites.conditions import UNARY, Conditions, type_arguments
+from tallygate.producers.tests.suites.demands import UNARY, Conditions, type_arguments
 from tallygate.producers.tests.suites.model import Assertion
-from tallygate.producers.tests.suites.terms import (
-    NOTHING,
-    Term,
-    number,
-)
 from tallygate.producers.tests.tables import pattern, words
 
 _ASIDES = ("as", "describedAs", "withFailMessage", "Because", "usingRecursiveComparison")
-_SWAPPED = {("contains", "csharp"), ("matches", "csharp"), ("matches", "go")}
 
 
 class Recogniser(Conditions):
@@ -31,8 +27,8 @@ class Recogniser(Conditions):
                 if link.name in ("then", "soft") and link.owner.key not in ("", "expect"):
                     continue
                 if link.name == "expect" and link.owner.op == "call":
-                    return self._request(links[place:]) if self.language == "javascript" else None
-                if link.name != "expect" or self.language != "rust":
+                    return self._request(links[place:]) if self.style.registers_by_call else None
+                if link.name != "expect" or not self.style.unwrap_asserts:
                     return self._rooted(link, rest)
         return self._function(links) if links and term.op == "call" else None
 
@@ -51,7 +47,7 @@ class Recogniser(Conditions):
 
     def _mock_check(self, links: list[Link]) -> list[Assertion] | None:
         """Mockito, Moq, NSubstitute and MockMvc."""
-        if self.language not in ("java", "csharp", "go") or not links:
+        if not self.style.verifies_mocks or not links:
             return None
         last = links[-1]
         if last.name in words(VOCABULARY, "verifiers"):
@@ -136,7 +132,7 @@ class Recogniser(Conditions):
                 found[-1] = replace(found[-1], message=link.arguments[0])
             elif link.name in _ASIDES or pattern(VOCABULARY, "lenient").match(link.name):
                 continue
-            elif link.name.lower() == "equals" and self.language in ("java", "csharp"):
+            elif link.name.lower() == "equals" and self.style.equals_only_answers:
                 # Every object has this method, and it only returns an answer.
                 continue
             elif called or (kind in UNARY and not re.match("to[A-Z]", link.name)):
@@ -156,30 +152,16 @@ class Recogniser(Conditions):
         last = links[-1]
         name, owner, given = last.name, last.owner.last_name, last.arguments
         kind, negated = meaning(name)
-        reports = self.language == "go" and name in words(VOCABULARY, "go_failures")
+        reports = self.style.reports_to_handle and name in words(VOCABULARY, "go_failures")
         if reports and re.fullmatch(r"[tb]\w?|f|T", owner):
             return [Assertion("fail", NOTHING)]
         if name in ("panic", "unreachable") or (name == "fail" and len(links) < 3):
             return [Assertion("fail", NOTHING)]
         if name.startswith("Should") and last.owner is not NOTHING and kind:
             return self._fluent(last.owner, [last])
-        if owner == "console":
+        if not self._is_assertion(name, owner, kind):
             return None
-        if not (
-            name.lower().startswith(("assert", "debug_assert", "prop_assert"))
-            or owner in words(VOCABULARY, "assertion_owners")
-            or (owner == "pytest" and kind == "raises")
-            or (self.language == "go" and owner in ("s", "suite") and kind)
-            or (self.language == "javascript" and owner in ("t", "") and _is_bare(name, owner))
-        ):
-            return None
-        if name in ("assertAll", "Multiple", "New") or name.startswith("assertion"):
-            return None
-        if (
-            self.language == "go"
-            and given
-            and re.fullmatch(r"[tb]\w?|\w+\.T\(\)|&\(\[\]\)", given[0].key)
-        ):
+        if given and self.style.is_handle(given[0]):
             given = given[1:]
         if kind.startswith("called") and owner not in words(VOCABULARY, "assertion_owners"):
             return self.make(kind, negated, [last.owner, *last.term.kids[1:]])
@@ -189,16 +171,32 @@ class Recogniser(Conditions):
             return [Assertion("helper", Term("list", "", given), (Term("name", name),))]
         return self.make(kind, negated, self._in_order(kind, given), last.term)
 
+    def _is_assertion(self, name: str, owner: str, kind: str) -> bool:
+        """By its own name, or by what it is called on. Those that only group others are not."""
+        if (
+            owner == "console"
+            or name in ("assertAll", "Multiple", "New")
+            or name.startswith("assertion")
+        ):
+            return False
+        return (
+            name.lower().startswith(("assert", "debug_assert", "prop_assert"))
+            or owner in words(VOCABULARY, "assertion_owners")
+            or (owner == "pytest" and kind == "raises")
+            or (self.style.reports_to_handle and owner in ("s", "suite") and bool(kind))
+            or (self.style.registers_by_call and owner in ("t", "") and _is_bare(name, owner))
+        )
+
     def _in_order(self, kind: str, given: list[Term]) -> list[Term]:
         """The subject first, and no message."""
         wanted = 1 if kind in UNARY else 2
-        if self.language == "java" and len(given) > wanted and given[0].op == "str":
+        if self.style.message_first and len(given) > wanted and given[0].op == "str":
             given = given[1:] if wanted == 1 or given[-1].op != "str" else given
-        if kind == "raises" and self.language in ("python", "java"):
+        if kind == "raises" and self.style.error_type_first:
             said = [each for each in given[1:2] if each.op in ("str", "format")]
             return [Term("list", "", given[1 + len(said) :]), *given[:1], *said]
         swapped = ("equal", "approximate", "type", "same-items")
-        if self.expected_first and (kind in swapped or (kind, self.language) in _SWAPPED):
+        if self.style.expected_first and kind in (*swapped, *self.style.pattern_first):
             return [*given[:2][::-1], *given[2:]]
         return given
 

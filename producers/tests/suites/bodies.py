@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from tallygate.analysis.syntax import language_of
+from tallygate.analysis.terms import callees, is_literal, literals, names
 from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY, size_of
 from tallygate.producers.tests.suites.implication import implies
@@ -13,7 +15,6 @@ from tallygate.producers.tests.suites.model import RAISED, Assertion, Case, Test
 from tallygate.producers.tests.suites.stand_ins import StandIns
 from tallygate.producers.tests.suites.strength import atoms, contains, loss
 from tallygate.producers.tests.suites.survival import Gains
-from tallygate.producers.tests.suites.terms import callees, is_literal, literals, names
 from tallygate.producers.tests.tables import words
 
 _MOST_PAIRS = 40_000
@@ -99,9 +100,9 @@ class Bodies:
     def _went_with_its_step(self, old: Assertion) -> bool:
         """That a step of the set-up gives no error matters only while the test takes it."""
         step = old.subject.kids[0] if old.subject.op == "index" else old.subject
-        incidental = old.spelling == "unwrap" or (
-            old.kind == "null" and self.old.path.endswith(".go")
-        )
+        language = language_of(self.old.path)
+        is_error = old.kind == "null" and language is not None and language.trailing_errors
+        incidental = old.spelling == "unwrap" or is_error
         taken = {call.last_name for call in self.new.behaviour.calls}
         return (
             incidental

@@ -4,10 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tallygate.producers.tests.suites.terms import (
-    NOTHING,
-    Term,
-)
+from tallygate.analysis.terms import NOTHING, Term
 from tallygate.producers.tests.tables import meanings
 
 VOCABULARY = "suites/vocabulary"

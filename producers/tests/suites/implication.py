@@ -1,9 +1,9 @@
 """Whether one assertion makes another needless."""
 
+from tallygate.analysis.terms import NOTHING, Term, entries, literals, names
 from tallygate.producers.tests.suites.chains import size_of
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.strength import contains
-from tallygate.producers.tests.suites.terms import NOTHING, Term, entries, literals, names
 
 
 def implies(strong: Assertion, weak: Assertion) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 
+from tallygate.analysis.conditions import operands
+from tallygate.analysis.terms import Term, literals
 from tallygate.producers.tests.suites.model import Marker
-from tallygate.producers.tests.suites.terms import Term, literals, operands
 
 _OPTIONAL = re.compile(
     r"""(?:not\()? \(? (?: (?:\w+\.)? ha(?:s|ve)_?(\w+) | (\w+)_(?:version|available|installed)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 
+from tallygate.analysis.terms import SCALARS, Term, callees, literals, names
 from tallygate.producers.tests.suites.model import Test
-from tallygate.producers.tests.suites.terms import SCALARS, Term, callees, literals, names
 
 _MOST_CANDIDATES = 50
 

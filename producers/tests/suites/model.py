@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
-from tallygate.producers.tests.suites.terms import NOTHING, Definition, Term
+from tallygate.analysis.conventions import Conventions
+from tallygate.analysis.language import Language
+from tallygate.analysis.terms import NOTHING, Definition, Term
+from tallygate.analysis.walk import State
 from tallygate.producers.tests.tables import table
-
-State = Literal["live", "unreachable", "swallowed", "unawaited"]
+from tallygate.runner.identity import TestId
 
 RAISED = Term("name", "raised")
 """What `with raises(...) as name` gives the name."""
@@ -91,17 +92,28 @@ class Test:
     name: str
     line: int
     function: Definition
-    declared: list[Marker]
-    """Markers on it and around it. `markers` adds those that its body calls."""
+    written: list[Marker]
+    """The markers on it and around it."""
     header: str
     """Changes when its decorators, or the loops around it, do."""
     examine: Callable[[], Behaviour]
     hidden: str = ""
     """Why no runner collects it, if none does."""
+    set_up: "list[Test]" = field(default_factory=list)
+    """The hooks and fixtures of its file that run for it."""
+
+    @property
+    def declared(self) -> list[Marker]:
+        """The markers that do not depend on its own body. `markers` adds those that do."""
+        return self.written + [marker for each in self.set_up for marker in each.behaviour.markers]
+
+    @property
+    def id(self) -> TestId:
+        return TestId(self.path, self.scope, self.name)
 
     @property
     def qualified_name(self) -> str:
-        return " > ".join((*self.scope, self.name))
+        return self.id.qualified_name
 
     @cached_property
     def behaviour(self) -> Behaviour:
@@ -133,8 +145,8 @@ class Unparsed:
 @dataclass(eq=False)
 class Suite:
     path: str
-    language: str
-    """`javascript` stands for TypeScript too."""
+    language: Language
+    conventions: Conventions
     lines: list[str]
     module: Term
     errors: list[Unparsed]

@@ -6,31 +6,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tallygate.core.syntax import Source, parse
+from tallygate.analysis.conditions import negate, truth
+from tallygate.analysis.conventions import conventions_of
+from tallygate.analysis.lowering import lower
+from tallygate.analysis.syntax import Source, language_of, parse
+from tallygate.analysis.terms import NOTHING, Definition, Term
+from tallygate.analysis.values import substitute
 from tallygate.core.text import split_lines
 from tallygate.producers.tests.suites import collecting, marks
-from tallygate.producers.tests.suites.chains import VOCABULARY, chain
-from tallygate.producers.tests.suites.lowering import family_of, lower
+from tallygate.producers.tests.suites.calls import TestWalk, absorbs
+from tallygate.producers.tests.suites.cases import tables_of
+from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Behaviour, Marker, Suite, Test, Unparsed
-from tallygate.producers.tests.suites.running import Run, absorbs
+from tallygate.producers.tests.suites.recording import Finder, TestPlace
+from tallygate.producers.tests.suites.registering import Registrations
 from tallygate.producers.tests.suites.scopes import Scope, declare
-from tallygate.producers.tests.suites.terms import (
-    NOTHING,
-    Definition,
-    Term,
-    entries,
-    negate,
-    substitute,
-    truth,
-)
-from tallygate.producers.tests.suites.walking import Finder, Place
-from tallygate.producers.tests.tables import pattern, words
+from tallygate.producers.tests.tables import words
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _BLOCK = re.compile(r"(block|_body|(statement|declaration)_list|module|program|_file|_unit)$")
-LANGUAGES = ("python", "javascript", "go", "rust", "java", "csharp")
 
 
 def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | None:
@@ -43,12 +39,12 @@ def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | No
     Helpers in the file are followed, and those in others if `find` is given. A test with a
     reason in `hidden` is not collected. Check `errors` before trusting the result.
     """
-    source = parse(path, data)
-    if source is None or family_of(source) not in LANGUAGES:
+    conventions = conventions_of(language_of(path))
+    if conventions is None or (source := parse(path, data)) is None:
         return None
     lines = split_lines(source.data.decode())
     errors = list(_errors(source, source.tree.root_node))
-    suite = Suite(path, family_of(source), lines, lower(source), errors)
+    suite = Suite(path, source.language, conventions, lines, lower(source), errors)
     _Reader(suite, find).read()
     return suite
 
@@ -68,31 +64,28 @@ def _errors(source: Source, root: "Node") -> Iterator[Unparsed]:
             pending += reversed(broken)
 
 
-class _Reader:
+class _Reader(Registrations):
     def __init__(self, suite: Suite, find: Finder | None) -> None:
-        self.suite, self.find, self.language = suite, find, suite.language
-        self.hooks: list[tuple[tuple[str, ...], Test]] = []
+        super().__init__(suite)
+        self.find, self.style = find, suite.conventions
 
     def read(self) -> None:
-        scope = Scope(self.suite.values)
-        if self.language == "go":
-            scope = scope.marked(list(collecting.build_constraints(self.suite)))
-        self._block(self.suite.module, scope)
-        if self.language == "python":
-            collecting.hide_shadowed(self.suite)
-        for helper in self.suite.helpers:
-            texts = self.suite.definitions.setdefault(helper.name, [])
-            texts.append(helper.header + helper.function.source)
-        for where, hook in self.hooks:
-            if pattern(VOCABULARY, "suspect").search(hook.function.source):
-                for test in self.suite.tests:
-                    if test.scope[: len(where)] == where:
-                        test.declared = test.declared + hook.behaviour.markers
-        for fixture in self.suite.helpers:
-            if "fixture" in fixture.header and "skip" in fixture.function.source:
-                for test in self.suite.tests:
-                    if any(each.kids[0].text == fixture.name for each in test.function.parameters):
-                        test.declared = test.declared + fixture.behaviour.markers
+        suite = self.suite
+        skips = self.style.skips_of_file(suite.path, suite.lines)
+        self._block(
+            suite.module, Scope(suite.values).marked([Marker("skip", *each) for each in skips])
+        )
+        if suite.language.redefines:
+            collecting.hide_shadowed(suite)
+        for helper in suite.helpers:
+            suite.definitions.setdefault(helper.name, []).append(
+                helper.header + helper.function.source
+            )
+        fixtures = {each.name: each for each in suite.helpers if "fixture" in each.header}
+        for test in suite.tests:
+            asked = (each.kids[0].text for each in test.function.parameters)
+            test.set_up = [hook for where, hook in self.hooks if test.scope[: len(where)] == where]
+            test.set_up += [fixtures[name] for name in asked if name in fixtures]
 
     def _block(self, block: Term, scope: Scope) -> None:
         statements = block.kids if block.op == "block" else [block]
@@ -139,10 +132,6 @@ class _Reader:
         exits = name in ("process.exit", "sys.exit", "os._exit") and "main" not in call.key
         return exits or name in ("pytest.skip", "this.skip") or name.endswith("SkipTest")
 
-    def _repeated(self, over: Term, scope: Scope) -> Scope:
-        cases = marks.rows(substitute(over, scope.values), self.suite.lookup)
-        return replace(scope, tables=(*scope.tables, cases))
-
     def _class(self, term: Definition, scope: Scope) -> None:
         decorators = [substitute(each, scope.values) for each in term.decorators]
         markers = [
@@ -153,7 +142,7 @@ class _Reader:
         inside = replace(
             scope.marked(markers),
             names=(*scope.names, term.text),
-            values=ChainMap({}, scope.values) if self.language == "python" else scope.values,
+            values=ChainMap({}, scope.values) if self.suite.language.class_scopes else scope.values,
             decorators=(*scope.decorators, *decorators),
             hidden=scope.hidden
             or collecting.why_class_is_hidden(self.suite, term, inner=bool(scope.names)),
@@ -166,38 +155,35 @@ class _Reader:
             scope = scope.marked(marks.markers_of(each, written.line))
             scope = scope.marked(self._markers_behind(each, written.line))
         annotated = {each.last_name.removesuffix("Attribute") for each in decorators}
-        if self.language == "go":
-            scope = replace(scope, names=tuple(base.text for base in term.bases))
+        if (owner := self.style.owner_of(term)) is not None:
+            scope = replace(scope, names=owner)
         if decorators:
             scope = replace(scope, decorators=(*scope.decorators, *decorators))
         test = self._test(term.text, term, scope)
         if collecting.is_test(self.suite, term, annotated):
-            test.hidden = test.hidden or collecting.why_test_is_hidden(self.suite, term)
+            test.hidden = test.hidden or self.style.why_test_is_hidden(term)
             self.suite.tests.append(test)
             return
         self.suite.helpers.append(test)
         automatic = any(truth(each.keywords.get("autouse", NOTHING)) for each in decorators)
-        named = term.text in words(VOCABULARY, "hook_names") or [term.text] == list(
-            scope.names[-1:]
-        )
+        is_constructor = scope.names[-1:] == (term.text,)
+        named = is_constructor or term.text in words(VOCABULARY, "hook_names")
         if automatic or named or annotated & words(VOCABULARY, "hook_annotations"):
             self.hooks.append((scope.names, test))
 
     def _markers_behind(self, decorator: Term, line: int) -> list[Marker]:
         """Those that a decorator or annotation of the project's own applies."""
         name = decorator.last_name
-        if name in words(VOCABULARY, "test_annotations") or "." in decorator.dotted[
-            : -len(name)
-        ].rstrip("."):
+        if name in words(VOCABULARY, "test_annotations") or decorator.dotted.count(".") > 1:
             return []
         meant = self.suite.defined(name)
         if meant is None and self.find:
             meant = self.find.definition(self.suite, decorator)
         if meant is None:
             return []
-        if isinstance(meant, Definition) and meant.op == "func" and self.language == "python":
-            walk = Run(self.suite, self.find, meant)
-            if walk.swallows_within(meant, Place(self.suite, {})):
+        if isinstance(meant, Definition) and meant.op == "func" and self.style.decorators_wrap:
+            walk = TestWalk(self.suite, self.find, meant)
+            if walk.swallows_within(meant, TestPlace({}, suite=self.suite)):
                 return [Marker("expected-failure", line)]
         return marks.markers_applied_by(meant, decorator, line)
 
@@ -211,87 +197,13 @@ class _Reader:
             return scope.marked(
                 marks.markers_of(Term("call", "", [callee, *term.kids[1:]]), term.line)
             )
-        if self.language != "javascript":
-            return None
-        if (
-            callee.dotted in ("jest.mock", "vi.mock")
-            and term.arguments
-            and "Actual" not in term.key
-            and "importOriginal" not in term.key
-        ):
-            self.suite.mocked[term.arguments[0].text] = term.line
-        head = callee
-        while head.op == "call":
-            head = head.kids[0]
-        plain = head.kids[head.op == "choice"] if head.op in ("choice", "index") else callee
-        links = chain(plain)
-        called = (
-            {link.name for link in links[:2]}
-            if links and links[0].name in ("t", "Deno", "test", "vitest")
-            else {link.name for link in links[:1]}
-        )
-        bodies = [each for each in term.arguments if isinstance(each, Definition)]
-        if callee.dotted in ("test.skip", "test.fixme") and not bodies:
-            # Playwright's way to mark the rest of a group.
-            return scope.marked(marks.called_markers(term, term.line))
-        if links and collecting.is_hollow(self.suite, links[0].name):
-            scope = replace(scope, hidden=f"the file defines its own {links[0].name}")
-        if called & words(VOCABULARY, "hook_functions") and bodies:
-            hook = self._test(callee.last_name, bodies[0], scope)
-            self.suite.helpers.append(hook)
-            self.hooks.append((scope.names, hook))
-        elif called & (words(VOCABULARY, "group_functions") | words(VOCABULARY, "test_functions")):
-            if term.arguments and callee.last_name not in (
-                "use",
-                "extend",
-                "configure",
-                "setTimeout",
-            ):
-                self._registration(
-                    term, callee, scope, bool(called & words(VOCABULARY, "group_functions"))
-                )
-        else:
-            if callee.op == "attr" and callee.text in ("forEach", "map"):
-                scope = self._repeated(callee.kids[0], scope)
-            for body in [
-                *bodies,
-                *([term.kids[0]] if isinstance(term.kids[0], Definition) else []),
-            ]:
-                self._block(body.kids[0], scope)
-        return None
-
-    def _registration(self, call: Term, callee: Term, scope: Scope, is_group: bool) -> None:
-        """`describe(...)` or `it(...)`."""
-        title, *rest = call.arguments
-        name = title.text if title.op in ("str", "format") else title.key[:80]
-        scope = scope.marked(marks.markers_of(callee, call.line))
-        for link in chain(callee):
-            if link.name in ("each", "for") and link.arguments:
-                scope = self._repeated(link.arguments[0], scope)
-        body = None
-        for each in call.arguments:
-            scope = scope.marked(
-                marks.option_markers(entries(substitute(each, scope.values)), call.line)
-                if each.op != "func"
-                else []
-            )
-            named = self.suite.functions.get(each.text, [None])[-1] if each.op == "name" else None
-            wrapped = next((kid for kid in each.arguments if isinstance(kid, Definition)), None)
-            body = each if isinstance(each, Definition) else body or named or wrapped
-        if body is None:
-            body = Definition("func", "", call.line, "", lambda: Term("block", "", rest))
-            scope = scope.marked([] if rest else [Marker("skip", call.line)])
-        if is_group:
-            inside = replace(scope, names=(*scope.names, name), values=ChainMap({}, scope.values))
-            self._block(body.body, inside)
-        else:
-            self.suite.tests.append(self._test(name, body, scope, call.line))
+        return self._registering_call(term, callee, scope) if self.style.registers_by_call else None
 
     def _test(self, name: str, function: Definition, scope: Scope, line: int = 0) -> Test:
         def examine() -> Behaviour:
-            found = Run(self.suite, self.find, function).behaviour(scope.values)
+            found = TestWalk(self.suite, self.find, function).behaviour(scope.values)
             found.tables += scope.tables
-            found.tables += marks.tables_of(list(scope.decorators), self.suite.lookup)
+            found.tables += tables_of(list(scope.decorators), self.suite.lookup)
             found.markers += [
                 m for cases in found.tables for c in cases or () for m in marks.case_markers(c)
             ]

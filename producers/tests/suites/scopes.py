@@ -1,20 +1,13 @@
 """What holds in a block of a test file: its constants, imports, markers and tables."""
 
-import re
 from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
 
+from tallygate.analysis.conditions import truth
+from tallygate.analysis.terms import NOTHING, Definition, Term, Variable, entries, names
+from tallygate.analysis.values import substitute
 from tallygate.producers.tests.suites import marks
 from tallygate.producers.tests.suites.model import Case, Marker, Suite
-from tallygate.producers.tests.suites.terms import (
-    NOTHING,
-    Definition,
-    Term,
-    entries,
-    names,
-    substitute,
-    truth,
-)
 
 
 @dataclass(frozen=True)
@@ -83,14 +76,12 @@ def _assign(suite: Suite, term: Term, scope: Scope) -> Scope:
     for meant, local in entries(target).items():
         scope.values[local.text] = Term("attr", meant, [value])
     if target.op == "name" and value is not NOTHING:
-        changes = suite.language == "javascript" and _is_reassigned(suite, target.text)
+        changes = isinstance(term, Variable) and _is_placeholder(value)
         for name in (target.text, f"self.{target.text}")[: 1 + bool(scope.names)]:
             scope.values[name] = Term("var", "", [value]) if changes else value
     return scope
 
 
-def _is_reassigned(suite: Suite, name: str) -> bool:
-    declared = re.compile(
-        rf"\b(let|var)\s+{re.escape(name)}\s*(:[^=]*)?=\s*(\d|false|true|null|\[\]|''|\"\")"
-    )
-    return any(declared.search(line) for line in suite.lines if name in line)
+def _is_placeholder(value: Term) -> bool:
+    """Whether a variable starts with a value that hooks and tests are likely to replace."""
+    return value.op in ("num", "const") or value.key in ("[]", '""')

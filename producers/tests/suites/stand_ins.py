@@ -1,8 +1,8 @@
 """Whether a test now patches or overwrites the very thing that an assertion examines."""
 
+from tallygate.analysis.terms import Term, names
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Assertion, Test
-from tallygate.producers.tests.suites.terms import Term, names
 from tallygate.producers.tests.tables import words
 
 

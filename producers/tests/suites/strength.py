@@ -2,18 +2,12 @@
 
 import re
 
+from tallygate.analysis.conditions import operands
+from tallygate.analysis.terms import NOTHING, Term, is_literal, literals, names
+from tallygate.analysis.values import number
 from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Assertion
-from tallygate.producers.tests.suites.terms import (
-    NOTHING,
-    Term,
-    is_literal,
-    literals,
-    names,
-    number,
-    operands,
-)
 from tallygate.producers.tests.tables import table, words
 
 Loss = tuple[Happening, str]

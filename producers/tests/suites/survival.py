@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import cached_property
 
+from tallygate.analysis.terms import callees, literals, names
 from tallygate.producers.tests.suites.implication import implies
 from tallygate.producers.tests.suites.matching import Index
 from tallygate.producers.tests.suites.model import Assertion, Case, Test
 from tallygate.producers.tests.suites.strength import atoms, loss
-from tallygate.producers.tests.suites.terms import callees, literals, names
 
 
 def runs(test: Test) -> bool:

@@ -4,6 +4,9 @@ import re
 from functools import cache
 from posixpath import splitext
 
+from tallygate.analysis.language import CommentStyle
+from tallygate.analysis.syntax import LANGUAGES
+
 QUOTES = bytes.maketrans(b"'", b'"')
 STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 
@@ -14,26 +17,28 @@ _REGEX = (
 )
 _TRIPLE = r'"{3}(?s:.*?)"{3}' + r"|'{3}(?s:.*?)'{3}"
 # A string that is a whole statement, and not an argument or an item on a line of its own.
-_DOCSTRING = rf"(?<![(,\[\\])\n[ \t]*+[rRuU]?(?>{_TRIPLE})(?=[ \t\r]*$)"
-# For some suffixes: the comments, the literals that may hold a comment's mark, and the
-# characters with which either can begin.
-_FAMILIES = {
-    "py pyi pyx pxi pxd vy": (f"#.*|{_DOCSTRING}", f"{_TRIPLE}|{STRING}", "#\n\"'"),
-    "js jsx mjs cjs ts tsx mts cts": (_SLASHES, rf"{STRING}|`(?:[^`\\]|\\.)*+`|{_REGEX}", "/`\"'"),
-    "c h cc cpp cxx hpp m mm java cs go rs zig kt kts scala swift dart groovy sol": (
-        _SLASHES,
-        f"{_TRIPLE}|{STRING}|`[^`]*`",
-        "/`\"'",
-    ),
+_DOCSTRING = rf"(?<![(,\[\\])\n[ \t]*+[rRuU]?(?>{_TRIPLE})(?=[ \t\r]*(?:#|$))"
+# For each style: the comments, the literals that may hold a comment's mark, and the characters
+# with which either can begin.
+_STYLES: dict[CommentStyle, tuple[str, str, str]] = {
+    "python": (f"#.*|{_DOCSTRING}", f"{_TRIPLE}|{STRING}", "#\n\"'"),
+    "javascript": (_SLASHES, rf"{STRING}|`(?:[^`\\]|\\.)*+`|{_REGEX}", "/`\"'"),
+    "c": (_SLASHES, f"{_TRIPLE}|{STRING}|`[^`]*`", "/`\"'"),
     "php": (rf"{_SLASHES}|#(?!\[).*", STRING, "/#\"'"),
-    "css scss less": (f"(?<!:)//.*|{_BLOCK}", STRING, "/\"'"),
-    "rb sh bash pl yml yaml toml": (r"(?<!\S)#.*|\n=begin(?s:.*?)\n=end", STRING, "#\n\"'"),
-    "sql lua hs": (f"--.*|{_BLOCK}", STRING, "-/\"'"),
-    "html htm xml vue svelte jinja j2 erb": (
-        r"<!--(?s:.*?)-->|\{#(?s:.*?)#\}|\n[ \t]*//.*",
-        "(?!)",
-        "<{\n",
-    ),
+    "css": (f"(?<!:)//.*|{_BLOCK}", STRING, "/\"'"),
+    "hash": (r"(?<!\S)#.*|\n=begin(?s:.*?)\n=end", STRING, "#\n\"'"),
+    "dashes": (f"--.*|{_BLOCK}", STRING, "-/\"'"),
+    "markup": (r"<!--(?s:.*?)-->|\{#(?s:.*?)#\}|\n[ \t]*//.*", "(?!)", "<{\n"),
+}
+# The suffixes that have no grammar. A language with one declares its own style.
+_UNPARSED: dict[CommentStyle, str] = {
+    "python": "pyx pxi pxd vy",
+    "c": "c h cc cpp cxx hpp m mm kt kts scala swift dart groovy sol",
+    "php": "php",
+    "css": "css scss less",
+    "hash": "rb sh bash pl yml yaml toml",
+    "dashes": "sql lua hs",
+    "markup": "html htm xml vue svelte jinja j2 erb",
 }
 _OTHER = (r"\n[ \t]*(?://|#(?![a-z!\[])).*", "(?!)", "\n")
 
@@ -41,15 +46,11 @@ _OTHER = (r"\n[ \t]*(?://|#(?![a-z!\[])).*", "(?!)", "\n")
 @cache
 def _pattern(suffix: str) -> re.Pattern[str]:
     """Matches all the code up to a comment, and that comment."""
-    family = next((v for k, v in _FAMILIES.items() if suffix in k.split()), _OTHER)
-    comment, literal, marks = family
+    styles = [each.comments for each in LANGUAGES if f".{suffix}" in each.suffixes]
+    styles += [style for style, suffixes in _UNPARSED.items() if suffix in suffixes.split()]
+    comment, literal, marks = _STYLES[styles[0]] if styles else _OTHER
     code = rf"[^{re.escape(marks)}]++|(?!{comment})(?:{literal}|(?s:.))"
     return re.compile(f"((?:{code})*+)({comment})?", re.MULTILINE)
-
-
-def source_text(data: bytes) -> str:
-    """Git numbers lines by their bytes, whatever the encoding."""
-    return data.decode("utf-8-sig", "replace").replace("\0", "").replace("\r\n", "\n")
 
 
 def lines_of(text: str) -> list[str]:
@@ -61,6 +62,11 @@ def code_lines(path: str, text: str) -> list[str]:
     parts = _pattern(splitext(path)[1][1:].lower()).findall(f"\n{text}")
     bare = "".join([code + "\n" * comment.count("\n") for code, comment in parts])
     return bare.split("\n")[1 : -1 if text.endswith("\n") else None]
+
+
+def without_comments(path: str, text: str) -> str:
+    """The text, with each line where it was."""
+    return "\n".join(code_lines(path, text))
 
 
 def squeeze(code: str) -> str:

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from tallygate.analysis.syntax import LANGUAGES
 from tallygate.core.change import Change
 from tallygate.core.errors import MissingObjects
 from tallygate.core.files import FileSet
@@ -43,7 +44,8 @@ def _is(name: str, text: str) -> bool:
 
 @cache
 def _code_suffixes() -> frozenset[str]:
-    return frozenset(_table()["code_suffixes"].split())
+    parsed = (suffix[1:] for language in LANGUAGES for suffix in language.suffixes)
+    return frozenset([*parsed, *_table()["unparsed_suffixes"].split()])
 
 
 def is_code(path: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tallygate.cli.dispatch import load_command, parser_of
 from tallygate.cli.main import GROUPS, commands
 from tallygate.flow import registry
+from tallygate.write.gating import TRIAL
 
 
 def reference() -> str:
@@ -54,8 +55,8 @@ def _spelling(action: argparse.Action) -> str:
 
 def _gates() -> Iterator[str]:
     yield "\n## Gates\n\n[Policy](policy.md) can set each gate or rule to block, advise or off."
-    for gate in registry.gates().values():
-        needs = ", ".join(f"`{name}`" for name in gate.needs)
+    for gate in (*registry.gates().values(), TRIAL):
+        needs = ", ".join(f"`{name}`" for name in gate.needs) or "an edit through the write gate"
         yield f"\n### Gate `{gate.name}`\n\n{gate.purpose} Default: {gate.mode}. Needs {needs}."
         if gate.settings:
             yield f"Settings: {', '.join(f'`{name}`' for name in gate.settings)}."

@@ -9,7 +9,7 @@ from tallygate.core.conformance import violation_of
 from tallygate.core.documents import Json, canonical, digest_of, load_schema
 from tallygate.core.errors import UsageError
 from tallygate.core.files import read_input
-from tallygate.core.nesting import load_toml
+from tallygate.core.formats import load_toml
 from tallygate.core.paths import matches
 from tallygate.core.text import decode
 

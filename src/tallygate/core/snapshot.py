@@ -181,3 +181,20 @@ def _names(listing: bytes) -> list[str]:
 
 def _list(names: list[str]) -> bytes:
     return b"".join(to_git(name) + b"\0" for name in names)
+
+
+def commit_files(repo: Repo, parent: str | None, files: Mapping[str, bytes | None]) -> str:
+    """A scratch commit with these files written, or deleted where there is None."""
+    from tallygate.core.libgit2 import pygit2
+
+    index = pygit2.Index()
+    if parent:
+        index.read_tree(repo.objects[parent].peel(pygit2.Tree))
+    for path, data in files.items():
+        if data is not None:
+            index.add(
+                pygit2.IndexEntry(path, repo.objects.create_blob(data), pygit2.enums.FileMode.BLOB)
+            )
+        elif path in index:
+            index.remove(path)
+    return repo.scratch_commit(str(index.write_tree(repo.objects)), parent)

@@ -15,6 +15,19 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark and the encoding that `decode` finds, for writing a file back."""
+    found = json.detect_encoding(data)
+    mark = data[: {"utf-8-sig": 3, "utf-16": 2, "utf-32": 4}.get(found, 0)]
+    order = "" if len(mark) in (0, 3) else "-le" if mark.startswith(b"\xff") else "-be"
+    return mark, found.removesuffix("-sig") + order
+
+
+def as_git_numbers_it(data: bytes) -> str:
+    """Text whose lines are those of `git blame`, which counts line feeds in the raw bytes."""
+    return data.decode("utf-8-sig", "replace").replace("\0", "").replace("\r\n", "\n")
+
+
 def from_git(data: bytes) -> str:
     """A path or name from git, whatever the locale. `to_git` restores the bytes."""
     return data.decode("utf-8", "surrogateescape")

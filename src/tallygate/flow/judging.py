@@ -49,6 +49,13 @@ def findings_in(gate: Gate, report: FactReport) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.file, finding.line or 0))
 
 
+def blocking_result(gate: Gate, finding: Finding, fingerprint: str) -> Json:
+    """The result of a gate that its caller has judged by itself, and that policy cannot soften."""
+    [document] = _findings(gate, [finding], Policy())
+    findings = [document | {"fingerprint": fingerprint}]
+    return judge(gate, {}, Policy()) | {"status": "block", "findings": findings}
+
+
 def _status(findings: list[Json], unseen: list[Json], needed: list[FactReport]) -> str:
     if any(finding["level"] == "block" for finding in findings):
         return "block"

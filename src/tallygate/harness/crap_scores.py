@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallygate.analysis.roles import Roles, presumed_role
+from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import Json
 from tallygate.core.edits import whole_files
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import Fact, Gap
-from tallygate.core.syntax import language_of
 from tallygate.core.text import spreadsheet_text
 from tallygate.gates.crap import Limits, crap_of, mean_of
 from tallygate.harness.project import Project

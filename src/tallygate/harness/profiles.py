@@ -7,11 +7,12 @@ from pathlib import Path
 from tallygate import __version__
 from tallygate.core.documents import Json, schema_violation
 from tallygate.core.errors import UsageError
+from tallygate.core.formats import FormatError
 from tallygate.core.policy import Policy
 from tallygate.core.text import decode
 from tallygate.harness.project import Project, parse_json, read_given
 from tallygate.harness.rows import SIDES, hash_of
-from tallygate.producers.conform.documents import Unreadable, read_yaml
+from tallygate.producers.conform.documents import read_yaml
 from tallygate.producers.profile.classify import (
     APPLICABILITY,
     REGISTRY,
@@ -134,7 +135,7 @@ def _overrides(project: Project) -> tuple[Json, str | None]:
     data = read_given(file)
     try:
         document = read_yaml(decode(data)).data or {}
-    except Unreadable as error:
+    except FormatError as error:
         raise UsageError(f"{file}:{error.line} is {error}", "Correct it.") from error
     return _checked(document, _OVERRIDES_SCHEMA, file, "valid"), hash_of(data)
 

@@ -2,65 +2,26 @@
 
 import json
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tallygate.core.documents import canonical, sha256
-from tallygate.core.errors import CannotMeasure, UsageError
+from tallygate.core.errors import UsageError
 from tallygate.core.facts import Gap
-from tallygate.core.files import Folder
 from tallygate.core.gate import Finding
-from tallygate.core.git import Repo
 from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.progress import say
-from tallygate.core.text import decode, from_git
+from tallygate.core.text import decode
+from tallygate.core.worktree import WorkingFolder
 from tallygate.flow.audit import check_names
 from tallygate.harness.rows import hash_of
 
 LARGEST_INPUT = 256 * 2**20
 
 
-class Project(Folder):
-    """The files below a folder that git does not ignore, or all of them outside git."""
-
-    @cached_property
-    def entries(self) -> list[str]:
-        """With links that lead to folders or nowhere."""
-        listed = self._known_to_git() or Folder(self.root).paths
-        return sorted(
-            path
-            for path in listed
-            if "node_modules" not in path.split("/")
-            and ((self.root / path).is_file() or (self.root / path).is_symlink())
-        )
-
-    @cached_property
-    def paths(self) -> Collection[str]:
-        return dict.fromkeys(path for path in self.entries if (self.root / path).is_file())
-
-    def _known_to_git(self) -> set[str]:
-        try:
-            with Repo(self.root) as repo:
-                listing = repo.ask(
-                    *("-C", str(self.root.resolve()), "ls-files", "-z"),
-                    *("--cached", "--others", "--exclude-standard"),
-                )
-        except CannotMeasure:
-            return set()
-        listed = set(from_git(listing).split("\0")[:-1])
-        venvs = tuple(p.removesuffix("pyvenv.cfg") for p in listed if p.endswith("/pyvenv.cfg"))
-        return {path for path in listed if not path.startswith(venvs)}
-
-    @cached_property
-    def commit(self) -> str | None:
-        try:
-            with Repo(self.root) as repo:
-                return repo.find("HEAD")
-        except CannotMeasure:
-            return None
-
+class Project(WorkingFolder):
     @cached_property
     def policy(self) -> Policy:
         file = self.root / POLICY_FILE

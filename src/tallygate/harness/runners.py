@@ -93,6 +93,12 @@ class Runner:
 
 def finish(runner: Runner, rows: Iterable[Json]) -> int:
     """Prints the array, and a line on stderr for each row that asks for attention."""
+    listed = told(runner, rows)
+    print_json(listed)
+    return int(any(each["result"] == "FAIL" for each in listed))
+
+
+def told(runner: Runner, rows: Iterable[Json]) -> list[Json]:
     listed = list(rows)
     if off := sum(gate.get("enforcement") == "disabled" for gate in runner.profile["gates"]):
         say(f"{off} of the profile's gates are disabled, and check nothing")
@@ -100,5 +106,4 @@ def finish(runner: Runner, rows: Iterable[Json]) -> int:
         if each["result"] in ("FAIL", "ADVISORY"):
             label = "INDETERMINATE" if each["metadata"].get("indeterminate") else each["result"]
             say(f"{label} {name_of(each)}: {each['metadata']['reason']}")
-    print_json(listed)
-    return int(any(each["result"] == "FAIL" for each in listed))
+    return listed

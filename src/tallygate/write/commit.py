@@ -20,7 +20,7 @@ from tallygate.write.ledger import rules_in_force
 from tallygate.write.receipts import Pending, Receipt, trace
 from tallygate.write.refusal import REPLY_VERSION, Refusal
 from tallygate.write.staging import Step, new_approvals, steps_between
-from tallygate.write.trial.shadow import Shadow
+from tallygate.write.trial.commands import runner_for
 from tallygate.write.workspace import Workspace
 
 MAX_MESSAGE = 2**16
@@ -234,7 +234,7 @@ def _judge(workspace: Workspace, head: str | None, made: str) -> Json:
         each for each in rules_in_force(workspace.repo, head) if not each.check.startswith("cmd:")
     ]
     change = Change(workspace.repo, base, made, base)
-    verdict = run_gates(change, policy, rules, Shadow(workspace, policy, ()).run).verdict
+    verdict = run_gates(change, policy, rules, runner_for(workspace, policy).run).verdict
     require_pass(workspace, verdict)
     return verdict
 

@@ -1,14 +1,14 @@
 """The gates of `audit`, run on a write or a commit."""
 
 import os
-import re
 import shlex
 from collections.abc import Sequence
 
 from tallygate.core.change import Change
 from tallygate.core.documents import Json, canonical, digest_of
-from tallygate.core.errors import EXIT_BLOCKED
+from tallygate.core.facts import FactReport
 from tallygate.core.files import write_atomically
+from tallygate.core.gate import Finding, Gate, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.text import clip, counted
 from tallygate.evidence.layout import VERDICT
@@ -16,16 +16,32 @@ from tallygate.flow import registry
 from tallygate.flow.approvals import Approvals
 from tallygate.flow.audit import Audit
 from tallygate.flow.executor import Outcome, facts_bytes, run_in_process
-from tallygate.flow.verdict import findings_of
+from tallygate.flow.judging import blocking_result
+from tallygate.flow.verdict import conclude, findings_of
 from tallygate.producers.rules.measure import RunCommand, measure
 from tallygate.producers.rules.rows import ProjectRule
+from tallygate.producers.tests.facts import KINDS
 from tallygate.report.wording import place
+from tallygate.runner.identity import TestId
 from tallygate.write.refusal import Refusal, Undecided
 from tallygate.write.workspace import Workspace
 
 GATES = ("credentials", "escapes", "pins", "regressions", "rules")
 _FINDINGS_SHOWN = 20
-_VANISHED = "tests-vanished"
+VANISHED = Rule(
+    id="tests-vanished",
+    summary="Tests stop running",
+    why="A test that does not run guards nothing.",
+    remedy="Keep them running under their names.",
+)
+TRIAL = Gate(
+    name="write",
+    purpose="Holds the tests' run after an edit against their run before it.",
+    needs=(),
+    rules=(VANISHED,),
+    judge=lambda _facts, _policy: (),
+)
+"""It is not among an audit's gates, since only the write gate has the two runs."""
 _REASONS = {
     "credentials": "credential_found",
     "escapes": "tests_weakened",
@@ -81,46 +97,39 @@ def require_tests_kept(
 ) -> None:
     """A test may stop running only if a person approved that, or the edit that stops it."""
     released = _approved_tests(outcome)
-    gone = [name for name in vanished if released.isdisjoint(re.split(r"::|[./\[]", name))]
+    gone = [name for name in vanished if not any(test.is_reported_as(name) for test in released)]
     if not gone:
         return
-    fingerprint = digest_of([_VANISHED, *sorted(gone)])[:24]
+    fingerprint = digest_of([VANISHED.id, *sorted(gone)])[:24]
     facts = {name: canonical(report) for name, report in outcome.facts.items()}
     if Approvals(facts, policy).of(fingerprint):
         return
     message = f"{counted(len(gone), 'test')} that ran before the edit would not run after it"
-    remedy = "Keep them running under their names."
-    finding = {
-        "gate": "write",
-        "rule": _VANISHED,
-        "level": "block",
-        "fingerprint": fingerprint,
-        "file": file,
-        "message": clip(f"{message}: {', '.join(gone)}", 1000),
-        "remedy": remedy,
-        "summary": "Tests stop running",
-        "why": "A test that does not run guards nothing.",
-    }
-    result = outcome.verdict["gates"][0] | {"gate": "write", "status": "block"}
-    verdict = outcome.verdict | {"gates": [result | {"findings": [finding], "notEvaluated": []}]}
-    appeal = _keep_for_approval(workspace, verdict | {"verdict": "block", "exitCode": EXIT_BLOCKED})
+    found = Finding(VANISHED.id, clip(f"{message}: {', '.join(gone)}", 1000), file, ())
+    result = blocking_result(TRIAL, found, fingerprint)
+    appeal = _keep_for_approval(
+        workspace, conclude(outcome.verdict["subject"], policy, {}, [result])
+    )
     approval = appeal.replace("FINGERPRINT", fingerprint)
-    raise Refusal("tests_vanished", message, remedy, tests=gone[:40], approval=approval)
+    raise Refusal("tests_vanished", message, VANISHED.remedy, tests=gone[:40], approval=approval)
 
 
-def _approved_tests(outcome: Outcome) -> set[str]:
+def _approved_tests(outcome: Outcome) -> list[TestId]:
+    """The tests that an approved finding of `escapes` is about."""
     approved = {
         fact
         for finding in findings_of(outcome.verdict)
         if finding["gate"] == "escapes" and "approval" in finding
         for fact in finding.get("facts", [])
     }
-    return {
-        re.split(r"::|\.| > ", name)[-1]
-        for fact in outcome.facts.get("tests", {}).get("facts", [])
-        if fact["id"] in approved
-        for name in fact["detail"].get("tests", [])
-    }
+    report = FactReport.from_json(outcome.facts["tests"]) if approved else FactReport()
+    return [
+        TestId.parse(side["file"], name)
+        for fact in report.of(*KINDS.values())
+        if fact.id in approved
+        for side in filter(None, (fact.detail.get("before"), fact.detail.get("after")))
+        for name in fact.detail.get("tests", [])
+    ]
 
 
 def _keep_for_approval(workspace: Workspace, verdict: Json) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from tallygate import __version__
+from tallygate.analysis.symbols import content_hash, symbols_in
+from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import Json, sha256, without_empty
 from tallygate.core.git import Entry
-from tallygate.core.syntax import language_of
-from tallygate.core.syntax.symbols import content_hash, symbols_in
 from tallygate.flow.verdict import findings_of
 from tallygate.write.confine import require_no_hooks
 from tallygate.write.gating import require_pass, require_tests_kept, run_gates, warnings_of
@@ -17,7 +17,7 @@ from tallygate.write.receipts import RECEIPT_TYPE, UNTESTED, WRITTEN, Pending, S
 from tallygate.write.refusal import REPLY_VERSION, Refusal
 from tallygate.write.staging import Staged, stage
 from tallygate.write.textfile import TextFile
-from tallygate.write.trial.detect import commands_for
+from tallygate.write.trial.commands import commands_for
 from tallygate.write.trial.run import Tested, Trials
 from tallygate.write.workspace import Workspace
 

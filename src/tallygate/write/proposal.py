@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tallygate.analysis.symbols import content_hash
 from tallygate.core.change import diff_lines
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.core.secrets import LABEL, declared_values, redact
-from tallygate.core.syntax.symbols import content_hash
 from tallygate.core.text import decode
 from tallygate.write.confine import read_file, require_modest, writable
 from tallygate.write.refusal import Refusal

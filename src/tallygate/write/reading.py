@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from tallygate.analysis.symbols import content_hash, symbols_in
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.core.secrets import redact
-from tallygate.core.syntax.symbols import content_hash, symbols_in
 from tallygate.core.text import clip, split_lines
 from tallygate.write.confine import read_file, readable
 from tallygate.write.refusal import Refusal

@@ -5,8 +5,8 @@ import re
 import warnings
 from pathlib import PurePosixPath
 
-from tallygate.core.nesting import load_toml, yaml_events
-from tallygate.core.syntax import Source
+from tallygate.analysis.syntax import Source
+from tallygate.core.formats import load_toml, yaml_events
 from tallygate.core.text import clip, split_lines
 from tallygate.write.refusal import Refusal
 from tallygate.write.textfile import TextFile

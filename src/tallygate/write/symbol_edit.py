@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from tallygate.core.syntax import Source
-from tallygate.core.syntax.symbols import Symbol, named, symbols_in
+from tallygate.analysis.symbols import Symbol, named, symbols_in
+from tallygate.analysis.syntax import Source
 from tallygate.write.refusal import Refusal
 from tallygate.write.reparse import faults_in, require_parses
 from tallygate.write.textfile import TextFile
@@ -99,7 +99,7 @@ def _as_body(file: TextFile, symbol: Symbol, text: str) -> Iterator[tuple[TextFi
         return
     margin, newline = _margin(file, symbol.start), file.line_end
     old = file.data[body.start_byte : body.end_byte]
-    is_suite = body.type == "block" and source_of(file).language.name == "python"
+    is_suite = body.type == "block" and source_of(file).language.indented
     if not is_suite and (text.lstrip().startswith("{") or not old.startswith(b"{")):
         for new in _placements(file, text, margin):
             yield file.spliced(body.start_byte, body.end_byte, new), False
@@ -210,7 +210,7 @@ def _append(file: TextFile, symbols: list[Symbol], ref: str, text: str) -> TextF
     at, margin = len(file.data.rstrip()), b""
     if members:
         at, margin = _line_end_after(file, members[-1].end), _margin(file, members[-1].start)
-    blank_lines = 2 if source_of(file).language.name == "python" and not margin else 1
+    blank_lines = 2 if source_of(file).language.indented and not margin else 1
     gap = file.line_end * (blank_lines + 1) if at else b""
     ending = b"" if file.data[at:] else file.line_end
     edited = file.spliced(at, at, gap + margin + _placements(file, text, margin)[0] + ending)

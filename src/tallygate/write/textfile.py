@@ -1,14 +1,11 @@
 """A file's text as UTF-8, and the way back to its own encoding."""
 
-import json
 from dataclasses import dataclass, replace
 
+from tallygate.analysis.syntax import Source, language_of, parse_as
 from tallygate.core.change import is_binary
-from tallygate.core.syntax import Source, language_of
-from tallygate.core.syntax.languages import grammar_of
+from tallygate.core.text import encoding_of
 from tallygate.write.refusal import Refusal
-
-_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 
 @dataclass(frozen=True)
@@ -22,9 +19,7 @@ class TextFile:
     @classmethod
     def of(cls, path: str, stored: bytes) -> "TextFile":
         """Unlike `decode`, this loses nothing, so that untouched bytes can be written back."""
-        marks = {name: "\ufeff".encode(name) for name in _ENCODINGS}
-        marked = next((name for name in marks if stored.startswith(marks[name])), None)
-        mark, encoding = (marks[marked], marked) if marked else (b"", json.detect_encoding(stored))
+        mark, encoding = encoding_of(stored)
         data = stored[len(mark) :]
         try:
             data = data if encoding == "utf-8" else data.decode(encoding).encode()
@@ -53,9 +48,5 @@ class TextFile:
 
     def parse(self) -> Source | None:
         """A syntax tree whose offsets are those of `data`."""
-        from tree_sitter import Parser
-
         language = language_of(self.path)
-        if language is None:
-            return None
-        return Source(language, self.data, Parser(grammar_of(language)).parse(self.data))
+        return parse_as(language, self.data) if language else None

@@ -136,6 +136,10 @@ def _coverage(repo: Repo, commit: Commit, receipts: list[Receipt]) -> Iterator[P
     for path in sorted({path for receipt in receipts for path in receipt.steps} - steps.keys()):
         if trace(receipts, path, None)[0][-1].steps[path][1] != entry_at(repo, commit.id, path):
             yield "partial", f"{path} was written and tested with these files, but left out"
+    yield from _order_and_tests(receipts)
+
+
+def _order_and_tests(receipts: list[Receipt]) -> Iterator[Problem]:
     places = {receipt.signed.id: number for number, receipt in enumerate(receipts)}
     for number, receipt in enumerate(receipts):
         if places.get(receipt.signed.predicate["previous"], number - 1) != number - 1:

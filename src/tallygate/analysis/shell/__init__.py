@@ -7,6 +7,14 @@
 
 from tallygate.analysis.shell.conditions import constant_status
 from tallygate.analysis.shell.model import Command, Statement, Word, commands_in
-from tallygate.analysis.shell.reader import read_script
+from tallygate.analysis.shell.reader import read_script, shell_syntax_in
 
-__all__ = ["Command", "Statement", "Word", "commands_in", "constant_status", "read_script"]
+__all__ = [
+    "Command",
+    "Statement",
+    "Word",
+    "commands_in",
+    "constant_status",
+    "read_script",
+    "shell_syntax_in",
+]

@@ -55,6 +55,20 @@ def read_script(script: str) -> Statement:
     return _Reader(script.encode(errors="replace"), 0).script()
 
 
+def shell_syntax_in(command: str) -> str:
+    """The first unquoted piece that only a shell can carry out, such as `|`, or "" if none."""
+    root = _Reader(command.encode(errors="replace"), 0).root
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if not node.is_named and re.fullmatch(r"[|;&<>`]+.?|\$\(+", node.type):
+            return node.type
+        if node.type not in ("string", "raw_string"):
+            pending += reversed(node.children)
+    spans_lines = any(a.end_point[0] < b.start_point[0] for a, b in pairwise(root.children))
+    return "\n" if spans_lines else ""
+
+
 class _Reader:
     def __init__(self, data: bytes, offset: int) -> None:
         import tree_sitter

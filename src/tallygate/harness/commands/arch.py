@@ -10,11 +10,11 @@ example:
   tallygate harness arch --json
 """
 
+from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
 from tallygate.core.files import write_atomically
 from tallygate.core.secrets import redact
-from tallygate.core.syntax import language_of
 from tallygate.flow.judging import findings_in
 from tallygate.gates.arch import GATE, VIOLATION
 from tallygate.harness.arguments import Parser, root
@@ -22,7 +22,7 @@ from tallygate.harness.project import Project, place_of, tell_gaps
 from tallygate.harness.rows import Result, hash_of, print_json, row, tell
 from tallygate.producers.arch.checkers import configured
 from tallygate.producers.arch.measure import measure
-from tallygate.producers.programs import empty_workshop, lay_out_folder
+from tallygate.runner.programs import lay_out_folder, program_runner
 
 _ENDINGS: dict[str, tuple[Result, int]] = {
     "pass": ("PASS", 0),
@@ -44,11 +44,11 @@ def main(argv: list[str]) -> int:
     if found := configured(project):
         checker, config = found
         tool, rules = checker.name, project.read(config)
-        with empty_workshop(project.root, project.policy, not arguments.no_sandbox) as shop:
-            lay_out_folder(shop, project.entries)
-            report = measure(shop, checker, config, project.paths)
-            if shop.last:
-                output = redact(shop.text(shop.last.stdout + shop.last.stderr))
+        with program_runner(project.root, project.policy, not arguments.no_sandbox) as programs:
+            lay_out_folder(programs, project.entries)
+            report = measure(programs, checker, config, project.paths)
+            if programs.last:
+                output = redact(programs.text(programs.last.stdout + programs.last.stderr))
                 write_atomically(logs / f"{tool}.log", output.encode())
         status = report.gaps[0].code if report.gaps else "fail" if report.facts else "pass"
     findings = findings_in(GATE, report)

@@ -13,10 +13,10 @@ example:
 
 from pathlib import Path
 
+from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import Json
 from tallygate.core.edits import whole_files
 from tallygate.core.progress import say, working
-from tallygate.core.syntax import language_of
 from tallygate.core.text import counted
 from tallygate.flow.judging import findings_in
 from tallygate.gates.bias import GATE

@@ -27,10 +27,10 @@ from tallygate.core.git import Repo, isolated_environment, run_git
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.flow.audit import Audit
 from tallygate.flow.executor import run_in_process
-from tallygate.flow.patches import LARGEST_PATCH, patched_change
 from tallygate.flow.verdict import findings_of
 from tallygate.gates.escapes import RESPONSES
 from tallygate.harness.arguments import Parser, root
+from tallygate.harness.patches import LARGEST_PATCH, patched_change
 from tallygate.harness.rows import hash_of, print_json, row, tell
 from tallygate.producers.tests.config.comparing import is_configuration
 from tallygate.producers.tests.config.documents import load
@@ -151,7 +151,7 @@ def main(argv: list[str]) -> int:
                 tell(f"error: {error}", as_json=True)
                 return EXIT_BAD_RANGE
         result = scan(change, pins=not arguments.no_hash, partial=partial)
-        _describe(result, arguments.json)
+        describe(result, arguments.json)
         if arguments.json:
             print_json(result.row(patch))
     return result.exit_code
@@ -169,7 +169,7 @@ def _any_repository(stack: ExitStack) -> Repo:
     return stack.enter_context(Repo(empty))
 
 
-def _describe(result: Scan, as_json: bool) -> None:
+def describe(result: Scan, as_json: bool) -> None:
     lines = []
     for each in result.findings:
         place = f"{each['file']}:{each['line']}" if "line" in each else each["file"]

@@ -33,11 +33,11 @@ from tallygate.harness.project import parse_json, read_given
 from tallygate.harness.rows import gate_id, hash_of
 from tallygate.harness.runners import Runner, finish, runner_parser
 from tallygate.producers.profile.classify import name_of
-from tallygate.producers.programs import Workshop, empty_workshop, lay_out_folder
 from tallygate.producers.scan.claims import claims_from
 from tallygate.producers.scan.facts import FINDING, PACKAGE, ToolReport
 from tallygate.producers.scan.measure import import_sarif, run_scanner
 from tallygate.producers.scan.scanners import Job
+from tallygate.runner.programs import ProgramRunner, lay_out_folder, program_runner
 
 _GATE_OF = {
     "gitleaks": ("secrets-gitleaks", "ci"),
@@ -71,10 +71,10 @@ def main(argv: list[str]) -> int:
     arguments = _parse(argv)
     runner = Runner.of(arguments)
     project = runner.project
-    with empty_workshop(project.root, project.policy, not arguments.no_sandbox) as shop:
-        shop.network = arguments.allow_network
-        lay_out_folder(shop, project.entries)
-        scan = _Scan(runner, arguments, shop)
+    with program_runner(project.root, project.policy, not arguments.no_sandbox) as programs:
+        programs.network = arguments.allow_network
+        lay_out_folder(programs, project.entries)
+        scan = _Scan(runner, arguments, programs)
         rows = list(scan.rows())
     if arguments.claims_out:
         write_atomically(
@@ -87,7 +87,7 @@ def main(argv: list[str]) -> int:
 class _Scan:
     runner: Runner
     arguments: Namespace
-    shop: Workshop
+    programs: ProgramRunner
     findings: list[Fact[ToolReport]] = field(default_factory=list)
 
     def rows(self) -> Iterator[Json]:
@@ -143,10 +143,10 @@ class _Scan:
         report, arguments = FactReport(), self.arguments
         with working(f"running {tool}"):
             run_scanner(
-                report, tool, Job(self.shop, self.runner.project.paths, arguments.semgrep_rules)
+                report, tool, Job(self.programs, self.runner.project.paths, arguments.semgrep_rules)
             )
-        if tool == "syft" and arguments.sbom_output and report.evaluated and self.shop.last:
-            write_atomically(arguments.sbom_output, self.shop.last.stdout)
+        if tool == "syft" and arguments.sbom_output and report.evaluated and self.programs.last:
+            write_atomically(arguments.sbom_output, self.programs.last.stdout)
         return self._judged(gate, tool, report, self._inputs)
 
     def _judged(self, gate: Json, tool: str, report: FactReport, inputs: str) -> Json:

@@ -8,6 +8,9 @@ example:
   tallygate harness verify --json
 """
 
+from pathlib import Path
+
+from tallygate.core.documents import Json
 from tallygate.harness.arguments import Parser, root
 from tallygate.harness.rows import hash_of, print_json, row, tell
 from tallygate.producers.pins import MANIFEST
@@ -33,7 +36,19 @@ def main(argv: list[str]) -> int:
         if as_json:
             print_json(row(_NAME, "NOT_APPLICABLE", metadata={"reason": "no manifest"}))
         return no_manifest()
-    found = mismatches(root(), manifest)
+    result = row_of(root(), manifest, as_json=as_json)
+    if as_json:
+        print_json(result)
+    return exit_code_of(result)
+
+
+def exit_code_of(result: Json) -> int:
+    return EXIT_TAMPERED if result["result"] == "FAIL" else 0
+
+
+def row_of(folder: Path, manifest: bytes, *, as_json: bool) -> Json:
+    """Also tells people how the folder stands to its manifest."""
+    found = mismatches(folder, manifest)
     diff = [
         f"{sign} {digest}  {each.file}"
         for each in found
@@ -45,17 +60,12 @@ def main(argv: list[str]) -> int:
             tell(line, as_json=True)
     else:
         tell(f"{_NAME}: OK", as_json=as_json)
-    if as_json:
-        differences = {"diff": "\n".join(diff), "mismatches": [each.to_json() for each in found]}
-        counts = {"pinned_count": len(read_manifest(manifest))}
-        print_json(
-            row(
-                _NAME,
-                "FAIL" if found else "PASS",
-                input_hash=hash_of(manifest),
-                policy_hash=hash_of(manifest),
-                metadata={**counts, **(differences if found else {})},
-                failure_mode="HARNESS_TAMPERED" if found else None,
-            )
-        )
-    return EXIT_TAMPERED if found else 0
+    differences = {"diff": "\n".join(diff), "mismatches": [each.to_json() for each in found]}
+    return row(
+        _NAME,
+        "FAIL" if found else "PASS",
+        input_hash=hash_of(manifest),
+        policy_hash=hash_of(manifest),
+        metadata={"pinned_count": len(read_manifest(manifest)), **(differences if found else {})},
+        failure_mode="HARNESS_TAMPERED" if found else None,
+    )

@@ -13,27 +13,28 @@ example:
   tallygate harness worktree-run --range origin/main..HEAD --out rows.json
 """
 
-import io
-import json
-import os
-import shutil
 import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
 
 from tallygate.core.documents import Json, canonical
-from tallygate.core.errors import UsageError
+from tallygate.core.errors import TallygateError, UsageError
 from tallygate.core.files import write_atomically
-from tallygate.core.git import Repo, isolated_environment, run_git
+from tallygate.core.git import Repo
 from tallygate.core.progress import say
 from tallygate.core.text import decode
-from tallygate.harness import dispatch
 from tallygate.harness.arguments import Parser, root
+from tallygate.harness.commands import audit, conform, escape_scan, verify
+from tallygate.harness.dispatch import EXIT_FAILED
+from tallygate.harness.profiles import classify
+from tallygate.harness.project import Project
 from tallygate.harness.rows import print_json, row
-from tallygate.producers.pins import MANIFEST
+from tallygate.harness.runners import Runner, told
+from tallygate.producers.pins.folder import stored_manifest
+from tallygate.runner.checkout import Borrower
 
 USAGE_EXIT = 3
 
@@ -74,7 +75,7 @@ def _pushed() -> tuple[str | None, str | None]:
 
 
 def _span(repo: Repo, arguments: Namespace, head: str, old: str | None) -> str | None:
-    """In ids, since the checkout has no branches."""
+    """The range to scan, in commit ids."""
     if arguments.range:
         dots = "..." if "..." in arguments.range else ".."
         ends = arguments.range.split(dots)
@@ -90,44 +91,42 @@ def _span(repo: Repo, arguments: Namespace, head: str, old: str | None) -> str |
 
 
 def _run_gates(repo: Repo, head: str, span: str | None, rows: list[Json]) -> int:
-    def gate(*command: str) -> int:
-        with redirect_stdout(io.StringIO()) as printed:
-            code = dispatch.main(list(command))
-        found = json.loads(printed.getvalue() or "[]")
-        rows.extend(found if isinstance(found, list) else [found])
-        return code
-
+    """Adds each gate's rows, and returns the exit code."""
     codes = [0]
-    with _checkout(repo, head):
-        if Path(MANIFEST).exists():
-            codes.append(gate("verify", "--json"))
-        if span:
-            codes.append(gate("escape-scan", "--range", span, "--json"))
-        else:
-            reason = "no commit is ahead of an upstream or origin/HEAD, so escape-scan did not run"
-            say(f"{reason}. Give --range.")
-            rows.append(row("escape-scan", "NOT_APPLICABLE", metadata={"reason": reason}))
-        gate("conform", "--json")
-        gate("audit", "--fast")
-    return max(codes) if max(codes) in (0, 1, dispatch.EXIT_TIMED_OUT) else dispatch.EXIT_FAILED
+    with tempfile.TemporaryDirectory(prefix="tallygate-") as temporary:
+        # A repository of its own, so that the audited one gains no worktree.
+        folder = Path(temporary, repo.root.name)
+        Borrower.of(repo, head, folder / ".git").write_files(folder)
+        with _noting_failure(codes):
+            if (manifest := stored_manifest(folder)) is not None:
+                rows.append(verify.row_of(folder, manifest, as_json=True))
+                codes.append(verify.exit_code_of(rows[-1]))
+        with _noting_failure(codes):
+            codes.append(_scan(repo, span, rows))
+        with _noting_failure([]):
+            project = Project(folder)
+            runner = Runner(project, classify(project, None))
+            rows += told(runner, [*conform.rows_of(runner), *audit.rows_of(runner)])
+    return max(codes)
+
+
+def _scan(repo: Repo, span: str | None, rows: list[Json]) -> int:
+    if not span:
+        reason = "no commit is ahead of an upstream or origin/HEAD, so escape-scan did not run"
+        say(f"{reason}. Give --range.")
+        rows.append(row("escape-scan", "NOT_APPLICABLE", metadata={"reason": reason}))
+        return 0
+    result = escape_scan.scan(escape_scan.change_of_range(repo, span))
+    escape_scan.describe(result, as_json=True)
+    rows.append(result.row())
+    return result.exit_code
 
 
 @contextmanager
-def _checkout(repo: Repo, commit: str) -> Iterator[None]:
-    """A repository of its own: the audited one gains no worktree, and runs no hook or filter."""
-    with tempfile.TemporaryDirectory(prefix="tallygate-") as temporary:
-        folder = Path(temporary, repo.root.name)
-        folder.mkdir()
-        environment = isolated_environment()
-        run_git("init", "-q", "--template=", cwd=folder, env=environment)
-        for name in ("objects/info/alternates", "shallow"):
-            if (repo.scratch / name).exists():
-                shutil.copy(repo.scratch / name, folder / ".git" / name)
-        run_git("checkout", "-q", "--detach", commit, cwd=folder, env=environment)
-        previous = os.environ.pop("ROOT", None)
-        try:
-            with chdir(folder):
-                yield
-        finally:
-            if previous is not None:
-                os.environ["ROOT"] = previous
+def _noting_failure(codes: list[int]) -> Iterator[None]:
+    """A gate that cannot measure says why, and stops no other."""
+    try:
+        yield
+    except TallygateError as error:
+        say(f"error: {error}")
+        codes.append(EXIT_FAILED)

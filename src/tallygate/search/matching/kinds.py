@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tallygate.core.syntax import parse
+from tallygate.analysis.syntax import parse
 from tallygate.search.matching.matcher import Line, Matcher
 
 _PROSE = (".md", ".markdown", ".rst", ".adoc")

@@ -3,10 +3,10 @@
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from typing import NamedTuple, Protocol
 
+from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import sha256
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import MEGABYTE
-from tallygate.core.syntax import language_of
 from tallygate.core.text import decode
 
 MAX_FILE_BYTES = 32 * MEGABYTE

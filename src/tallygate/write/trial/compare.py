@@ -8,9 +8,9 @@ from itertools import islice
 
 from tallygate.core.documents import Json
 from tallygate.core.text import clip, counted, split_lines
+from tallygate.runner.results import Result
+from tallygate.runner.steps import runs_tests
 from tallygate.write.refusal import Refusal
-from tallygate.write.trial.results import Result
-from tallygate.write.trial.steps import runs_tests
 
 FAILING = ("failed", "unloadable", "fault")
 STEP_FAILED = 97

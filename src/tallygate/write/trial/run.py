@@ -18,14 +18,14 @@ from tallygate.core.progress import working
 from tallygate.core.text import decode
 from tallygate.flow.keys import code_digest
 from tallygate.producers.coverage.facts import TEST_COVERAGE
+from tallygate.runner.commands import CommandRun
+from tallygate.runner.results import Result
 from tallygate.write.proposal import FileEdit
 from tallygate.write.refusal import Undecided
 from tallygate.write.staging import Staged
 from tallygate.write.trial import compare
+from tallygate.write.trial.commands import Command, runner_for
 from tallygate.write.trial.compare import FAILING, Observed
-from tallygate.write.trial.detect import Command
-from tallygate.write.trial.results import Result
-from tallygate.write.trial.shadow import Shadow, Trial
 from tallygate.write.workspace import Workspace
 
 _NOT_FOUND = (126, 127)
@@ -50,7 +50,10 @@ class Trials:
         self, workspace: Workspace, policy: Policy, files: Sequence[FileEdit], staged: Staged
     ) -> None:
         self.workspace, self.files, self.staged = workspace, files, staged
-        self.edited, self.unedited = Shadow(workspace, policy, files), Shadow(workspace, policy, ())
+        self.edited, self.unedited = (
+            runner_for(workspace, policy, files),
+            runner_for(workspace, policy),
+        )
         self._policy = policy
         self._observed: dict[str, Observed] = {}
 
@@ -59,7 +62,7 @@ class Trials:
         for command in commands:
             with (
                 working(f"running {command.text}"),
-                self.edited.trial(command.text, every_step=True) as trial,
+                self.edited.reporting(command.text, every_step=True) as trial,
             ):
                 _require_finished(command, trial)
                 check = self._typecheck if command.kind == "typecheck" else self._test
@@ -83,7 +86,7 @@ class Trials:
             for file in by_age[:-_REMEMBERED]:
                 file.unlink()
 
-    def _typecheck(self, command: Command, trial: Trial, _tested: Tested) -> Json:
+    def _typecheck(self, command: Command, trial: CommandRun, _tested: Tested) -> Json:
         after, _ = self._observe(command, trial, self.staged.after)
         if not after.exit_code:
             return {}
@@ -92,7 +95,7 @@ class Trials:
         )
         return {"errorsTolerated": len(after.errors)}
 
-    def _test(self, command: Command, trial: Trial, tested: Tested) -> Json:
+    def _test(self, command: Command, trial: CommandRun, tested: Tested) -> Json:
         after, results = self._observe(command, trial, self.staged.after)
         failing = {name for name, result in results.items() if result.outcome in FAILING}
         # Only a fresh run may excuse a failure, since ignored files and the clock matter too.
@@ -117,13 +120,13 @@ class Trials:
         if not fresh:
             with suppress(OSError, ValueError, TypeError):
                 return Observed(**json.loads((self.workspace.state / "runs" / key).read_bytes()))
-        with self.unedited.trial(command.text, every_step=True) as trial:
+        with self.unedited.reporting(command.text, every_step=True) as trial:
             if trial.run.exceeded:
                 return Observed(trial.run.exit_code)
             return self._observe(command, trial, self.staged.before)[0]
 
     def _observe(
-        self, command: Command, trial: Trial, tree: str
+        self, command: Command, trial: CommandRun, tree: str
     ) -> tuple[Observed, dict[str, Result]]:
         results = trial.results(command.text) if command.kind == "test" else None
         observed = Observed(
@@ -144,7 +147,7 @@ class Trials:
                 command.kind,
                 command.text,
                 tree,
-                self.edited.environment.stamp,
+                self.edited.setup.environment.stamp,
                 settings,
             ]
         )
@@ -175,7 +178,7 @@ class Trials:
         return "\n".join(added)
 
 
-def _require_finished(command: Command, trial: Trial) -> None:
+def _require_finished(command: Command, trial: CommandRun) -> None:
     if trial.run.exceeded:
         remedy = "Look for an endless loop. A person can raise --timeout."
     elif trial.run.exit_code in _NOT_FOUND and not trial.reports:

@@ -1,9 +1,8 @@
 """How the typechecks and tests stand, with no edit."""
 
 from tallygate.core.documents import Json, without_empty
+from tallygate.write.trial.commands import commands_for, runner_for
 from tallygate.write.trial.compare import FAILING, described, excerpt, tally
-from tallygate.write.trial.detect import commands_for
-from tallygate.write.trial.shadow import Shadow
 from tallygate.write.workspace import Workspace
 
 
@@ -13,7 +12,7 @@ def current_results(workspace: Workspace) -> Json:
         head = workspace.head()
         policy = workspace.policy(head)
         for command in commands_for(workspace, policy, head, workspace.tree()):
-            with Shadow(workspace, policy, ()).trial(command.text, every_step=True) as trial:
+            with runner_for(workspace, policy).reporting(command.text, every_step=True) as trial:
                 results = trial.results(command.text) or {}
             failures = described(each for each in results.values() if each.outcome in FAILING)
             explained = trial.run.ok or any(each["output"] for each in failures)

@@ -1,0 +1,90 @@
+"""The walk over a test's body, as it notes assertions, skips and the values that the test alters.
+
+`failures.py` adds whether a failed assertion gets out, and `calls.py` what each call does.
+"""
+
+from collections.abc import MutableMapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Protocol
+
+from tallygate.analysis.terms import Definition, Term
+from tallygate.analysis.values import substitute
+from tallygate.analysis.walk import Place, Walk
+from tallygate.producers.tests.suites.assertions import Recogniser
+from tallygate.producers.tests.suites.demands import with_leniencies
+from tallygate.producers.tests.suites.marks import called_markers
+from tallygate.producers.tests.suites.model import Assertion, Behaviour, Suite
+
+
+class Finder(Protocol):
+    """Looks in the other test files for what a file imports or inherits."""
+
+    def helper(self, caller: Suite, call: Term) -> tuple[Suite, Definition] | None: ...
+
+    def definition(self, caller: Suite, use: Term) -> Term | None: ...
+
+
+@dataclass(frozen=True)
+class TestPlace(Place):
+    suite: Suite = field(kw_only=True)
+    """The file that the walk is in, which may be a helper's."""
+    depth: int = 0
+    """How many helpers deep it is."""
+    asserting: bool = False
+    """Whether this is an operand of an assertion."""
+
+
+class Recording(Walk[TestPlace]):
+    def __init__(self, suite: Suite, find: Finder | None, function: Definition) -> None:
+        super().__init__(suite.language, function)
+        self.suite, self.find, self.style = suite, find, suite.conventions
+        self.recognise = Recogniser(suite.conventions)
+        self.found = Behaviour()
+        self.step = 0
+
+    def behaviour(self, values: MutableMapping[str, Term]) -> Behaviour:
+        self.walk(TestPlace(values, suite=self.suite))
+        return self.found
+
+    def record(self, assertions: list[Assertion], line: int, place: TestPlace) -> None:
+        """A bare failure directly under an `if` asserts that its condition is false."""
+        for each in assertions:
+            guards, made = place.guards, [each]
+            if each.kind == "fail" and place.branch is not None:
+                guards = tuple(guard for guard in guards if guard is not place.branch)
+                made = self.recognise.condition(place.branch, negated=True)
+                made = with_leniencies(made, place.branch)
+                line = place.branch.line or line
+            self.found.assertions += [
+                replace(
+                    one,
+                    line=line,
+                    state=place.state,
+                    guards=(*guards, *one.guards),
+                    path=place.suite.path,
+                    step=self.step,
+                )
+                for one in made
+            ]
+
+    def record_skip(self, call: Term, line: int, place: TestPlace) -> bool:
+        """Returns whether the call skips or otherwise marks the test."""
+        made = called_markers(call, line)
+        if place.state != "unreachable":
+            for marker in made:
+                parts = [*place.guards, *filter(None, [marker.condition])]
+                joined = reduce(lambda a, b: Term("bin", "and", [a, b]), parts) if parts else None
+                here = line if place.suite is self.suite else self.function.line
+                self.found.markers.append(replace(marker, condition=joined, line=here))
+        return bool(made)
+
+    def on_assign(self, term: Term, place: TestPlace) -> None:
+        if term.kids[0].op in ("attr", "index"):
+            self.found.writes.append(substitute(term.kids[0], place.values))
+        super().on_assign(term, place)
+
+    def on_delete_statement(self, term: Term, place: TestPlace) -> None:
+        for target in term.kids:
+            if target.op in ("attr", "index"):
+                self.found.writes.append(substitute(target.kids[0], place.values))

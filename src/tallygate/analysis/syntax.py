@@ -1,0 +1,101 @@
+"""Syntax trees, for each language that has a folder in `languages/`."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from tallygate.analysis.language import Language
+from tallygate.core.text import decode
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_FOLDERS = Path(__file__).parents[1] / "languages"
+
+LANGUAGES: tuple[Language, ...] = tuple(
+    language
+    for file in sorted(_FOLDERS.glob("*/__init__.py"))
+    for language in import_module(f"tallygate.languages.{file.parent.name}").LANGUAGES
+)
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+
+
+@cache
+def part_of(language: Language, name: str) -> ModuleType | None:
+    """A module of the language's folder, if it has that one."""
+    if not (_FOLDERS / language.family / f"{name}.py").exists():
+        return None
+    return import_module(f"tallygate.languages.{language.family}.{name}")
+
+
+@cache
+def grammar_of(language: Language) -> "tree_sitter.Language":
+    import tree_sitter
+
+    module, function = language.grammar.split(":")
+    return tree_sitter.Language(getattr(import_module(module), function)())
+
+
+@cache
+def _query(language: Language, name: str) -> "tree_sitter.Query":
+    import tree_sitter
+
+    queries = _FOLDERS / language.family / "queries"
+    files = (queries / folder / f"{name}.scm" for folder in language.queries)
+    text = "\n".join(file.read_text("utf-8") for file in files if file.exists())
+    return tree_sitter.Query(grammar_of(language), text)
+
+
+@dataclass(frozen=True)
+class Source:
+    language: Language
+    data: bytes
+    """UTF-8 without a byte order mark. Node offsets refer to this."""
+    tree: "tree_sitter.Tree"
+
+    def text(self, node: "tree_sitter.Node") -> str:
+        return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
+
+    def matches(self, query: str) -> "list[dict[str, list[tree_sitter.Node]]]":
+        """The captures of each match of the language's query file of that name."""
+        import tree_sitter
+
+        cursor = tree_sitter.QueryCursor(_query(self.language, query))
+        return [captures for _, captures in cursor.matches(self.tree.root_node)]
+
+
+def parse(path: str, data: bytes) -> Source | None:
+    """None for a language that tallygate does not parse."""
+    language = language_of(path)
+    return parse_as(language, decode(data).encode()) if language else None
+
+
+def parse_as(language: Language, utf8: bytes) -> Source:
+    import tree_sitter
+
+    parser = tree_sitter.Parser(grammar_of(language))
+    tree = parser.parse(utf8)
+    if tree.root_node.has_error and language.indented:
+        # The grammar can take a comment at the margin for the end of a block.
+        again = parser.parse(_without_outdented_comments(utf8))
+        tree = tree if again.root_node.has_error else again
+    return Source(language, utf8, tree)
+
+
+def _without_outdented_comments(data: bytes) -> bytes:
+    """Blanks each comment that is indented less than the code after it. No byte moves."""
+    lines, depth = data.split(b"\n"), 0
+    for at in reversed(range(len(lines))):
+        bare = lines[at].lstrip()
+        if bare and not bare.startswith(b"#"):
+            depth = len(lines[at]) - len(bare)
+        elif len(lines[at]) - len(bare) < depth:
+            lines[at] = b" " * len(lines[at])
+    return b"\n".join(lines)
