@@ -151,3 +151,9 @@ def test_nesting_up_to_the_limit_is_read():
 def test_running_out_of_stack_or_memory_could_not_measure(error, said):
     told = explain(error())
     assert (told.exit_code, said in told.problem) == (2, True)
+
+
+def test_yaml_below_the_levels_asked_for_is_not_kept():
+    text = "packages:\n  a:\n    version: 1\n    needs: {b: [2]}\n    files: [x]\n"
+    entry = {"version": "1", "needs": None, "files": None}
+    assert load_yaml(text, levels=3) == [{"packages": {"a": entry}}]

@@ -61,7 +61,7 @@ def _npm_tree(parent: Json, lines: LineFinder, prefix: str) -> Iterator[Pin]:
         yield from _npm_tree(entry, lines, f"{location}/")
 
 
-@dataclass
+@dataclass(slots=True)
 class _Block:
     key: str
     line: int
@@ -71,7 +71,8 @@ class _Block:
 def _yaml_blocks(text: str, under: str = "") -> tuple[set[str], list[_Block]]:
     """The top-level keys, and each mapping directly below `under` with its plain fields."""
     try:
-        documents = [each for each in load_yaml(text) if isinstance(each, Table)]
+        loaded = load_yaml(text, levels=3 if under else 2)
+        documents = [each for each in loaded if isinstance(each, Table)]
     except ValueError as error:
         raise Unreadable(f"it is not valid YAML ({error})") from error
     holders = [each.get(under) if under else each for each in documents]

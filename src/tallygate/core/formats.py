@@ -10,6 +10,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from tallygate.core.documents import Json
@@ -34,12 +35,14 @@ class FormatError(ValueError):
 class Table(dict[str, Any]):
     """A mapping of a YAML document, with the line of each key."""
 
+    __slots__ = ("lines",)
     lines: dict[str, int]
 
 
 class Items(list[Any]):
     """A sequence of a YAML document, with the line of each item."""
 
+    __slots__ = ("lines",)
     lines: list[int]
 
 
@@ -95,20 +98,22 @@ def yaml_events(text: str) -> Iterator[Any]:
         raise FormatError(" ".join(str(error).split()), mark.line + 1 if mark else 1) from error
 
 
-def load_yaml(text: str, *, as_json: bool = False) -> list[Any]:
+def load_yaml(text: str, *, as_json: bool = False, levels: int = DEEPEST) -> list[Any]:
     """Each document. No tag runs, and keys are always text, so `on` is no boolean.
 
     By default values are text too, so that 1.10 is not 1.1. `as_json` reads as a schema's validator
     needs: with numbers, booleans and null, with `<<` merged, and with a repeated key refused.
+    A table or list below `levels` is None, which saves memory on a large document.
     """
-    builder = _YamlBuilder(as_json)
+    builder = _YamlBuilder(as_json, levels)
+    method_for = cache(lambda kind: getattr(builder, kind.removesuffix("Event").lower(), None))
     for event in yaml_events(text):
-        if handle := getattr(builder, type(event).__name__.removesuffix("Event").lower(), None):
+        if handle := method_for(type(event).__name__):
             handle(event)
     return builder.open[0].items
 
 
-@dataclass
+@dataclass(slots=True)
 class _Collection:
     start: Any = None
     is_mapping: bool = False
@@ -120,9 +125,10 @@ class _Collection:
 class _YamlBuilder:
     """It has a method for each event of the parser that holds or ends a value."""
 
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool, levels: int) -> None:
         import yaml
 
+        self.levels = levels
         self.typing = yaml.SafeLoader("") if as_json else None
         self.open = [_Collection()]
         self.anchors: dict[str, tuple[Any, int]] = {}
@@ -150,13 +156,15 @@ class _YamlBuilder:
 
     def mappingend(self, _event: Any) -> None:
         done = self.open.pop()
-        self._add(done.start, self._table(done), self.values - done.values_before)
+        table = self._table(done) if len(self.open) <= self.levels else None
+        self._add(done.start, table, self.values - done.values_before)
 
     def sequenceend(self, _event: Any) -> None:
         done = self.open.pop()
         items = Items(done.items)
         items.lines = done.lines
-        self._add(done.start, items, self.values - done.values_before)
+        kept = items if len(self.open) <= self.levels else None
+        self._add(done.start, kept, self.values - done.values_before)
 
     def alias(self, event: Any) -> None:
         if event.anchor not in self.anchors:
@@ -174,7 +182,7 @@ class _YamlBuilder:
         for key, value, line in zip(
             done.items[::2], done.items[1::2], done.lines[::2], strict=True
         ):
-            if isinstance(key, list | dict):
+            if isinstance(key, (list, dict)):
                 raise FormatError("a list or table is used as a key", line)
             if self.typing and key == "<<" and isinstance(value, dict | list):
                 for part in value if isinstance(value, list) else [value]:

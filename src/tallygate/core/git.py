@@ -321,9 +321,10 @@ class Repo:
             return self.ask(*arguments, allow=1).decode().strip()
 
         try:
-            # Two steps, because `:/text` would swallow the suffix.
-            named = parse(revision)
-            return (parse(f"{named}^{{{kind}}}") or None) if named.isalnum() else None
+            # A name with a colon is resolved first, because `:/text` would swallow the suffix.
+            named = parse(revision) if ":" in revision else revision
+            found = parse(f"{named}^{{{kind}}}")
+            return found if found.isalnum() else None
         except GitFailed:
             return None
 
