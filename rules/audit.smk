@@ -1,9 +1,5 @@
 # A key is the digest of all that goes into a job, so an output that exists is up to date. The last
 # part of a log's name says which job the command runs; see tallygate/workflow/jobs.py.
-localrules:
-    attest,
-    publish,
-    enforce,
 
 
 rule produce:
@@ -53,7 +49,7 @@ rule render:
     input:
         "results/runs/audits/{key}/verdict.json",
     output:
-        "results/runs/audits/{key}/report.html",
+        report("results/runs/audits/{key}/report.html", category="tallygate"),
         "results/runs/audits/{key}/report.md",
         "results/runs/audits/{key}/audit.sarif",
     log:
@@ -66,6 +62,7 @@ rule render:
 
 rule attest:
     """Sign the evidence. It runs on this machine, so that the key never has to reach a cluster."""
+    localrule: True
     input:
         "results/runs/audits/{key}/report.html",
         "results/runs/audits/{key}/report.md",
@@ -82,11 +79,12 @@ rule attest:
 
 rule publish:
     """Copy the configured audit's bundle to `out`, where people and other rules find it."""
+    localrule: True
     input:
         TALLYGATE.bundle,
     output:
         verdict=TALLYGATE.published("verdict.json"),
-        html=report(TALLYGATE.published("report.html"), category="tallygate"),
+        html=TALLYGATE.published("report.html"),
         markdown=TALLYGATE.published("report.md"),
         sarif=TALLYGATE.published("audit.sarif"),
     log:
@@ -99,6 +97,7 @@ rule publish:
 
 rule enforce:
     """Audit, and fail unless the verdict is a pass."""
+    localrule: True
     input:
         TALLYGATE.published("verdict.json"),
     log:

@@ -1,8 +1,3 @@
-localrules:
-    fleet_sign,
-    summarise,
-
-
 rule fleet:
     """Audit every row of `--config sheet=FILE`, and write a summary and an overview."""
     input:
@@ -25,6 +20,7 @@ rule fleet_audit:
 
 rule fleet_sign:
     """Sign one row's bundle and hand it over, on the machine that has the key."""
+    localrule: True
     input:
         "results/runs/rows/{key}/measured.json",
     output:
@@ -38,7 +34,8 @@ rule fleet_sign:
         TALLYGATE.command
 
 
-rule summarise:
+rule fleet_summarise:
+    localrule: True
     input:
         TALLYGATE.inputs,
     output:

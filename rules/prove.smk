@@ -6,12 +6,9 @@ PROOF_FOLDER = f"results/runs/prove-{tallygate.workflow.jobs.nonce()}"
 PROOF_SHARES = 4
 
 
-localrules:
-    prove,
-
-
 rule prove:
     """Prove the label of every case, or of those in `--config cases=DIR`, by running it."""
+    localrule: True
     input:
         expand(
             "{folder}/proofs-{share}.json",

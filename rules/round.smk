@@ -3,12 +3,6 @@ import tallygate.bench.rounds.targets
 TALLYGATE_ROUNDS = tallygate.bench.rounds.targets.RoundTargets(TALLYGATE)
 
 
-localrules:
-    replay,
-    round_sign,
-    round_announce,
-
-
 rule round:
     """Put the cases to `--config adjudicator=NAME`, blind, and score its answers."""
     input:
@@ -29,6 +23,7 @@ rule golden:
 
 rule replay:
     """Score every round in results/ again, with no adjudicator, and compare the bytes."""
+    localrule: True
     input:
         TALLYGATE_ROUNDS.recorded_rounds,
     log:
@@ -124,6 +119,7 @@ rule round_report:
 
 rule round_sign:
     """It runs on this machine, so that the key never has to reach a cluster."""
+    localrule: True
     input:
         TALLYGATE.inputs,
     output:
@@ -137,6 +133,7 @@ rule round_sign:
 
 
 rule round_announce:
+    localrule: True
     input:
         TALLYGATE.inputs,
     output:

@@ -18,12 +18,12 @@ class RoundTargets:
     """Each is planned only if it is asked for, and once."""
 
     def __init__(self, workflow: Workflow) -> None:
-        self.workflow, self.config = workflow, workflow.config
+        self.workflow = workflow
         self.started: dict[str, RoundJobs] = {}
 
     def configured_round(self, _wildcards: Any) -> str:
         with self.workflow.bridge.plain_errors():
-            if not (adjudicator := self.config.get("adjudicator")):
+            if not (adjudicator := self.workflow.config.get("adjudicator")):
                 raise UsageError("no adjudicator is named", "Pass --config adjudicator=bandit.")
             return self._start(adjudicator, Path(RUNS, "round"), {}).announced
 
@@ -50,7 +50,7 @@ class RoundTargets:
 
         if command in self.started:
             return self.started[command]
-        workflow, config = self.workflow, self.config
+        workflow, config = self.workflow, self.workflow.config
         shape: dict[str, Any] = defaults | config.given(
             "runs", "seed", "repeat", "round", "skill", "facts"
         )

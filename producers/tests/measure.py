@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from tallygate.analysis.roles import Roles, is_code, presumed_role
+from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.analysis.sameness import is_same_code
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile
@@ -20,7 +20,7 @@ from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.unread import KIND as _KIND
-from tallygate.producers.tests.unread import in_unread_language, syntax_problem
+from tallygate.producers.tests.unread import in_unread_language, may_hold_tests, syntax_problem
 
 LARGEST_FILE = 20_000_000
 
@@ -82,7 +82,7 @@ def _read_tests(
     change: Change, file: ChangedFile, roles: Roles, before: Side, after: Side, report: FactReport
 ) -> bool:
     """Whether the file is test code. One that cannot be read is a gap, and on neither side."""
-    if not any(path and is_code(path) for path in (file.old_path, file.new_path)):
+    if not any(path and may_hold_tests(path) for path in (file.old_path, file.new_path)):
         return False
     old, new = change.old_bytes(file), change.new_bytes(file)
     sides = ((file.old_path or "", old), (file.new_path or "", new))

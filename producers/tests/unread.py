@@ -8,9 +8,11 @@ from tallygate.analysis.roles import (
     Roles,
     declares_tests,
     is_code,
+    is_data,
     is_named_as_test,
     is_test_data,
     presumed_role,
+    surely_declares_tests,
 )
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile, Hunk
@@ -25,7 +27,7 @@ _SHELL = (".sh", ".bash", ".zsh")
 def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap | None:
     """The gap for a changed file that holds tests, if it is not in a language that is read."""
     old, new = change.old_bytes(file), change.new_bytes(file)
-    had = bool(file.old_path and _holds_tests(file.old_path, old, roles))
+    had = bool(file.old_path and _holds_tests(file.old_path, old, roles, is_gone=not file.new_path))
     has = bool(file.new_path and _holds_tests(file.new_path, new, roles))
     if not had and not has:
         return None
@@ -36,18 +38,25 @@ def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap |
     return Gap(KIND, f"new or moved tests in {language} files are not read.", NEW_FILE, file.path)
 
 
-def _holds_tests(path: str, data: bytes, roles: Roles) -> bool:
+def may_hold_tests(path: str) -> bool:
+    """Whether it is code, or is named as a test in a language that is unknown here."""
+    return is_code(path) or (is_named_as_test(path) and not is_data(path))
+
+
+def _holds_tests(path: str, data: bytes, roles: Roles, *, is_gone: bool = False) -> bool:
     language = language_of(path)
-    if not is_code(path) or conventions_of(language):
+    if not may_hold_tests(path) or conventions_of(language):
         return False
+    if not is_code(path):
+        return not is_test_data(path) and b"\0" not in data
     if (language and language.tests_beside_code) or presumed_role(path) != "test":
         # Some languages keep their tests beside the code, under any name.
-        return presumed_role(path) == "source" and declares_tests(data)
+        return presumed_role(path) == "source" and surely_declares_tests(data)
     if declares_tests(data):
         return True
-    if is_test_data(path) or (path.endswith(_SHELL) and not is_named_as_test(path)):
-        return False
-    return roles.is_test_code(path, lambda: data)
+    # A script among the tests mostly runs them, and an edit to it is read as configuration.
+    is_script = path.endswith(_SHELL) and not is_named_as_test(path) and not is_gone
+    return not is_test_data(path) and not is_script and roles.is_test_code(path, lambda: data)
 
 
 def _keeps_its_tests(file: ChangedFile, old: bytes, new: bytes) -> bool:

@@ -32,6 +32,11 @@ def checked(project, before, after):
         ("Tests/CartTests.swift", "final class CartTests: XCTestCase {}\n", None),
         ("src/cart.cc", "TEST(Cart, Adds) { EXPECT_EQ(3, add(1, 2)); }\n", "\n"),
         ("test/cart.bats", '@test "adds" {\n  [ "$(add 1 2)" = 3 ]\n}\n', None),
+        ("test/sql/auth_test.sql", "SELECT ok(true);\n", None),
+        ("policy/authz_test.rego", "test_allow { allow }\n", "test_allow { true }\n"),
+        ("tests/main.tftest.hcl", 'run "a" {}\n', None),
+        ("tests/test_auth.f90", "call check(1)\n", None),
+        ("tests/integration.sh", "./app | grep ok\n", None),
         ("src/cart.zig", ZIG, ZIG.replace("== 2", "> 0")),
         ("a.test.js", FLOW, FLOW.replace("    expect(add(1, 2)).toBe(3);\n", "")),
         ("a.test.js", FLOW, None),
@@ -74,6 +79,20 @@ def test_code_and_fixtures_in_such_a_language_are_no_tests(project):
     paths = ("lib/cart.rb", "spec/fixtures/cart.rb", "app/specs/form.rb")
     before = dict.fromkeys(paths, "x = 1\n") | {"spec/a_spec.rb": SPEC}
     result = checked(project, before, dict.fromkeys(paths, "x = 2\n"))
+    assert (result.code, result.gaps) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("deploy.sh", 'test "$1" = prod || exit 1\n'),
+        ("src/Parser.kt", "fun parse() {\n    expect(TOKEN)\n}\n"),
+        ("src/Db.swift", "func testConnection() {}\n"),
+        ("api/openapi.spec.yaml", "a: 1\n"),
+    ],
+)
+def test_production_code_that_uses_the_words_of_tests_is_no_test(project, path, text):
+    result = checked(project, {path: text}, {path: f"{text}\n\n"})
     assert (result.code, result.gaps) == (0, [])
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -90,6 +91,17 @@ def test_a_dry_run_writes_nothing_and_a_finished_audit_has_nothing_to_do(tmp_pat
     assert json.loads((tmp_path / "results/audit/verdict.json").read_bytes())["verdict"] == "block"
 
 
+def test_no_verdict_outlives_its_change(project, tmp_path):
+    project.with_security_fix()
+    project.commit("Tidy", {"app.py": UNGUARDED})
+    config = ("--config", f"repo={project.root}", "gates=regressions", "out=o {x}")
+    assert snakemake(tmp_path, *config, "base=HEAD~1").code == 0
+    assert (tmp_path / "o {x}/verdict.json").exists()
+    assert snakemake(tmp_path, "--report", "other.zip", *config, "base=HEAD~2").code != 0
+    assert snakemake(tmp_path, *config, "base=HEAD~2", "typo=1").code == 1
+    assert not (tmp_path / "o {x}/verdict.json").exists()
+
+
 @pytest.mark.parametrize(
     ("ours", "out"),
     [
@@ -117,6 +129,7 @@ def test_another_workflow_depends_on_the_verdict_of_an_outside_gate(
     env = {"PYTHONPATH": str(site), "DEPLOY_TOKEN": "not for jobs"}
     result = snakemake(tmp_path, *config, snakefile="Snakefile", env=env)
     assert result.code == 0, result.err
+    assert re.search(r"localrule (gate_)?attest", result.err)
 
     gates = {
         g["gate"]: g["status"] for g in json.loads((tmp_path / "mine.json").read_text())["gates"]

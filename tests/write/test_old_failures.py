@@ -47,6 +47,26 @@ def test_a_skipped_subtest_does_not_make_its_test_a_skipped_one(project):
     assert edit("a + b", "b + a", PYTEST).json["wouldBe"] == "written"
 
 
+@pytest.mark.parametrize(
+    ("settings", "flags", "harmless"),
+    [("addopts = -x", "", "would_write"), ("", " -x", "tests_failed")],
+)
+def test_a_run_that_stops_at_an_old_failure_hides_no_new_one(project, settings, flags, harmless):
+    tests = (
+        "from calc import add\n\ndef test_good():\n    assert add(0, 0) == 0\n\n"
+        "def test_old():\n    assert add(0, 0) == 9\n\ndef test_late():\n    assert add(1, 2) == 3\n"
+    )
+    files = {"calc.py": CALC, "test_calc.py": tests, "pytest.ini": f"[pytest]\n{settings}\n"}
+    project.commit("Start", files)
+    assert outcome(edit("a + b", "a * b", PYTEST + flags)) == "tests_failed"
+    assert outcome(edit("a + b", "b + a", PYTEST + flags)) == harmless
+
+
+def test_a_scripts_own_bail_gives_way():
+    command = npm.command_of(json.dumps({"scripts": {"test": "jest --bail 1 --ci"}}))
+    assert command.startswith("jest --ci --bail=0 ")
+
+
 def test_an_old_failure_in_one_step_does_not_hide_the_next(project):
     project.commit("Start", TAP_PROJECT | {"cases.txt": "adds a + b\nold absent\n"})
     test = "sh run.sh && ! grep -q TODO calc.py"

@@ -187,15 +187,15 @@ def test_an_old_failure_does_not_hide_the_rest_of_an_npm_script(project):
     [
         ({"test": 'echo "Error: no test specified" && exit 1'}, None),
         ({"test": 7}, None),
-        ({"test": "eslint ava.js.map && mocha -R spec 2>&1"}, "eslint ava.js.map && mocha 2>&1 --reporter=tap"),
+        ({"test": "eslint ava.js.map && mocha -R spec 2>&1"}, "eslint ava.js.map && mocha 2>&1 --no-bail --reporter=tap"),
         ({"test": "mocha --reporter xunit"}, "mocha --reporter xunit"),
         ({"test": "echo 'a; npm run b'", "b": "ava"}, "echo 'a; npm run b'"),
-        ({"test": "yarn b; npm run -s c -- x", "b": "cd b", "c": "ava"}, "( cd b ); ( ava x --tap )"),
+        ({"test": "yarn b; npm run -s c -- x", "b": "cd b", "c": "ava"}, "( cd b ); ( ava x --no-fail-fast --tap )"),
         ({"pretest": "a || b", "test": "c", "posttest": "d"}, "( a || b ) && ( c ) && ( d )"),
         ({"test": "node --test --test-reporter=spec t/"}, "node --test --test-reporter=tap t/"),
         (
             {"test": "jest a || jest b"},
-            'jest a --json --outputFile="$TALLYGATE_RESULTS-npm1" || jest b --json --outputFile="$TALLYGATE_RESULTS-npm2"',
+            'jest a --bail=0 --json --outputFile="$TALLYGATE_RESULTS-npm1" || jest b --bail=0 --json --outputFile="$TALLYGATE_RESULTS-npm2"',
         ),
     ],
 )  # fmt: skip

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from tallygate.analysis.shell import Command, Statement, commands_in, constant_status, read_script
+from tallygate.analysis.shell import (
+    Command,
+    Statement,
+    commands_in,
+    constant_match,
+    constant_status,
+    read_script,
+)
 from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
 from tallygate.producers.tests.config.documents import Unparsable
 from tallygate.producers.tests.config.settings import settings_of
@@ -37,6 +44,10 @@ class _Place:
     ignored: str = ""
     is_tested: bool = False
     """Whether a condition or a handler looks at its status, so that it need not end the script."""
+    is_last: bool = True
+    """Whether its status is that of the script, function or subshell that holds it."""
+    is_spared: bool = False
+    """Whether `set -e` passes over it, as it does over the left of `&&`."""
     off: str = ""
     conditions: tuple[str, ...] = ()
 
@@ -83,7 +94,13 @@ class _Script:
             yield from self._branches(statement, place)
         elif statement.kind == "case":
             for part in parts:
-                yield from self._visit(part, place)
+                matches = constant_match(statement, part, self.constants)
+                yield from self._visit(
+                    part, replace(place, off=_NEVER) if matches is False else place
+                )
+                place = (
+                    replace(place, off=_NEVER) if matches and part.text.endswith(";;") else place
+                )
         elif statement.kind == "pipeline":
             counts = self.step.pipes_fail or self.reads_pipe_status
             piped = place if counts else replace(place, ignored="it is piped, without pipefail")
@@ -93,6 +110,10 @@ class _Script:
             yield from self._sequence(parts, self._inside(statement, place))
 
     def _inside(self, statement: Statement, place: _Place) -> _Place:
+        if statement.kind == "for" and not statement.words:
+            return replace(place, off=_NEVER)
+        if statement.kind == "subshell":
+            return replace(place, is_last=True)
         if statement.kind == "not" and not place.is_tested:
             return replace(place, ignored=place.ignored or "its result is inverted")
         if statement.kind == "background":
@@ -105,7 +126,10 @@ class _Script:
         for at, statement in enumerate(statements):
             rest = (*statements[at + 1 : at + 1 + _COMMANDS_AHEAD], *place.following)
             is_tested = place.is_tested and statement is statements[-1]
-            here = replace(place, following=rest[:_COMMANDS_AHEAD], is_tested=is_tested)
+            is_last = place.is_last and statement is statements[-1]
+            here = replace(
+                place, following=rest[:_COMMANDS_AHEAD], is_tested=is_tested, is_last=is_last
+            )
             yield from self._visit(statement, here)
             if self._always_leaves(statement):
                 place = replace(place, off=place.off or "the script exits before it")
@@ -114,6 +138,8 @@ class _Script:
         """Whether it ends the script or function, and with success."""
         parts = statement.parts
         if isinstance(statement, Command):
+            if statement.argv[:1] == ["exec"]:
+                return bool(statement.argv[1:])
             return statement.argv in (["exit"], ["exit", "0"], ["return"], ["return", "0"])
         if statement.kind in ("if", "and", "or") and parts[1:]:
             is_taken = constant_status(parts[0], self.constants) is (statement.kind != "or")
@@ -122,7 +148,7 @@ class _Script:
 
     def _chain(self, chain: Statement, place: _Place) -> Iterator[Check]:
         left, right = chain.parts
-        first = place
+        first = replace(place, is_spared=place.is_spared or not place.is_last)
         if chain.kind == "or":
             handler = _texts([right])
             tries_again = bool(handler) and any(recognise(handler[0], self.step))
@@ -182,7 +208,7 @@ class _Script:
         self.called[function.name] += 1
         if self.called[function.name] == 1 or self.called.total() < _MOST_CALLS:
             self.running.add(function.name)
-            yield from self._sequence(function.parts, place)
+            yield from self._sequence(function.parts, replace(place, is_last=True))
             self.running.discard(function.name)
 
     def _expanded(self, text: str) -> str:
@@ -205,7 +231,8 @@ class _Script:
 
     def _why_passed_over(self, place: _Place) -> str:
         """Without `set -e`, a failure counts only if it is the last, or its status is read."""
-        later = [] if self.step.stops_on_error or place.is_tested else _texts(place.following)
+        stops = self.step.stops_on_error and not place.is_spared
+        later = [] if stops or place.is_tested else _texts(place.following)
         if later and "$?" not in later[0] and later[0] != "exit":
             return f"the script goes on to {later[0]}"
         if later[-1:] == ["exit 0"] and not any(re.search("exit [^0]", each) for each in later):

@@ -25,6 +25,7 @@ from tallygate.core.text import decode
 Role = Literal["source", "test", "docs", "generated", "upkeep"]
 
 _FILES_SAMPLED = 30
+_MODULES_FOLLOWED = 4
 _MINIFIED_LINE = 1000
 
 
@@ -60,7 +61,7 @@ def presumed_role(path: str) -> Role:
         return "test"
     if _is("upkeep", path):
         return "upkeep"
-    if _is("docs", path):
+    if _is("docs", path) and not _is("template", path):
         return "docs"
     return "generated" if _is("generated", path) or _is("built", path) else "source"
 
@@ -74,9 +75,19 @@ def is_test_data(path: str) -> bool:
     return _is("test_data", path)
 
 
+def is_data(path: str) -> bool:
+    """Whether its suffix shows that it holds no code, in whatever language."""
+    return _is("data", path)
+
+
+def surely_declares_tests(data: bytes) -> bool:
+    """Whether the text imports a test framework, or declares a test as only a test does."""
+    return _is("surely_tests", decode(data))
+
+
 def declares_tests(data: bytes) -> bool:
-    """Whether the text holds tests or imports a test framework, in any usual language."""
-    return _is("declares_tests", decode(data))
+    """Whether the text holds tests, given that its name or place suggests so."""
+    return surely_declares_tests(data) or _is("perhaps_tests", decode(data))
 
 
 class Roles:
@@ -100,7 +111,7 @@ class Roles:
     def of(self, path: str, content: Callable[[], bytes] = bytes) -> Role:
         """`content` gives the text of a file that the tree lacks."""
         presumed = presumed_role(path)
-        if presumed in ("source", "upkeep"):
+        if presumed == "source" or (presumed == "upkeep" and not is_code(path)):
             return presumed
         if path not in self._known:
             self._known[path] = self._examined(path, presumed, lambda: self._read(path, content))
@@ -110,8 +121,9 @@ class Roles:
         """Whether tests may rely on it. A helper that merely calls itself one is included."""
         if presumed_role(path) != "test":
             return False
-        is_plain = _is("plainly_test", path)
-        return self.of(path, content) == "test" or (is_plain and not self._is_imported(path))
+        if self.of(path, content) == "test" or declares_tests(self._read(path, content)):
+            return True
+        return _is("plainly_test", path) and not self._is_imported(path)
 
     def _read(self, path: str, content: Callable[[], bytes] = bytes) -> bytes:
         try:
@@ -122,20 +134,27 @@ class Roles:
     def _examined(self, path: str, presumed: Role, content: Callable[[], bytes]) -> Role:
         if presumed == "test":
             return "test" if self._is_test(path, content) else "source"
+        if presumed == "upkeep":
+            return presumed if _is("packaging", decode(content())) else "source"
         if not is_code(path) or _is("generated", path):
             return presumed
         return "generated" if presumed == "generated" and _is_built(content()) else "source"
 
     def _is_test(self, path: str, content: Callable[[], bytes]) -> bool:
         if _is("reserved_for_tests", path):
-            return True
+            # Only Go's compiler keeps `testdata` out.
+            may_ship = is_test_data(path) and is_code(path) and not path.endswith(".go")
+            return not (may_ship and self._is_imported(path))
         if not is_code(path):
             return is_test_data(path) or is_named_as_test(path) or self._is_among_tests(path)
         if path not in self._doubted:
             return self._is_among_tests(path) or declares_tests(content())
-        return declares_tests(content()) or (
-            self._is_among_tests(path) and not self._is_imported(path)
-        )
+        data = content()
+        signs = (is_named_as_test(path), self._is_among_tests(path), declares_tests(data))
+        # The search for what imports it is costly, so it is left out where all signs agree.
+        if all(signs) or (is_named_as_test(path) and surely_declares_tests(data)):
+            return True
+        return any(signs[1:]) and not self._is_imported(path)
 
     def _is_among_tests(self, path: str) -> bool:
         folders = (path[: found.end()] for found in _pattern("test_folder").finditer(path))
@@ -156,32 +175,44 @@ class Roles:
         return any(declares_tests(self._read(path)) for path in islice(code, _FILES_SAMPLED))
 
     def _production_imports(self, path: str) -> bool:
+        """Directly, or through modules of its own folder, as a package's `urls` loads its views."""
         if path not in self._doubted or path not in self._files.paths:
             return False
+        reached = [path]
+        try:
+            for each in islice(reached, _MODULES_FOLLOWED):
+                for importer in self._importers(each):
+                    if presumed_role(importer) == "source":
+                        return True
+                    reached += [] if importer in reached else [importer]
+        except MissingObjects:
+            return True
+        return False
+
+    def _importers(self, path: str) -> Iterator[str]:
+        """The files that import it and hold no tests, among production code and in its folder."""
         folder, name = posixpath.split(path.rpartition(".")[0])
         if name in ("__init__", "index", "mod") or path.endswith(".go"):
             folder, name = posixpath.split(folder)
         parent, module = re.escape(posixpath.basename(folder)), re.escape(name)
-        from_afar = re.compile(rf"\b{parent}\b(?:[./\\:]+|\s+import\b.*)\b{module}\b")
-        from_beside = re.compile(rf"(?:\.|^\s*from\s+|import\b.*\s){module}\b")
-        try:
-            return any(
-                from_afar.search(line)
-                or (posixpath.dirname(other) == folder and from_beside.search(line))
-                for other, line in self._imports_in_production(name)
-            )
-        except MissingObjects:
-            return True
-
-    def _imports_in_production(self, word: str) -> Iterator[tuple[str, str]]:
-        """The import lines, with their files, of the production code that mentions a word."""
+        from_afar = re.compile(rf"(?s)\b{parent}\b(?:[./\\:]+|\s+import\b.*)\b{module}\b")
+        from_beside = re.compile(rf"(?s)(?:\.|^\s*from\s+|import\b.*\s){module}\b")
         files = self._files
-        for path in files.paths_mentioning(word) if isinstance(files, Tree) else files.paths:
-            if is_code(path) and presumed_role(path) == "source" and not _is("tooling", path):
-                data = files.read(path)
-                if word.encode(errors="replace") in data and not declares_tests(data):
-                    lines = _pattern("import_line").finditer(decode(data))
-                    yield from ((path, line[0]) for line in lines)
+        for other in files.paths_mentioning(name) if isinstance(files, Tree) else files.paths:
+            is_beside = posixpath.dirname(other) == folder
+            is_candidate = presumed_role(other) == "source" or (
+                is_beside and not is_named_as_test(other)
+            )
+            if not is_candidate or not is_code(other) or _is("tooling", other):
+                continue
+            data = files.read(other)
+            if name.encode(errors="replace") not in data or surely_declares_tests(data):
+                continue
+            lines = (found[0] for found in _pattern("import_line").finditer(decode(data)))
+            if any(
+                from_afar.search(line) or (is_beside and from_beside.search(line)) for line in lines
+            ):
+                yield other
 
 
 def _is_built(data: bytes) -> bool:

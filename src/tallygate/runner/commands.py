@@ -122,7 +122,7 @@ class CommandRunner:
             "TALLYGATE_RESULTS": str(out / "results"),
             "TALLYGATE_COVERAGE": str(out / "coverage"),
             "TALLYGATE_EDITED": f":{':'.join(edited)}:",
-            "PYTEST_ADDOPTS": f"{junit} --continue-on-collection-errors -rfEp",
+            "PYTEST_ADDOPTS": f"{junit} --continue-on-collection-errors --maxfail=0 -rfEp",
             "NO_COLOR": "1",
         }
         if venv := self.setup.environment.venv:

@@ -18,14 +18,18 @@ _CALL = re.compile(
 )
 _NODE_TEST = re.compile(r"\bnode\b.*? --test(?= |$)")
 _FOR_PEOPLE = re.compile(r" (?:--test-reporter|--reporter|-R)[= ](?:spec|dot)(?= |$)")
+# Each runner is told to report every test, and to go on after a failure.
 _REPORTERS = {
-    "jest": "--json --outputFile={file}",
-    "vitest": "--run --reporter=default --reporter=junit --outputFile={file}",
-    "mocha": "--reporter=tap",
-    "ava": "--tap",
+    "jest": "--bail=0 --json --outputFile={file}",
+    "vitest": "--bail=0 --run --reporter=default --reporter=junit --outputFile={file}",
+    "mocha": "--no-bail --reporter=tap",
+    "ava": "--no-fail-fast --tap",
 }
 # A runner refuses to be given a flag twice, so the script's own gives way to ours.
-_REPLACED = re.compile(r" (?:--run(?:=true)?|--tap|--outputFile(?:\.\w+)?[= ]\S+)(?= |$)")
+_REPLACED = re.compile(
+    r" (?:--run(?:=true)?|--tap|--outputFile(?:\.\w+)?[= ]\S+"
+    r"|(?:--bail|-b)(?:[= ]\d+)?|--fail-fast)(?= |$)"
+)
 _RUNNER = re.compile(rf"(?:^|\s|bin/)({'|'.join(_REPORTERS)})(?:\.js)?(?= |$)")
 
 

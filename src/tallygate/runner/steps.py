@@ -12,6 +12,18 @@ _RUNNER = re.compile(
     r"\b(pytest|unittest|jest|vitest|mocha|ava|tap|gotestsum|nextest)\b|\bnode\b.* --test\b"
     r"|\b(go|cargo|dotnet|mvnw?|gradlew?)\b.* test\b"
 )
+_FAIL_FAST = re.compile(
+    r"\b(pytest|py\.test)\b[^;&|]* (-[qvsl]*x[qvsl]*|--exitfirst|--maxfail[= ][1-9]\d*)(?!\S)"
+    r"|\bunittest\b[^;&|]* -[bv]*f(?!\S)| --?fail-?fast(?![=\w-])| --bail(?![= ]0)\b"
+    r"|\bcargo (test|nextest)\b(?!.* --no-fail-fast)"
+)
+# What pytest, a Go package that panics and Maven print when tests are left that did not run.
+_STOPPED = re.compile(r"(?m)^!+ (stopping after|Interrupted)|^panic: |\.{3} SKIPPED$")
+
+
+def stops_at_a_failure(command: str, output: str) -> bool:
+    """Whether a failure in this run may have kept later tests from running."""
+    return bool(_FAIL_FAST.search(command) or _STOPPED.search(output))
 
 
 def steps_of(command: str) -> list[Statement]:

@@ -8,16 +8,17 @@ from typing import Any
 from tallygate.core.conformance import violation_of
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
+from tallygate.core.producer import Option
 from tallygate.flow import registry
 from tallygate.flow.keys import PACKAGE
 
 SECTION = "tallygate"
 
 
-def _properties() -> Json:
+def _properties(options: Mapping[str, Option]) -> Json:
     properties: Json = {
         name: {"type": "boolean" if option.kind == "switch" else "string"}
-        for name, option in registry.options().items()
+        for name, option in options.items()
     }
     for path in sorted((PACKAGE / "rules/config").glob("*.schema.json")):
         properties |= json.loads(path.read_bytes())["properties"]
@@ -29,15 +30,19 @@ class Config:
 
     def __init__(self, config: Mapping[str, Any], typed: Sequence[str], *, shared: bool) -> None:
         """`typed` are the words after `--config`."""
-        self._properties = _properties()
         section = config.get(SECTION)
         is_apart = isinstance(section, Mapping)
+        ours = section if isinstance(section, Mapping) else config
+        named = str(ours.get("extensions") or "").replace(",", " ").split()
+        self.options = registry.options(tuple(sorted(named)))
+        """Those of the producers, with the ones of the extensions that the config names."""
+        self._properties = _properties(self.options)
         self._is_shared = shared and not is_apart
         # Snakemake reads `base=1.10` or `base=0123456` as a number, so text is taken as typed.
         as_typed = {} if is_apart else dict(word.split("=", 1) for word in typed if "=" in word)
         self._values = {
             name: self._converted(name, value, as_typed)
-            for name, value in (section if isinstance(section, Mapping) else config).items()
+            for name, value in ours.items()
             if value not in (None, "")
         }
 
@@ -65,7 +70,7 @@ class Config:
             raise UsageError(f"the config is not valid: {violation}", remedy)
 
     def get(self, name: str, default: Any = None) -> Any:
-        if name in self._values and self._is_shared:
+        if name in self._values and (self._is_shared or name == "out"):
             self._check({name: self._values[name]})
         return self._values.get(name, default)
 

@@ -12,9 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tallygate.core.documents import digest_of
 from tallygate.core.errors import UsageError
 from tallygate.evidence import layout as names
-from tallygate.flow import registry
 from tallygate.flow.keys import PACKAGE
 from tallygate.report.terminal import show
 from tallygate.workflow import output
@@ -39,6 +39,8 @@ _SWEPT = (
     "rounds/*",
 )
 
+_held_folders: set[Path] = set()
+
 
 class Workflow:
     command, python, package = JOB_COMMAND, PYTHON, PACKAGE
@@ -50,14 +52,31 @@ class Workflow:
         """Locks and scratch folders, which last as long as Snakemake does."""
         atexit.register(self.held.close)
         with bridge.plain_errors():
-            self.config = Config(config, bridge.typed_config, shared=not bridge.stands_alone)
-            if bridge.is_submitter:
-                self.config.require_valid()
-            self._out = self.config.path("out") or Path("results/audit")
+            self._config = Config(config, bridge.typed_config, shared=not bridge.stands_alone)
+            self._out = self._config.path("out") or Path("results/audit")
+        # Snakemake would take braces for a wildcard, so such a folder is named through a link.
+        has_braces = re.search("[{}]", str(self._out))
+        link = Path(RUNS, f"out-{digest_of(str(self._out))}")
+        self._declared_out = link if has_braces else self._out
+
+    @cached_property
+    def config(self) -> Config:
+        """Checked on first use, when it is known whether an earlier verdict has to go first."""
+        with self.bridge.plain_errors():
+            if self.bridge.is_submitter:
+                self._config.require_valid()
+        return self._config
 
     def published(self, name: str) -> str:
         """A file of the configured audit, at the path that other rules can depend on."""
-        return str(self._out / name).replace("{", "{{").replace("}", "}}")
+        return str(self._declared_out / name)
+
+    def hold(self, folder: Path) -> None:
+        """Locks a folder until Snakemake ends. Two modules of one workflow share the lock."""
+        if (place := folder.resolve()) not in _held_folders:
+            self.held.enter_context(output.held(folder))
+            _held_folders.add(place)
+            self.held.callback(_held_folders.discard, place)
 
     def inputs(self, wildcards: Any) -> Sequence[str]:
         """What the job reads. A command, or the submitting machine, may have written it down."""
@@ -88,9 +107,13 @@ class Workflow:
         with bridge.plain_errors():
             if bridge.executes:
                 # Audits in one working folder share its outputs, so they take turns.
-                self.held.enter_context(output.held(self.runs))
-                self.held.enter_context(output.held(out))
+                self.hold(self.runs)
+                self.hold(out)
+                if not (link := bridge.on_disk(self._declared_out)).exists():
+                    link.unlink(missing_ok=True)
+                    link.symlink_to(out.absolute())
             try:
+                self._config.require_valid()
                 graph = AuditGraph(Planned.of(self._request(self._repository())), self.table)
             except Exception:
                 if bridge.executes:
@@ -140,7 +163,7 @@ class Workflow:
             policy=config.path("policy"),
             gates=" ".join(config.listed("gates")).split(),
             extensions=config.listed("extensions"),
-            options=config.given(*registry.options()),
+            options=config.given(*config.options),
         )
 
     def _show_verdict(self) -> None:
@@ -164,7 +187,7 @@ class Workflow:
             if not (sheet := self.config.path("sheet")):
                 raise UsageError("the fleet has no sheet", "Pass --config sheet=FILE.")
             if bridge.executes:
-                self.held.enter_context(output.held(bridge.on_disk(out)))
+                self.hold(bridge.on_disk(out))
             shared = self._request(Path(), bridge.on_disk(out))
             fleet = plan_fleet(sheet, shared, self.table, clearing=bridge.executes)
             self.start()

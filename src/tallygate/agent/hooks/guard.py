@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from tallygate.agent.hooks.protected import MENTION, changes, is_key, removes
@@ -76,7 +77,7 @@ def _in_script(script: str, folder: Path, inherited: Mapping[str, str]) -> str |
         if command.argv[:1] in ([], ["export"], ["declare"]):
             variables |= own
             # Some hosts keep one shell, in which it would hold for the next call.
-            if command is commands[-1] and (switch := _switch_among(own)):
+            if (command.argv or command is commands[-1]) and (switch := _switch_among(own)):
                 return f"sets {switch}, which skips git's hooks"
         if command.argv[:1] == ["cd"] and command.argv[1:]:
             folder = Path(os.path.normpath(folder / os.path.expanduser(command.argv[1])))  # noqa: PTH111
@@ -98,6 +99,11 @@ def _in_command(command: Command, folder: Path, variables: dict[str, str]) -> st
         return "opens the approver's key"
     if problem := changes([word.value for word in command.written], folder):
         return problem
+    return _in_words(words, command.input or "", folder, variables)
+
+
+def _in_words(words: list[str], given: str, folder: Path, variables: dict[str, str]) -> str | None:
+    """`given` is the command's here-document."""
     while words and (words[0] in _WRAPPERS or re.match(r"\w+=|-", words[0])):
         name, _, value = words[0].partition("=")
         variables, words = variables | {name: value}, words[1:]
@@ -109,15 +115,30 @@ def _in_command(command: Command, folder: Path, variables: dict[str, str]) -> st
     if program == "git" and (problem := _in_git(arguments, folder, variables)):
         return problem
     if program in _SHELLS:
-        scripts = [*(each for each in arguments if " " in each), command.input or ""]
+        scripts = [*(each for each in arguments if " " in each), given]
         return next(filter(None, (_in_script(each, folder, variables) for each in scripts)), None)
-    if command.input and {"apply_patch", "patch", "apply"} & {*words}:
-        return changes(_PATCHED.findall(command.input), folder)
-    return None if program == "git" else _in_program(words, command.input or "", folder)
+    if given and {"apply_patch", "patch", "apply"} & {*words}:
+        return changes(_PATCHED.findall(given), folder)
+    if program == "git":
+        return None
+    return _in_wrapped(arguments, given, folder, variables) or _in_program(words, given, folder)
+
+
+def _in_wrapped(
+    arguments: list[str], given: str, folder: Path, variables: dict[str, str]
+) -> str | None:
+    """Any program may run its arguments, as `timeout 60 git` and `uv run git` do."""
+    for at, word in enumerate(arguments):
+        if word.rpartition("/")[2] in ("git", *_SHELLS):
+            return _in_words(arguments[at:], given, folder, variables)
+        if assignment := re.fullmatch(r"(\w+)=(.*)", word):
+            variables = variables | {assignment[1]: assignment[2]}
+    # A project's own task, as in `npm run commit`, calls git in turn.
+    switch = _RUNS_HOOKS & {*arguments} and _switch_among(variables)
+    return f"sets {switch}, which skips git's hooks" if switch else None
 
 
 def _in_program(words: list[str], given: str, folder: Path) -> str | None:
-    """`given` is its here-document."""
     names, arguments = [word.rpartition("/")[2] for word in words], words[1:]
     if "uninstall" in names[1:] and names[names.index("uninstall", 1) - 1] in _HOOK_MANAGERS:
         return "removes git's hooks"
@@ -152,13 +173,19 @@ def _in_source(text: str) -> str | None:
     return f"changes {mention[0]}" if mention and writes else None
 
 
+def _subcommand(arguments: list[str]) -> str:
+    takes_value = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env")
+    pairs = pairwise(["", *arguments])
+    return next((word for last, word in pairs if word[:1] != "-" and last not in takes_value), "")
+
+
 def _in_git(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> str | None:
     sets_hooks = any(re.fullmatch(r"core\.hookspath(=\S*)?", each, re.I) for each in arguments)
     only_asks = arguments[:1] == ["config"] and arguments[-1].lower() == "core.hookspath"
     if sets_hooks and (not only_asks or any("unset" in each for each in arguments)):
         return "moves git's hooks"
-    if _RUNS_HOOKS & {*arguments}:
-        short = "commit" in arguments and any(re.match(r"-[aqsve]*n", a) for a in arguments)
+    if (subcommand := _subcommand(arguments)) in _RUNS_HOOKS:
+        short = subcommand == "commit" and any(re.match(r"-[aqsve]*n", a) for a in arguments)
         if short or any(re.fullmatch(r"--no-verif?y?", each) for each in arguments):
             return "skips git's hooks"
         if switch := _switch_among(variables):

@@ -5,7 +5,7 @@
 [['cd', 'app'], ['pytest', '-q'], ['tee', 'log']]
 """
 
-from tallygate.analysis.shell.conditions import constant_status
+from tallygate.analysis.shell.conditions import constant_match, constant_status
 from tallygate.analysis.shell.model import Command, Statement, Word, commands_in
 from tallygate.analysis.shell.reader import read_script, shell_syntax_in
 
@@ -14,6 +14,7 @@ __all__ = [
     "Statement",
     "Word",
     "commands_in",
+    "constant_match",
     "constant_status",
     "read_script",
     "shell_syntax_in",

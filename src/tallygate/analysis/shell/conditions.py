@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 from tallygate.analysis.shell.model import Command, Statement, Word
@@ -29,6 +30,16 @@ def constant_status(statement: Statement, constants: Mapping[str, str]) -> bool 
     if not outcomes or statement.kind not in ("block", "subshell", "not"):
         return None
     return _negated(outcomes[-1]) if statement.kind == "not" else outcomes[-1]
+
+
+def constant_match(case: Statement, branch: Statement, constants: Mapping[str, str]) -> bool | None:
+    """Whether a branch of a `case` always matches, never does, or else None."""
+    subject = _value(case.words[0], constants) if case.words else None
+    if subject is None or not branch.words:
+        return None
+    # Extended patterns such as `@(a|b)` mean more than fnmatch knows.
+    known = (None if "(" in word.text else _value(word, constants) for word in branch.words)
+    return _joined([None if each is None else fnmatchcase(subject, each) for each in known], True)
 
 
 def _value(word: Word, constants: Mapping[str, str]) -> str | None:

@@ -46,6 +46,8 @@ class Statement:
     """Where it stands in the script's UTF-8."""
     name: str = ""
     """Of a function."""
+    words: list[Word] = field(default_factory=list)
+    """Those of a command, the list of a `for`, the subject of a `case`, or a branch's patterns."""
 
 
 @dataclass
@@ -55,7 +57,6 @@ class Command(Statement):
     Its `text` has its words and redirections with one space between them.
     """
 
-    words: list[Word] = field(default_factory=list)
     assigned: dict[str, Word] = field(default_factory=dict)
     """The variables that stand before it, or that `export` and its like set."""
     written: list[Word] = field(default_factory=list)

@@ -127,7 +127,11 @@ class _Reader:
             name = node.child_by_field_name("name") or node
             function.name = self._text(name.start_byte, name.end_byte)
             return function
-        return self._made(_CONTAINERS[node.type], node, self._sequence(children))
+        statement = self._made(_CONTAINERS[node.type], node, self._sequence(children))
+        statement.words = [self._word(each) for each in node.children_by_field_name("value")]
+        if statement.kind == "for" and not any(each.text == b"in" for each in children):
+            statement.words = [_word('"$@"')]
+        return statement
 
     def _branches(self, node: "Node") -> Iterator[Statement]:
         own = [each for each in node.children if each.type not in ("elif_clause", "else_clause")]

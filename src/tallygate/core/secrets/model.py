@@ -12,7 +12,9 @@ CONNECTION_STRING = "connection-string"
 ENCODED_PASSWORD = "encoded-password"
 
 _PLACEHOLDER = r"(?i)example|placeholder|redacted|changeme|dummy|your[_-]|x{8}|0{12}"
-_STAND_IN = r"(?i)^[$%@]|[{}<>*]|\.\.\.|change|replace|passw|secret|test|fake|sample|1234|qwerty"
+_STAND_IN = (
+    r"(?i)^[$%@]|[{}<>]|\*\*|\.\.\.|change|replace|passw|secret|test|fake|sample|1234|qwerty"
+)
 
 
 class Secret(NamedTuple):

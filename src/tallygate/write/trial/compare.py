@@ -9,7 +9,7 @@ from itertools import islice
 from tallygate.core.documents import Json
 from tallygate.core.text import clip, counted, split_lines
 from tallygate.runner.results import Result
-from tallygate.runner.steps import runs_tests
+from tallygate.runner.steps import runs_tests, stops_at_a_failure
 from tallygate.write.refusal import Refusal
 
 FAILING = ("failed", "unloadable", "fault")
@@ -100,6 +100,13 @@ def judge_tests(
             "Mend what its output shows. Failures that were there before are tolerated only if "
             "the command reports each test, as JUnit XML or TAP.",
             output=excerpt(output),
+        )
+    if failing and stops_at_a_failure(command, output):
+        raise Refusal(
+            "tests_failed",
+            f"`{command}` stops at a failure, so the tests after it may not have run",
+            "Mend the failing test first, or have the command go on after a failure.",
+            failures=described(results[name] for name in failing),
         )
     return first, gone
 
