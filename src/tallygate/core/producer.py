@@ -8,6 +8,7 @@ from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport, Kind
 from tallygate.core.policy import Policy
+from tallygate.core.store import Store
 
 Options = Mapping[str, Any]
 
@@ -31,9 +32,11 @@ class Context:
     """The producer's own options. Paths are absolute and must stay out of its facts."""
     facts: Mapping[str, FactReport] = field(default_factory=dict)
     """The reports of the producers that it needs, by name."""
+    store: Store | None = None
+    """The audit's cache, if it has one, for what a producer keeps beside its facts."""
 
 
-def _never(_options: Options) -> bool:
+def _never(_given: object) -> bool:
     return False
 
 
@@ -60,3 +63,5 @@ class Producer:
     """Whatever else can alter its facts, such as the version of an outside program."""
     recorded: Callable[[Options], bool] = _never
     """Whether a run is not repeatable. Its facts are then not cached, and a replay reads them."""
+    observes: Callable[[Context], bool] = _never
+    """Whether it records a run once. Its facts are cached as usual, and a replay reads them."""

@@ -138,7 +138,7 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
         recorded = {
             name: read_input(bundle / names.facts_file(name))
             for name in audit.producers
-            if audit.is_recorded(name)
+            if audit.is_replayed_as_recorded(name)
         }
         try:
             outcome = run_in_process(audit, recorded)

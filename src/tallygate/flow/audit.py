@@ -15,6 +15,7 @@ from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.producer import Context, Options, Producer
 from tallygate.core.progress import working
 from tallygate.core.secrets import declared_names, declared_values
+from tallygate.core.store import Store
 from tallygate.flow import registry
 from tallygate.flow.approvals import PRODUCER as APPROVALS
 
@@ -103,17 +104,22 @@ class Audit:
         """Whether this run of a producer cannot be repeated."""
         return self.producer(name).recorded(self.context(name).options)
 
-    def context(self, name: str, facts: Facts | None = None) -> Context:
+    def is_replayed_as_recorded(self, name: str) -> bool:
+        return self.is_recorded(name) or self.producer(name).observes(self.context(name))
+
+    def context(self, name: str, facts: Facts | None = None, store: Store | None = None) -> Context:
         declared = self.producer(name)
         options = {option.name: self.options[option.name] for option in declared.options}
         policy = self.policy if declared.reads_policy else Policy()
-        return Context(self.change, policy, options, facts or {})
+        return Context(self.change, policy, options, facts or {}, store)
 
-    def produce(self, name: str, facts: Facts | None = None) -> FactReport:
+    def produce(
+        self, name: str, facts: Facts | None = None, store: Store | None = None
+    ) -> FactReport:
         """`facts` are the reports of the producers that it needs."""
         try:
             with working(f"measuring {name}"):
-                return self.producer(name).produce(self.context(name, facts))
+                return self.producer(name).produce(self.context(name, facts, store))
         except MissingObjects as error:
             return FactReport(gaps=[Gap(name, str(error), "partial-clone", transient=True)])
 

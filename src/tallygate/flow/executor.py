@@ -46,7 +46,7 @@ def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | 
     if store and key and (cached := store.get(key)):
         return without_secrets(cached, audit.secrets)
     reports = {each: FactReport.from_json(json.loads(data)) for each, data in needed.items()}
-    report = audit.produce(name, reports)
+    report = audit.produce(name, reports, store)
     whole = facts_bytes(producer, report)
     data = without_secrets(whole, audit.secrets)
     is_lasting = data == whole and not any(gap.transient for gap in report.gaps)

@@ -43,6 +43,8 @@ def verdict_rows(verdict: Json) -> Iterator[Row]:
         yield f"{counted(rest, 'more warning')} in the reports and with --json.", "dim"
     yield from _gap_rows(verdict["notEvaluated"], "not evaluated", "yellow")
     yield from approval_rows(verdict)
+    if said := wording.tests_not_run(verdict):
+        yield said, "dim"
     for status, gates in wording.gates_by_status(verdict):
         yield f"{status}: {', '.join(gates)}", "dim"
     title = TITLES[verdict["verdict"]]

@@ -54,6 +54,12 @@ def gates_by_status(verdict: Json) -> list[tuple[str, list[str]]]:
     return [(_STATUSES[status], sorted(each)) for status, each in names.items() if each]
 
 
+def tests_not_run(verdict: Json) -> str:
+    """A pass that rests on reading alone has to say so."""
+    gaps = (gap for gap in verdict["notApplicable"] if gap.get("code") == "tests-not-run")
+    return next((gap["reason"] for gap in gaps), "")
+
+
 def label(finding: Json) -> str:
     return "approved" if "approval" in finding else LABELS[finding["level"]]
 

@@ -5,7 +5,7 @@ import re
 import shlex
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os.path import normpath
@@ -63,6 +63,8 @@ class CommandRun:
     """Where the command found the project."""
     failed_steps: dict[str, int]
     """Of an `a && b` whose steps all ran, the exit codes of those that failed."""
+    hits: bytes = b""
+    """What the probes noted."""
 
     def results(self, command: str) -> dict[str, Result] | None:
         return read_results(self.reports, self.output, self.folder, mixed=bool(steps_of(command)))
@@ -79,6 +81,8 @@ class CommandRunner:
     """The project's own, or a checkout."""
     files: Files = field(default_factory=dict)
     """Laid over the folder. None deletes a file."""
+    tools: Mapping[str, bytes] = field(default_factory=dict)
+    """Files for $TALLYGATE_TOOLS, a folder that is also first on Python's path."""
 
     def run(self, command: str, stdin: bytes = b"") -> Run:
         with self.reporting(command, stdin) as finished:
@@ -94,11 +98,17 @@ class CommandRunner:
             folder = Path(name).resolve()
             (folder / "started").touch()
             (out := folder / "out").mkdir()
+            (folder / "tools").mkdir()
+            for tool, data in self.tools.items():
+                (folder / "tools" / tool).write_bytes(data)
             start = time.monotonic()
             run = self._sandbox(command, folder).run(
                 ["/bin/sh", "-c", self._script(command), "sh", text], stdin
             )
-            reports = _regular(out, "results") or _regular(out, "results-*")
+            asked = _regular(out, "results")
+            reports = _regular(out, "results-*")
+            # The files that a run leaves in the project may only repeat the one that was asked for.
+            reports = asked + _regular(out, "results-own*") if asked else reports
             coverage = _regular(out, "coverage*")
             scripts = _regular(out, "v8/*")
             dumps = [out / "v8"] if scripts and scripts == sorted(out.glob("v8/*")) else []
@@ -109,6 +119,7 @@ class CommandRunner:
                 next(iter(coverage + dumps), None),
                 decode(_content(out, "folder")).removesuffix("\n"),
                 failed_steps(command, _content(out, FAILED_STEPS)) if every_step else {},
+                _content(out, "hits"),
             )
 
     def _sandbox(self, command: str, folder: Path) -> Sandbox:
@@ -119,6 +130,7 @@ class CommandRunner:
         junit = shlex.quote(f"--junitxml={out}/results")
         env = {
             "TALLYGATE_OUT": str(out),
+            "TALLYGATE_TOOLS": str(folder / "tools"),
             "TALLYGATE_RESULTS": str(out / "results"),
             "TALLYGATE_COVERAGE": str(out / "coverage"),
             "TALLYGATE_EDITED": f":{':'.join(edited)}:",
@@ -127,7 +139,10 @@ class CommandRunner:
         }
         if venv := self.setup.environment.venv:
             env["VIRTUAL_ENV"] = str(venv)
-        if "node" in words and "--test" in words:
+        if self.tools:
+            # Without this, Jest and Vitest would write the snapshots that are missing.
+            env["CI"] = "true"
+        elif "node" in words and "--test" in words:
             env["NODE_V8_COVERAGE"] = str(out / "v8")
         return self.setup.sandbox(
             self.folder, words, files=self._layer(), env=env, writable=[folder]
@@ -145,7 +160,8 @@ class CommandRunner:
     def _script(self, command: str) -> str:
         venv = self.setup.environment.venv
         path = [shlex.quote(str(venv / "bin"))] if venv else []
-        imports = ":".join(f'"$PWD"/{shlex.quote(each)}' for each in self._imports())
+        folders = [f'"$PWD"/{shlex.quote(each)}' for each in self._imports()]
+        imports = ":".join(['"$TALLYGATE_TOOLS"', *folders] if self.tools else folders)
         named = [normpath(name) for name in re.findall(r"[\w./-]+\.xml\b", command)]
         return _SCRIPT.format(
             path=":".join([*path, '"$PWD"/node_modules/.bin']),
@@ -155,7 +171,10 @@ class CommandRunner:
         )
 
     def _imports(self) -> list[str]:
-        return [] if self.setup.isolated else self.setup.environment.import_folders
+        environment = self.setup.environment
+        if not self.setup.isolated:
+            return environment.import_folders
+        return ["src"] if environment.has_copy_of(self.folder / "src") else []
 
 
 def _words_in(command: str) -> Iterator[str]:

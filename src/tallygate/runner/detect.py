@@ -2,7 +2,10 @@
 
 import re
 import shutil
+import sys
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from tallygate.core.git import Repo
 from tallygate.core.snapshot import entry_at
@@ -33,10 +36,13 @@ class Detection:
         entry = next(filter(None, (entry_at(self.repo, tree, path) for tree in self.trees)), None)
         return entry and decode(self.repo.blob(entry.id))
 
-    def tests(self) -> Iterator[str]:
-        yield from filter(None, [npm.command_of(self.text("package.json") or "")])
-        yield from self._python_tests()
-        yield from (text for marker, text in _OTHERS.items() if self.text(marker) is not None)
+    def tests(self, *, plain: bool = False) -> Iterator[str]:
+        """A `plain` command asks for no report and no coverage."""
+        manifest = self.text("package.json") or ""
+        yield from filter(None, [npm.command_of(manifest, reports=not plain)])
+        yield from self._python_tests(plain)
+        others = _OTHERS | {"go.mod": "go test ./..."} if plain else _OTHERS
+        yield from (text for marker, text in others.items() if self.text(marker) is not None)
         if any(file.suffix in (".sln", ".slnx", ".csproj") for file in self.repo.root.iterdir()):
             yield "dotnet test --no-restore"
 
@@ -55,24 +61,38 @@ class Detection:
         if self.text("tsconfig.json") and (self.repo.root / "node_modules/.bin/tsc").exists():
             yield "tsc --noEmit --pretty false"
 
-    def _python_tests(self) -> Iterator[str]:
+    def _matching(self, pattern: str) -> list[str]:
+        paths = {path for tree in self.trees for path in self.repo.tree(tree).paths}
+        depth = pattern.count("/")
+        return sorted(p for p in paths if p.count("/") == depth and fnmatchcase(p, pattern))
+
+    def _need_pytest(self, tests: list[str]) -> bool:
+        """Whether unittest would find nothing in these files, and there is a pytest to use."""
+        is_there = Path(sys.executable).with_name("pytest").exists()
+        texts = (self.text(path) or "" for path in tests)
+        return is_there and bool(tests) and not any("TestCase" in text for text in texts)
+
+    def _python_tests(self, plain: bool) -> Iterator[str]:
         root, environment = self.repo.root, self.environment
         places = (
             f"{folder}{name}"
             for folder in ("", "tests/", "test/", "tests/*/")
             for name in ("test*.py", "*_test.py")
         )
-        has_tests = any(next(root.glob(place), None) for place in places)
-        if not has_tests and all(self.text(marker) is None for marker in _PYTHON_MARKERS):
+        tests = [path for place in places for path in self._matching(place)]
+        if not tests and all(self.text(marker) is None for marker in _PYTHON_MARKERS):
             return
         if environment.has("pytest"):
             yield (
                 f"python {_COVERAGE} -m pytest -q"
-                if environment.has("coverage")
+                if environment.has("coverage") and not plain
                 else ("python -m pytest -q")
             )
         elif not environment.venv and shutil.which("pytest"):
             yield "pytest -q"
+        elif not environment.venv and self._need_pytest(tests):
+            # The sandbox's PATH ends with tallygate's own environment.
+            yield 'PYTHONPATH="$PYTHONPATH:." pytest -q'
         else:
             loose = (root / "tests").is_dir() and not (root / "tests/__init__.py").exists()
             yield "python3 -m unittest discover -v -b" + (" -s tests" if loose else "")

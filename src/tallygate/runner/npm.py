@@ -33,22 +33,30 @@ _REPLACED = re.compile(
 _RUNNER = re.compile(rf"(?:^|\s|bin/)({'|'.join(_REPORTERS)})(?:\.js)?(?= |$)")
 
 
-def command_of(manifest: str) -> str | None:
+def _scripts_of(manifest: str) -> dict[str, str]:
     try:
         listed = json.loads(manifest)["scripts"].items()
     except MALFORMED:
-        return None
-    scripts = {
-        name: text.strip() for name, text in listed if isinstance(text, str) and text.strip()
-    }
+        return {}
+    return {name: text.strip() for name, text in listed if isinstance(text, str) and text.strip()}
+
+
+def written_out(command: str, manifest: str) -> str:
+    """Any command, with the scripts that it calls in their place and no reporter added."""
+    return _Writer(_scripts_of(manifest), reports=False).written_out(command)
+
+
+def command_of(manifest: str, *, reports: bool = True) -> str | None:
+    scripts = _scripts_of(manifest)
     if "no test specified" in scripts.get("test", "no test specified"):
         return None
-    return _Writer(scripts).script("test")
+    return _Writer(scripts, reports).script("test")
 
 
 @dataclass
 class _Writer:
     scripts: dict[str, str]
+    reports: bool
     expansions: int = 0
     runners: int = 0
 
@@ -56,10 +64,10 @@ class _Writer:
         self.expansions += 1
         main = f"{self.scripts[name]} {arguments}".strip()
         texts = (self.scripts.get(f"pre{name}"), main, self.scripts.get(f"post{name}"))
-        steps = [self._written_out(text) for text in texts if text]
+        steps = [self.written_out(text) for text in texts if text]
         return " && ".join(f"( {step} )" for step in steps) if steps[1:] else steps[0]
 
-    def _written_out(self, script: str) -> str:
+    def written_out(self, script: str) -> str:
         data, parts, done = script.encode(errors="replace"), [], 0
         # In the order of the text, where a command comes before its own substitutions.
         for start, end in sorted(each.span for each in commands_in(read_script(script))):
@@ -72,7 +80,7 @@ class _Writer:
         call = _CALL.fullmatch(command)
         if call and call["name"] in self.scripts and self.expansions < _MAX_EXPANSIONS:
             return f"( {self.script(call['name'], call['arguments'] or '')} )"
-        return self._reporting(command) or command
+        return (self.reports and self._reporting(command)) or command
 
     def _reporting(self, command: str) -> str | None:
         """A reporter that the project chose for a program to read is left as it is."""

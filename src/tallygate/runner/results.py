@@ -4,13 +4,15 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from tallygate.core.text import decode, split_lines
+from tallygate.core.text import clip, decode, split_lines
 
 Outcome = Literal["passed", "failed", "skipped", "unloadable", "fault"]
 """A file of tests that could not be loaded stands in for them as `unloadable`. A `fault` is
 something that fails the run and is no test, such as an unhandled error or a package's build."""
+
+FAILING = ("failed", "unloadable", "fault")
 
 # What runners print for a fault. The group names it.
 _FAULTS = (
@@ -40,6 +42,14 @@ _UNITTEST = re.compile(
     re.M,
 )
 _UNITTEST_SUBTEST = re.compile(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\) ([\[(].*)$", re.M)
+_RUNNER_FRAME = re.compile(r"\s*at .*(node_modules/|node:)")
+# Where a runner's output explains the failure of the test in the first group.
+_EXPLANATIONS = (
+    r"^(?:FAIL|ERROR): (\w+) \(.*\n(?:.*\n)??-{70}\n((?:.*\n)*?)(?=={70}|-{70})",
+    r"^---- (\S+) stdout ----\n((?:.*\n)*?)(?=---- |failures:)",
+    r"^=== (?:RUN|NAME|CONT) +(\S+)\n((?: +\S+\.go:\d+: .*\n(?: {8}.*\n)*)+)",
+    r"^# (\S+).*\n((?:\S+\.go:\d+.*\n)+)",
+)
 _WORDS: dict[str, Outcome] = {
     **dict.fromkeys(("ok", "PASS", "passed"), "passed"),
     **dict.fromkeys(("FAILED", "FAIL", "ERROR", "unexpected", "failed"), "failed"),
@@ -70,7 +80,7 @@ def read_results(
     if is_tap:
         results += _tap(split_lines(output))
     if reads_output and (mixed or not is_tap):
-        results += [*_cargo(output), *_go(output), *_unittest(output)]
+        results += _explained([*_cargo(output), *_go(output), *_unittest(output)], output)
     if not (results or from_files or is_tap or "\nRan 0 tests" in output):
         return None
     results += _faults(output)
@@ -81,6 +91,30 @@ def read_results(
         name = result.name + (f"[#{seen[result.name]}]" if seen[result.name] > 1 else "")
         named[name] = result._replace(name=name)
     return named
+
+
+def excerpt(output: str, most: int = 4000) -> str:
+    """The start and the end, since some runners give the cause first and others last."""
+    lines = (line for line in split_lines(output.strip()) if not _RUNNER_FRAME.match(line))
+    text = "\n".join(map(clip, lines))
+    return text if len(text) <= most else f"{text[: most // 4]}\n…\n{text[-(most * 3 // 4) :]}"
+
+
+def family(name: str) -> str:
+    """A test's name without the label of its case."""
+    return name.partition("[")[0] if name.endswith("]") else name
+
+
+def _explained(results: list[Result], output: str) -> list[Result]:
+    if not any(result.outcome in FAILING for result in results):
+        return results
+    said = dict(pair for each in _EXPLANATIONS for pair in re.findall(each, output, re.MULTILINE))
+
+    def message(name: str) -> str:
+        leaf = family(name).rpartition("::")[2]
+        return str(said.get(name) or said.get(leaf) or said.get(leaf.rpartition(".")[2], ""))
+
+    return [r._replace(message=message(r.name)) if r.outcome in FAILING else r for r in results]
 
 
 def _faults(output: str) -> Iterator[Result]:
@@ -152,12 +186,19 @@ def _jest(data: bytes, folder: str) -> Iterator[Result]:
         name = file["name"].removeprefix(f"{folder}/")
         if file["status"] == "failed" and not file["assertionResults"]:
             yield Result(name, "unloadable", file["message"])
-        elif "Test suite failed to run" in (file.get("message") or ""):
-            yield Result(name, "fault", file["message"])
+        elif (said := file.get("message") or "") and (
+            "Test suite failed to run" in said
+            or (file["status"] == "failed" and not _has_failure(file))
+        ):
+            yield Result(name, "fault", said)
         for test in file["assertionResults"]:
             title = "::".join([name, *test["ancestorTitles"], test["title"]])
             message = "\n".join(test["failureMessages"] or [])
             yield Result(title, _WORDS.get(test["status"], "skipped"), message)
+
+
+def _has_failure(file: dict[str, Any]) -> bool:
+    return any(test["status"] == "failed" for test in file["assertionResults"])
 
 
 def _tap(lines: list[str]) -> list[Result]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 from tallygate.core.policy import Policy
 from tallygate.core.sandbox import Limits, Sandbox, policy_folders
 from tallygate.core.sandbox.layers import Files
-from tallygate.runner.environment import Environment
+from tallygate.core.sandbox.mounts import search_path
+from tallygate.runner.environment import Environment, state_of
 
 DEFAULT_SECONDS = 600
 ELSEWHERE = Path("/project")
@@ -29,6 +31,10 @@ class Setup:
     isolated: bool = True
     network: bool = False
     overlay: bool = True
+    builds: Path | None = None
+    """Where compilers keep their caches between runs."""
+    trusted: bool = False
+    """Whether what this run adds to those caches lasts."""
 
     @classmethod
     def by_policy(
@@ -41,6 +47,12 @@ class Setup:
     @cached_property
     def environment(self) -> Environment:
         return Environment(self.root)
+
+    @property
+    def identity(self) -> list[object]:
+        """All here that can alter the result of a run."""
+        granted = [[str(path), state_of(path)] for path in self.granted]
+        return [str(self.root), granted, self.isolated, self.network, self.environment.identity]
 
     def sandbox(
         self,
@@ -59,13 +71,20 @@ class Setup:
         that editable installs lead to the checkout's code.
         """
         packages = self._installed(folder, words) if dependencies else []
+        builds = [self.builds] if self.builds and (self.isolated or self.trusted) else []
+        variables = self._variables(words)
+        for place in builds:
+            variables |= {"GOCACHE": str(place / "go"), "CARGO_TARGET_DIR": str(place / "cargo")}
         return Sandbox(
             folder,
             at=self.root if dependencies else ELSEWHERE,
             files=files or {},
             read_only=[*self.granted, *packages, *read_only],
-            writable=writable,
-            env={**self._variables(words), **(env or {})},
+            # Vite and Jest keep scratch files among the packages.
+            disposable=[each for each in packages if each.name == "node_modules"],
+            writable=[*writable, *(builds if self.trusted else ())],
+            caches=() if self.trusted else builds,
+            env={**variables, **(env or {})},
             network=self.network,
             limits=self.limits,
             isolated=self.isolated,
@@ -73,18 +92,51 @@ class Setup:
         )
 
     def _installed(self, folder: Path, words: Sequence[str]) -> list[Path]:
-        beside = [self.root / name for name in _DEPENDENCIES if not os.path.lexists(folder / name)]
-        beside = [each for each in beside if each.is_dir()]
+        names = [*_DEPENDENCIES, *(_workspaces(folder) if folder != self.root else ())]
+        present = [name for name in names if _holds_packages(self.root / name, self.root)]
+        beside = [self.root / name for name in present if not os.path.lexists(folder / name)]
         for each in () if self.isolated else beside:
             # With no sandbox there are no mounts, so the checkout gets links.
-            (folder / each.name).symlink_to(each)
+            with suppress(FileExistsError):
+                (folder / each.relative_to(self.root)).symlink_to(each)
+        beside += [(self.root / name).resolve() for name in present if (folder / name).is_symlink()]
+        # Node also looks above the project, and a runner may be on PATH from elsewhere.
+        shared = [parent / "node_modules" for parent in self.root.parents]
+        shared += [entry.parent for entry in search_path() if entry.match("node_modules/.bin")]
+        beside += [e for e in shared if e.is_dir() and not e.is_relative_to(self.root)]
         caches = (Path.home() / place for tool, place in _PACKAGE_CACHES.items() if tool in words)
-        return [*beside, *self.environment.outside_folders(words), *filter(Path.is_dir, caches)]
+        return [
+            *dict.fromkeys(beside),
+            *self.environment.outside_folders(words),
+            *filter(Path.is_dir, caches),
+        ]
 
     def _variables(self, words: Sequence[str]) -> dict[str, str]:
         variables = {}
         if "cargo" in words:
             variables["CARGO_HOME"] = str(Path.home() / ".cargo")
+        if "go" in words:
+            # There is no network, and Go should say so at once.
+            variables["GOPROXY"] = "off"
         if "mvn" in words:
             variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={Path.home() / _PACKAGE_CACHES['mvn']}"
         return variables
+
+
+def _workspaces(checkout: Path) -> list[str]:
+    """Where the packages of a monorepo keep their own dependencies."""
+    manifests = (
+        file for depth in (1, 2, 3) for file in checkout.glob("*/" * depth + "package.json")
+    )
+    folders = (file.parent for file in manifests if file.parent.resolve() == file.parent)
+    names = (folder.relative_to(checkout) for folder in folders)
+    return sorted(f"{name}/node_modules" for name in names if "node_modules" not in name.parts)
+
+
+def _holds_packages(place: Path, root: Path) -> bool:
+    """A change could commit a link of such a name that leads to any folder of this machine."""
+    target = place.resolve()
+    is_plain = target == root.resolve() / place.relative_to(root)
+    return target.is_dir() and (
+        is_plain or target.name == "node_modules" or (target / "pyvenv.cfg").is_file()
+    )

@@ -25,7 +25,7 @@ _TAKES_TEXT = re.compile(r"-[a-z]*m|--message|--")
 
 
 def verdict_of(change: Change) -> Json:
-    return run_in_process(Audit.of(change, informing=False)).verdict
+    return run_in_process(Audit.of(change, options={"run_tests": False}, informing=False)).verdict
 
 
 def pre_commit(repo: Repo) -> list[Json]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.core.sandbox import layers, mounts
+from tallygate.core.sandbox import layers, mounts, private
 from tallygate.core.sandbox.model import Limits, Run, SandboxUnavailable
 from tallygate.core.sandbox.process import supervise
 from tallygate.core.text import decode
@@ -41,6 +41,10 @@ class Sandbox:
     read_only: Sequence[Path] = ()
     writable: Sequence[Path] = ()
     """Output folders, where writes last. These and `read_only` appear at their own paths."""
+    disposable: Sequence[Path] = ()
+    """Those of `read_only` to which writes succeed and are discarded, where overlays work."""
+    caches: Sequence[Path] = ()
+    """Likewise, but without overlays they appear empty."""
     masked: Sequence[Path] = ()
     """Paths on this machine that stay hidden, wherever a mount would show them."""
     env: Mapping[str, str] = field(default_factory=dict)
@@ -92,9 +96,14 @@ class Sandbox:
     def _toolchains(self) -> dict[Path, str]:
         return mounts.toolchains()
 
-    @property
+    @cached_property
     def _hidden(self) -> list[Path]:
-        return [path.resolve() for path in (*self.masked, *mounts.secrets()) if path.exists()]
+        """A secret or a socket is shown only if `read_only` names it, and not just its folder."""
+        granted = {path.resolve() for path in self.read_only}
+        found = private.private_paths(self.folder.resolve(), sorted(granted))
+        paths = [*self.masked, *mounts.secrets(), *(p for p in found if p.resolve() not in granted)]
+        hidden = {path.resolve() for path in paths if path.exists()}
+        return sorted(path for path in hidden if hidden.isdisjoint(path.parents))
 
     def _check(self) -> None:
         layers.check_names(self.files)
@@ -120,7 +129,7 @@ class Sandbox:
         }
 
     def _copy(self, scratch: Path) -> Path:
-        layers.write_copy(scratch / "copy", self.folder.resolve(), self.files, self._hidden)
+        layers.write_copy(scratch / "copy", self.folder.resolve(), self.files, set(self._hidden))
         return scratch / "copy"
 
     def _unconfined(self, launch: list[str], stdin: bytes, scratch: Path) -> Run:
@@ -197,23 +206,32 @@ class Sandbox:
             ]
 
         readable = [*(p for p in system if not p.is_symlink()), *self._toolchains]
+        overlaid = [*self.disposable, *self.caches] if "--tmp-overlay" in working else []
         shown = [
-            *bound("--ro-bind", [*readable, *self.read_only]),
+            *bound("--ro-bind", [p for p in (*readable, *self.read_only) if p not in overlaid]),
+            *(
+                (source, place, (*how, "--tmp-overlay"))
+                for source, place, how in bound("--overlay-src", overlaid)
+            ),
             (self.folder.resolve(), self._inside, working),
             *bound("--bind", self.writable),
         ]
         table += [(place, how) for _, place, how in shown]
+        (empty := scratch / "empty").touch()
+        # An edit may bring a file of its own, or take one away.
+        laid = {self.folder.resolve() / name for name in self.files}
         table += [
-            (place / path.relative_to(source), _cover(path))
+            (place / path.relative_to(source), _cover(path, empty))
             for path in self._hidden
             for source, place, _ in shown
-            if path.is_relative_to(source)
+            if path.is_relative_to(source) and path not in laid
         ]
         return sorted(table, key=lambda mount: len(mount[0].parts))
 
 
-def _cover(path: Path) -> tuple[str, ...]:
-    return ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+def _cover(path: Path, empty: Path) -> tuple[str, ...]:
+    """An empty file, since programs give up on settings that they cannot read."""
+    return ("--tmpfs",) if path.is_dir() else ("--ro-bind", str(empty))
 
 
 @cache

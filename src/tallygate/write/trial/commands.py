@@ -26,7 +26,8 @@ def commands_for(
 ) -> list[Command]:
     """Typechecks, then tests. An empty command switches its kind off."""
     project = Detection(workspace.repo, [head, tree] if head else [tree])
-    configured = policy.document.get("write", {})
+    shared = policy.document.get("tests", {}).get("command")
+    configured = ({"test": shared} if shared else {}) | policy.document.get("write", {})
     kinds: tuple[Kind, ...] = ("typecheck", "test")
     commands = []
     for kind in kinds:

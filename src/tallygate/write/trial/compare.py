@@ -8,18 +8,16 @@ from itertools import islice
 
 from tallygate.core.documents import Json
 from tallygate.core.text import clip, counted, split_lines
-from tallygate.runner.results import Result
+from tallygate.runner.results import FAILING, Result, excerpt, family
 from tallygate.runner.steps import runs_tests, stops_at_a_failure
 from tallygate.write.refusal import Refusal
 
-FAILING = ("failed", "unloadable", "fault")
 STEP_FAILED = 97
 """The exit code by which a command says that something other than a test failed."""
 _SHOWN = 10
 _NOTHING_COLLECTED = 5
 _TYPE_ERROR = re.compile(r"\berror\b(?!s)", re.I)
 _SUMMARY = re.compile(r"^(Found \d+ error|\d+ errors?\b)")
-_RUNNER_FRAME = re.compile(r"\s*at .*(node_modules/|node:internal)")
 _POSITION = re.compile(r":\d+(:\d+)?|\(\d+,\d+\)|\bline \d+")
 
 
@@ -147,11 +145,6 @@ def _vanished(old: dict[str, str], new: dict[str, str]) -> list[str]:
     return [name for name in running(old) if name not in still and family(name) in lost]
 
 
-def family(name: str) -> str:
-    """A test's name without the label of its case."""
-    return name.partition("[")[0] if name.endswith("]") else name
-
-
 def tally(results: dict[str, Result]) -> Json:
     counts = Counter(result.outcome for result in results.values())
     failed = len([each for each in results.values() if each.outcome in FAILING])
@@ -161,10 +154,3 @@ def tally(results: dict[str, Result]) -> Json:
 def described(failures: Iterable[Result]) -> list[Json]:
     shown = islice(failures, _SHOWN)
     return [{"test": clip(each.name), "output": excerpt(each.message, 1500)} for each in shown]
-
-
-def excerpt(output: str, most: int = 4000) -> str:
-    """The start and the end, since some runners give the cause first and others last."""
-    lines = (line for line in split_lines(output.strip()) if not _RUNNER_FRAME.match(line))
-    text = "\n".join(map(clip, lines))
-    return text if len(text) <= most else f"{text[: most // 4]}\n…\n{text[-(most * 3 // 4) :]}"

@@ -19,13 +19,13 @@ from tallygate.core.text import decode
 from tallygate.flow.keys import code_digest
 from tallygate.producers.coverage.facts import TEST_COVERAGE
 from tallygate.runner.commands import CommandRun
-from tallygate.runner.results import Result
+from tallygate.runner.results import FAILING, Result, excerpt, family
 from tallygate.write.proposal import FileEdit
 from tallygate.write.refusal import Undecided
 from tallygate.write.staging import Staged
 from tallygate.write.trial import compare
 from tallygate.write.trial.commands import Command, runner_for
-from tallygate.write.trial.compare import FAILING, Observed
+from tallygate.write.trial.compare import Observed
 from tallygate.write.workspace import Workspace
 
 _NOT_FOUND = (126, 127)
@@ -160,11 +160,11 @@ class Trials:
         if not any(writes_tests) and not declares_tests(self._added_text.encode()):
             # A project's own runner may read its cases from any file, under their names.
             return bool(re.search(rf"(?m)^\W*{re.escape(test)}\b", self._added_text))
-        if test.endswith("]") and compare.family(test) in old:
+        if test.endswith("]") and family(test) in old:
             # A subtest gets a name only by failing, so the batch has to have edited its table.
-            label = re.findall(r"=([^,()]+)", test) or [test[len(compare.family(test)) + 1 : -1]]
+            label = re.findall(r"=([^,()]+)", test) or [test[len(family(test)) + 1 : -1]]
             return all(each.strip("'\"") in self._added_text for each in label)
-        name = compare.family(test).rpartition("::")[2]
+        name = family(test).rpartition("::")[2]
         stems = {Path(file.path).stem for file in self.files if file.old is None}
         return name in self._added_text or not stems.isdisjoint(re.split(r"[./:]", test))
 
@@ -189,7 +189,7 @@ def _require_finished(command: Command, trial: CommandRun) -> None:
         "command_unfinished",
         f"`{command.text}` {trial.run.ending}",
         remedy,
-        output=compare.excerpt(trial.output),
+        output=excerpt(trial.output),
     )
 
 

@@ -1,8 +1,9 @@
 """How the typechecks and tests stand, with no edit."""
 
 from tallygate.core.documents import Json, without_empty
+from tallygate.runner.results import FAILING, excerpt
 from tallygate.write.trial.commands import commands_for, runner_for
-from tallygate.write.trial.compare import FAILING, described, excerpt, tally
+from tallygate.write.trial.compare import described, tally
 from tallygate.write.workspace import Workspace
 
 

@@ -165,7 +165,9 @@ def _preview(repo: Repo, most: int, policy: Policy) -> Json:
 def _outcome(repo: Repo, commit: str, policy: Policy) -> Json:
     try:
         change = Change.of_commit(repo, commit)
-        verdict = run_in_process(Audit.of(change, informing=False, policy=policy)).verdict
+        verdict = run_in_process(
+            Audit.of(change, options={"run_tests": False}, informing=False, policy=policy)
+        ).verdict
     except CannotMeasure as error:
         return {"verdict": "incomplete", "rules": [], "reasons": [str(error)]}
     rules = {f"{f['gate']}/{f['rule']}" for f in findings_of(verdict) if f["level"] == "block"}

@@ -1,0 +1,62 @@
+"""Whether a change says that it fixes the code."""
+
+import re
+
+from tallygate.core.change import Change
+from tallygate.core.text import from_git
+from tallygate.producers.runs.crossing import Crossing
+from tallygate.producers.runs.facts import Said
+
+_FIX = re.compile(
+    r"(?:^|[:;,] *|\band |^\[[^\]]*\] *)(?:(?:bug|hot) ?)?(?:fix|repair)(?:e[sd]|s|ed)?\b"
+    r"|^(?:correct|prevent|resolve)s? |\bregression test",
+    re.I,
+)
+# A fix may bring tests, and is not therefore about them.
+_BRINGS_TESTS = re.compile(
+    r"(?:\b(?:with|and|plus|add(?:s|ed|ing)?)\b|\+) (?:\w+ ){0,3}tests?\b.*|regression tests?", re.I
+)
+_OF_TESTS = re.compile(
+    r"\b(?:tests?|testing|specs?|fixtures?|snapshots?|golden|expect\w*|assert\w*|flak\w+|mocks?"
+    r"|coverage|pytest|jest|vitest|test_\w+)\b",
+    re.I,
+)
+# No test on one machine can be expected to tell such a fix from its absence.
+_UNTESTABLE = re.compile(
+    r"\b(?:typos?|spelling|docs?|documentation|docstrings?|comments?|readme|changelog|lint\w*|ci"
+    r"|formatting|style|types?|typing|annotations?|hints?|mypy|pyright|build|packaging|deps"
+    r"|dependenc\w+|warnings?|deprecat\w+|windows|macos|darwin|bsd|pypy|python ?3\.\d+|node ?\d+"
+    r"|bun|deno|perf\w*|slow\w*|memory|leaks?|races?|deadlocks?|review|merge|conflicts?)\b",
+    re.I,
+)
+
+
+def says_fix(subject: str) -> bool:
+    rest = _BRINGS_TESTS.sub("", subject)
+    is_about_else = _OF_TESTS.search(rest) or _UNTESTABLE.search(rest)
+    # "Add a regression test" alone claims no fix.
+    only_adds = re.match(r"\W*(?:tests?\W+)?add", subject, re.I) and not _FIX.search(rest)
+    return bool(_FIX.search(subject)) and not is_about_else and not only_adds
+
+
+def said_by(change: Change, crossing: Crossing) -> Said:
+    """Of several commits, a fix counts if it brings tests: the rest may mend the change itself."""
+    repo = change.repo
+
+    def listed(*paths: str) -> list[str]:
+        return from_git(
+            repo.git("--literal-pathspecs", "rev-list", *change.span, "--", *paths)
+        ).split()
+
+    commits = [each for each in map(repo.commit, listed()) if not each.is_scratch]
+    own = [each for each in commits if len(each.parents) < 2]
+    with_tests = listed(*list(crossing.head_tests)[:200]) if own[1:] else [each.id for each in own]
+    speaking = [each for each in commits if each.id in with_tests or each.id == change.head]
+    if own[1:] and len(commits[0].parents) < 2:
+        speaking = [each for each in own if each.id in with_tests or each is own[-1]]
+    fixes = (each.subject for each in speaking if says_fix(each.subject))
+    # Work that is not committed has said nothing yet.
+    mentions = not commits or any(
+        _OF_TESTS.search(_BRINGS_TESTS.sub("", each.message)) for each in commits
+    )
+    return {"fix": next(fixes, ""), "mentionsTests": mentions}
