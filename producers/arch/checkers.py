@@ -164,8 +164,12 @@ def read_archunit(text: str, paths: Collection[str]) -> list[Reported]:
 
 def _archunit_violations(text: str, paths: Collection[str]) -> Iterator[Reported]:
     by_name = {posixpath.basename(path): path for path in paths}
-    parts = re.split(r"Architecture Violation .*? Rule '(.+)' was violated.*", text)
-    for rule, body in zip(parts[1::2], parts[2::2], strict=True):
+    for failure in re.split(r"Architecture Violation .*? Rule '", text)[1:]:
+        # A layered or onion architecture describes itself over several lines.
+        description, is_whole, body = failure.partition("' was violated")
+        if not is_whole:
+            continue
+        rule = " ".join(line.strip() for line in description.splitlines())
         places = re.findall(r"(?m)^\s*(\S.*) in \((\w+\.\w+):(\d+)\)\s*$", body)
         for message, name, line in places or [(rule, "", "0")]:
             yield Reported(rule, message, by_name.get(name, ""), int(line) or None)

@@ -114,6 +114,11 @@ def test_the_reports_of_other_checkers_are_read():
     assert checkers.read_archunit(junit * 2, ["src/A.java"]) == [
         Reported("r", "Method <A.a()> calls <B.b()>", "src/A.java", 7)
     ]
+    layered = junit.replace("'r'", "'Layers, consisting of\nlayer 'Web' ('..web..')'")
+    assert [each.rule for each in checkers.read_archunit(layered + junit, [])] == [
+        "Layers, consisting of layer 'Web' ('..web..')",
+        "r",
+    ]
     dotnet = "  Failed ArchTests.Layers [9 ms]\n  Error Message:\n   A uses B\nFailed! - Failed: 1, Total: 2"
     assert checkers.read_dotnet_test(dotnet) == [Reported("ArchTests.Layers", "A uses B")]
     with pytest.raises(ValueError, match="no test ran"):
