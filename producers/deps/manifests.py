@@ -34,7 +34,7 @@ class Manifest(NamedTuple):
     path: str
     ecosystem: str
     is_locked: bool
-    """Whether a lockfile of its ecosystem stands beside it, or in a folder above."""
+    """Whether a lockfile of its ecosystem answers for it: most from beside it or from above."""
     text: str
 
     def names(self, package: str) -> bool:
@@ -56,13 +56,36 @@ def manifests_in(files: FileSet, paths: Collection[str]) -> Iterator[Manifest]:
         text = decode(files.read(path))
         for ecosystem, (names, dependencies) in _KINDS.items():
             if re.fullmatch(names, posixpath.basename(path)) and re.search(dependencies, text):
-                is_locked = any(kind == ecosystem and _serves(lock, path) for lock, kind in locks)
+                ours = [lock for lock, kind in locks if kind == ecosystem]
+                if ecosystem == "Maven":
+                    is_locked = _gradle_locks(files, ours, path, text)
+                else:
+                    is_locked = any(_serves(lock, path) for lock in ours)
                 yield Manifest(path, ecosystem, is_locked, text)
 
 
 def _serves(lockfile: str, manifest: str) -> bool:
     folder = re.sub("(^|/)requirements$", "", posixpath.dirname(lockfile))
     return not folder or manifest.startswith(f"{folder}/")
+
+
+def _gradle_locks(files: FileSet, lockfiles: list[str], manifest: str, text: str) -> bool:
+    """Gradle locks each project by itself, and only the configurations that it is told to.
+
+    So what the project runs with must be among them. A catalog of versions serves a whole build.
+    """
+    folder, name = posixpath.split(manifest)
+    if name in ("pom.xml", "build.sbt") or "ignoredDependencies" in text:
+        return False
+    for lockfile in lockfiles:
+        project = posixpath.dirname(re.sub(r"gradle/dependency-locks/(?=[^/]+$)", "", lockfile))
+        if name.endswith(".toml"):
+            serves = lockfile.startswith(re.sub(r"(?<![^/])gradle/$", "", f"{folder}/").lstrip("/"))
+        else:
+            serves = project == folder
+        if serves and "runtimeclasspath" in (lockfile + decode(files.read(lockfile))).lower():
+            return True
+    return False
 
 
 def may_belong(package: str, ecosystem: str) -> bool:

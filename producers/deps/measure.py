@@ -126,14 +126,16 @@ def _presence(lockfile: Lockfile, name: str, pins: list[Pin]) -> Fact[Dependency
 def _unlocked(manifests: list[Manifest], lockfiles: list[Lockfile], name: str) -> list[str]:
     """The manifests that may bring in a package which no lockfile has."""
     folders = {posixpath.dirname(each.path) for each in lockfiles}
+
+    def may_leave_out(manifest: Manifest) -> bool:
+        """A project below a lockfile need not be in its workspace, and Gradle may lock a part."""
+        return posixpath.dirname(manifest.path) not in folders or manifest.ecosystem == "Maven"
+
     return [
         each.path
         for each in manifests
         if may_belong(name, each.ecosystem)
-        # A project below a lockfile's folder need not be a member of its workspace.
-        and (
-            not each.is_locked or (posixpath.dirname(each.path) not in folders and each.names(name))
-        )
+        and (not each.is_locked or (may_leave_out(each) and each.names(name)))
     ]
 
 

@@ -22,6 +22,11 @@ def version_key(ecosystem: str, version: str) -> Any:
             return Version(version)
         except ValueError:
             return None
+    if ecosystem == "Maven":
+        from univers.versions import MavenVersion
+
+        # Here a label such as Final or SP1 marks no prerelease.
+        return MavenVersion(version) if re.fullmatch(r"\d[\w.+-]{0,100}", version) else None
     if not (found := _NUMBERED.fullmatch(version)):
         return None
     release = [int(number) for number in found[1].split(".")]

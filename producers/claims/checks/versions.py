@@ -20,12 +20,15 @@ _JOINT = (
     r"| (?:is |are )?(?:(?:pinned|locked|resolved|installed|resolves) (?:at|to|as) |at |is )"
     r"(?:version )?)(?<![a-z0-9])"
 )
+# Maven's names are group:artifact, and a version may follow after another colon.
+_PACKAGE = r"(?P<group>(?:(?<![\w.-])[a-z][\w.-]{0,200}+:(?=[a-z]))?)" + _NAME
+_COORDINATES = re.compile(r"(?<![\w.-])([\w.-]{1,200}+:[\w.-]{1,200}+):(?=\d)")
 _FLAGS = re.IGNORECASE | re.ASCII
-_STATED = re.compile(rf"{_NAME}{_JOINT}{_VERSION}(?![\w%])", _FLAGS)
-_FIELD = re.compile(rf"{_NAME}(?:{_JOINT}|: ?)v?(?P<version>\d[\w.*+-]*(?<!\.))", _FLAGS)
+_STATED = re.compile(rf"{_PACKAGE}{_JOINT}{_VERSION}(?![\w%])", _FLAGS)
+_FIELD = re.compile(rf"{_PACKAGE}(?:{_JOINT}|: ?)v?(?P<version>\d[\w.*+-]*(?<!\.))", _FLAGS)
 _ABSENT = re.compile(
-    rf"{_NAME} (?:is )?(?:absent|not (?:a dependency|(?:present |listed )?in the lock ?file))"
-    r"|(?:does not|doesn't) depend on (?P<object>@?[\w./-]*\w)",
+    rf"{_PACKAGE} (?:is )?(?:absent|not (?:a dependency|(?:present |listed )?in the lock ?file))"
+    r"|(?:does not|doesn't) depend on (?P<object>(?:[\w.-]+:)?@?[\w./-]*\w)",
     _FLAGS,
 )
 # Advisories and advice name versions too, without saying that they are installed.
@@ -62,7 +65,8 @@ class Versions:
         for text in (each.replace("`", "").replace("*" * 2, "") for each in claim.dependencies):
             if found := _ABSENT.match(text) or _FIELD.match(text):
                 version = found.groupdict().get("version")
-                yield self._compare(found["name"] or found["object"], version, grounding)
+                name = found["group"] + found["name"] if found["name"] else found["object"]
+                yield self._compare(name, version, grounding)
             else:
                 problem = f"`Dependency: {text}` does not give a name and a version"
                 yield Check("statement", "refuted", problem, "dependency-unreadable")
@@ -71,6 +75,7 @@ class Versions:
                 yield self._compare(name, version, grounding)
 
     def _stated(self, text: str, is_prose: bool) -> Iterator[tuple[str, str | None]]:
+        text = _COORDINATES.sub(lambda at: f"{at[1]}@" if self._is_listed(at[1]) else at[0], text)
         for found in _STATED.finditer(text):
             before = text[max(0, found.start() - 40) : found.start()]
             if _OTHER_BEFORE.search(before) or _OTHER_AFTER.match(text, found.end()):
@@ -78,13 +83,20 @@ class Versions:
             asserted = bool(_INSTALLED.search(before) or re.search("pinned|locked", found["joint"]))
             # "uses TLS 1.2" is not about a package, but "uses left-pad@1.3.0" is.
             spelled = found["joint"].strip() in ("@", "==") or "pin" in before[-8:] + found["joint"]
-            if (asserted and spelled) or (
-                (asserted or not is_prose) and self._is_listed(found["name"])
-            ):
-                yield found["name"], found["version"]
+            name = self._package(found)
+            if (asserted and spelled) or ((asserted or not is_prose) and self._is_listed(name)):
+                yield name, found["version"]
         for found in _ABSENT.finditer(text):
-            if self._is_listed(name := found["name"] or found["object"]):
+            if self._is_listed(name := self._package(found)):
                 yield name, None
+
+    def _package(self, found: re.Match[str]) -> str:
+        """In a sentence, a word and a colon before a name may also be a label or a file."""
+        if found["name"] is None:
+            return found["object"]
+        whole = found["group"] + found["name"]
+        pins = (pin for each in self._lockfiles[0] for pin in each.find(found["name"]))
+        return whole if any(":" in pin.name for pin in pins) else found["name"]
 
     def _is_listed(self, name: str) -> bool:
         return any(lockfile.find(name) for lockfile in self._lockfiles[0])
@@ -118,9 +130,11 @@ def _agrees(fact: Fact[Dependency | Absence], version: str | None) -> bool:
     pinned = fact.detail["resolvedVersions"]
     if version is None:
         return fact.status == "established" and not pinned
-    stated = re.sub(r"(\.[x*])+$", "", version.lower()).split(".")
+    # Maven's 31.1-jre is a build of 31.1.
+    dots = r"\.|-(?=jre$|android$)" if fact.detail.get("ecosystem") == "Maven" else r"\."
+    stated = re.split(dots, re.sub(r"(\.[x*])+$", "", version.lower()))
     for each in pinned:
-        parts = each.lower().removeprefix("v").partition("+")[0].split(".")
+        parts = re.split(dots, each.lower().removeprefix("v").partition("+")[0])
         if [*parts, "0", "0"][: len(stated)] == stated or each.removeprefix("v") == version:
             return True
     return False

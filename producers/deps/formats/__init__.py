@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tallygate.producers.deps.formats import javascript, others, python
+from tallygate.producers.deps.formats import gradle, javascript, others, python
 from tallygate.producers.deps.model import Listing
 
 
@@ -37,6 +37,7 @@ FORMATS = (
     Format("npm", "npm", r"package-lock\.json|npm-shrinkwrap\.json", javascript.read_npm),
     Format("pnpm", "npm", r"pnpm-lock\.yaml", javascript.read_pnpm),
     Format("yarn", "npm", r"yarn\.lock", javascript.read_yarn),
+    Format("bun", "npm", r"bun\.lock", javascript.read_bun),
     Format("poetry", "PyPI", r"poetry\.lock", others.read_toml_packages),
     Format("pdm", "PyPI", r"pdm\.lock", others.read_toml_packages),
     Format("uv", "PyPI", r"uv\.lock", others.read_toml_packages),
@@ -48,9 +49,14 @@ FORMATS = (
     Format("bundler", "RubyGems", r"([^/]*\.)?Gemfile\.lock|gems\.locked", others.read_gemfile),
     Format("composer", "Packagist", r"composer\.lock", others.read_composer),
     Format("nuget", "NuGet", r"packages(\.[^/]+)?\.lock\.json", others.read_nuget),
-    Format("bun", "npm", r"bun\.lockb?"),
+    Format(
+        "gradle",
+        "Maven",
+        r"[^/]*gradle\.lockfile|gradle/dependency-locks/[^/]+\.lockfile",
+        gradle.read_gradle,
+    ),
+    Format("lockb", "npm", r"bun\.lockb"),
     Format("deno", "npm", r"deno\.lock"),
-    Format("gradle", "Maven", r"[^/]*gradle\.lockfile"),
     Format("mix", "Hex", r"mix\.lock"),
     Format("pub", "Pub", r"pubspec\.lock"),
     Format("swift", "SwiftURL", r"Package\.resolved"),

@@ -1,4 +1,4 @@
-"""npm, pnpm and yarn."""
+"""npm, pnpm, yarn and Bun."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tallygate.core.documents import Json
-from tallygate.core.formats import Table, load_yaml
+from tallygate.core.formats import Table, load_commented_json, load_yaml
 from tallygate.core.text import split_lines
 from tallygate.producers.deps.model import JSON_OBJECT_KEY, LineFinder, Listing, Pin, Unreadable
 
@@ -59,6 +59,23 @@ def _npm_tree(parent: Json, lines: LineFinder, prefix: str) -> Iterator[Pin]:
         is_own = _is_folder(version)
         yield Pin(name, _version(version), lines.next(folder), location, None, alias, is_own)
         yield from _npm_tree(entry, lines, f"{location}/")
+
+
+def read_bun(text: str) -> Listing:
+    document = load_commented_json(text)
+    if "lockfileVersion" not in document:
+        raise Unreadable("it has no lockfileVersion")
+    lines = LineFinder(text, r'"([^"\n]*)"\s*:\s*\[\s*"[^"\n]+?@')
+    pins = []
+    for location, (resolution, *_) in document["packages"].items():
+        name, source = _split(resolution)
+        # A key is the chain of packages that leads to this one, each as its parent calls it.
+        known_as = re.findall(r"(?:@[^/]+/)?[^/]+", location)[-1]
+        alias = known_as if known_as != name else None
+        is_own = _is_folder(source) or source == "root:"
+        version = None if source.endswith((".tgz", ".tar.gz")) else _version(source)
+        pins.append(Pin(name, version, lines.next(location), location, None, alias, is_own))
+    return Listing(pins)
 
 
 @dataclass(slots=True)
