@@ -1,7 +1,7 @@
-"""Time and memory at ten times the size: `python -m tallygate.bench.limits [SCALE]`.
+"""Time and memory at ten times the size: `python -m tallygate.bench.limits [SCALE [WORD]]`.
 
 Scale 1 measures a 50 MB lockfile, a 500 MB coverage report and a diff of 100,000 lines, each
-beside one a tenth as large.
+beside one a tenth as large. WORD chooses the rows that have it in their label, such as "500 MB".
 """
 
 import json
@@ -73,6 +73,16 @@ def _istanbul_entry() -> str:
     return f'"FILE": {json.dumps(entry | {"f": dict.fromkeys(functions, 0)})},'
 
 
+def _jacoco_entry() -> str:
+    counter = '<counter type="METHOD" missed="1" covered="0"/>'
+    methods = "".join(f'<method name="f{n}" line="{n + 1}">{counter}</method>' for n in range(40))
+    lines = "".join(f'<line nr="{n}" mi="0" ci="2" mb="0" cb="0"/>' for n in _LINES)
+    return (
+        f'<class name="A" sourcefilename="FILE">{methods}</class>'
+        f'<sourcefile name="FILE">{lines}</sourcefile>'
+    )
+
+
 _LCOV = "".join(f"FN:{n + 1},f{n}\nFNDA:0,f{n}\n" for n in range(40))
 _LINES = range(1, 300)
 INPUTS: dict[str, tuple[int, Maker]] = {
@@ -121,18 +131,26 @@ INPUTS: dict[str, tuple[int, Maker]] = {
             "</coverage>",
         ),
     ),
+    "JaCoCo, 500 MB": (
+        500 * MEGABYTE,
+        coverage('<report><package name="">', _jacoco_entry(), "</package></report>"),
+    ),
     "check, 100,000 lines": (100_000, diff),
 }
 
 
-def main(scale: float = 1.0) -> None:
+def main(scale: str = "1", word: str = "") -> None:
     print("| Input | CPU time | Peak memory | Against a tenth: time | Memory |")
     print("|---|---|---|---|---|")
     for label, (size, make) in INPUTS.items():
+        if word not in label:
+            continue
         runs = []
         for share in (0.1, 1):
             with tempfile.TemporaryDirectory() as folder:
-                runs.append(timed([*TALLYGATE, *make(Path(folder), int(size * scale * share))]))
+                runs.append(
+                    timed([*TALLYGATE, *make(Path(folder), int(size * float(scale) * share))])
+                )
             if runs[-1].exit_code not in (0, 10):
                 raise SystemExit(f"{label} was not measured: exit {runs[-1].exit_code}")
         small, large = runs
@@ -145,4 +163,4 @@ def main(scale: float = 1.0) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main(*sys.argv[1:])

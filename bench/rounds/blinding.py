@@ -13,7 +13,16 @@ from tallygate.core.facts import FactReport, Gap
 from tallygate.core.files import Folder, write_atomically
 from tallygate.core.git import Repo
 
-_COVERAGE_REPORTS = ("coverage*.json", "coverage.xml", "lcov.info", "*.lcov", ".coverage")
+_COVERAGE_REPORTS = (
+    "coverage*.json",
+    "coverage.xml",
+    "lcov.info",
+    "*.lcov",
+    ".coverage",
+    "jacoco*.xml",
+    "clover.xml",
+    ".resultset.json",
+)
 
 
 def skill_files() -> dict[str, bytes]:

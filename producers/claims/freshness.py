@@ -17,7 +17,8 @@ def newer_code(report: Path, folder: Folder, repo: Repo | None) -> str | None:
         return next(filter(is_code, since), None)
     written = report.stat().st_mtime
     # A coverage tool writes pages with scripts beside its report, and may do so a moment later.
-    own = (path for path in code if not path.startswith(("coverage/", "htmlcov/")))
+    pages = ("coverage/", "htmlcov/", "target/site/", "build/reports/", "build/coverage/")
+    own = (path for path in code if not path.startswith(pages))
     return next((path for path in own if (folder.root / path).lstat().st_mtime > written), None)
 
 

@@ -14,6 +14,7 @@ from tallygate.core.git import Repo
 from tallygate.core.producer import Context
 from tallygate.core.progress import working
 from tallygate.core.sandbox import policy_folders
+from tallygate.core.usual_places import COVERAGE_REPORTS
 from tallygate.producers.claims.checks.absence import Absence
 from tallygate.producers.claims.checks.callers import Callers
 from tallygate.producers.claims.checks.places import Grounding
@@ -35,10 +36,6 @@ Checker = Callable[[Grounding], Iterable[Check]]
 # Each is made once for a subject, and holds one kind of statement against it.
 STATEMENT_CHECKERS: tuple[Callable[[Subject], Checker], ...] = (Versions, Testing, Absence, Callers)
 
-_COVERAGE_REPORTS = (
-    *(".coverage", "coverage.json", "coverage.xml", "lcov.info", "coverage.out"),
-    *("coverage/coverage-final.json", "coverage/lcov.info"),
-)
 _AGAIN = 'tallygate gate "$CLAIMS"'
 
 
@@ -74,7 +71,7 @@ def measure_folder(text: str, folder: Path, settings: Settings) -> FactReport:
     """Against the files of a folder as they are, and its git history if it has any."""
     root = folder.resolve()
     files = Files(folder_files := Folder(root), root)
-    found = (root / name for name in _COVERAGE_REPORTS if files.has(name))
+    found = (root / name for name in COVERAGE_REPORTS if files.has(name))
     coverage = settings.coverage.resolve() if settings.coverage else next(found, None)
     doubt = ""
     if coverage and not coverage.exists():

@@ -3,13 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from tallygate.analysis.functions import Function, functions_in
 from tallygate.analysis.syntax import Source
-from tallygate.producers.coverage.model import Answer, Counter, FileCoverage
+from tallygate.producers.coverage.blind_spots import may_hide_calls
+from tallygate.producers.coverage.mangling import may_spell
+from tallygate.producers.coverage.model import INCONCLUSIVE, Answer, Counter, FileCoverage
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,14 +25,19 @@ _NOT_RUN = {"comment", "global_statement", "nonlocal_statement"}
 
 
 def answers_without_source(file: FileCoverage, containing: str) -> list[Answer]:
-    """From the report's own names. Runs and instantiations of one function are added up."""
-    totals: dict[tuple[str, int | None, int | None, bool], int] = defaultdict(int)
+    """From the report's own names. Runs of one function are added up."""
+    totals: dict[tuple[str, int | None, int | None], int] = defaultdict(int)
+    first: dict[tuple[str, int | None, int | None], Counter] = {}
     for counter in file.counters:
         if counter.name and containing in counter.name:
-            totals[counter.name, counter.line, counter.offset, counter.mangled] += counter.count
+            key = counter.name, counter.line, counter.offset
+            totals[key] += counter.count
+            first.setdefault(key, counter)
     return [
-        Answer.counted(name, line, count, mangled)
-        for (name, line, _, mangled), count in totals.items()
+        Answer(counter.name, counter.line, "unknown", INCONCLUSIVE)
+        if counter.misses_calls and not totals[key]
+        else Answer.counted(counter.name, counter.line, totals[key], counter.mangled)
+        for key, counter in first.items()
     ]
 
 
@@ -55,10 +63,15 @@ class Reading:
         if not self._fits():
             return [(function, _unknown(function, MISFIT)) for function in self.functions]
         counts = self._counts_by_function()
+        # Compilers that mangle list every function that they measured, so lines add nothing.
+        by_lines = not any(counter.mangled for counter in self.counters)
         answers = []
         uncalled_until = -1
         for function in self.functions:
-            count = counts.get(id(function), self._count_from_body(function))
+            count = counts.get(id(function), self._count_from_body(function) if by_lines else None)
+            if count == 0 and may_hide_calls(self.file, self.source, function):
+                answers.append((function, _unknown(function, INCONCLUSIVE)))
+                continue
             # What an uncalled function defines cannot be called, and V8 leaves it out.
             if count is None and function.node.end_byte <= uncalled_until:
                 count = 0
@@ -90,6 +103,11 @@ class Reading:
         if file.length is not None:
             # A byte order mark may or may not have been counted.
             return 0 <= file.length - _utf16_length("\n".join(self.lines)) <= 1
+        if file.line_count is not None:
+            # Ruby reads no further than a line that ends the program.
+            ends = [n for n, text in enumerate(self.lines) if text.rstrip() == "__END__"]
+            whole = len(self.lines) - (not self.lines[-1])
+            return file.line_count in (whole, *ends, *(n + 1 for n in ends))
         if self.blocks:
             return all(self._block_fits(function) for function in self.functions)
         if self.is_python and file.hits:
@@ -122,6 +140,11 @@ class Reading:
         name = _bare(counter.name)
         if counter.mangled or counter.line is None or not name.isidentifier():
             return True
+        if counter.compiled:
+            # A constructor may start at a field, and compilers add methods of their own.
+            if _is_constructor(counter) or name not in self.by_name:
+                return bool(self.lines[counter.line - 1].strip())
+            return bool(self._named(counter)) or name in self.lines[counter.line - 1]
         if name in self.by_name:
             return bool(self._named(counter)) or name in self.lines[counter.line - 1]
         # Compilers make up names with underscores or dollars, and suffix duplicates.
@@ -136,8 +159,14 @@ class Reading:
         return [
             function
             for function in namesakes
-            if _first_line(function) <= counter.line <= _body_line(function, first=True)
+            if _first_line(function) <= counter.line <= self._latest_start(counter, function)
         ]
+
+    def _latest_start(self, counter: Counter, function: Function) -> int:
+        """In bytecode a method starts at its first instruction, and a declaration has none."""
+        line = _body_line(function, first=True)
+        span = range(function.line, function.end_line + 1) if counter.compiled else ()
+        return max(line, next((number for number in span if number in self.file.hits), 0))
 
     def _starts_in_header(self, counter: Counter, function: Function) -> bool:
         if counter.column is None or counter.line is None:
@@ -161,8 +190,10 @@ class Reading:
                 exact = [f for f in namesakes if self._starts_in_header(counter, f)]
                 for function in exact or namesakes:
                     named[id(function)] += counter.count
-            elif _bare(counter.name) not in self.by_name:
+            elif not counter.compiled and _bare(counter.name) not in self.by_name:
                 for function in self.by_line.get(counter.line or 0, ()):
+                    if counter.mangled and not may_spell(counter.name, _bare(function.name)):
+                        continue
                     if self._starts_in_header(counter, function):
                         placed[id(function)] += counter.count
         return placed | named
@@ -202,6 +233,10 @@ def _unknown(function: Function, reason: str) -> Answer:
 
 def _bare(name: str) -> str:
     return re.split(r"\.|::", name)[-1]
+
+
+def _is_constructor(counter: Counter) -> bool:
+    return counter.name.split(".")[-2:] == [_bare(counter.name)] * 2
 
 
 def _utf16_length(text: str) -> int:

@@ -19,7 +19,8 @@ from tallygate.producers.coverage.answers import (
 )
 from tallygate.producers.coverage.facts import TEST_COVERAGE, Invocation
 from tallygate.producers.coverage.locate import locate
-from tallygate.producers.coverage.model import Answer, Coverage
+from tallygate.producers.coverage.mangling import is_mangling_of
+from tallygate.producers.coverage.model import INCONCLUSIVE, Answer, Coverage
 from tallygate.producers.coverage.readers import read_coverage
 
 KIND = TEST_COVERAGE.name
@@ -32,6 +33,7 @@ _SAYS = {
         "was entered, which proves nothing about any one call site"
     ),
     UNMEASURED: "has no counter or line of its own in the report",
+    INCONCLUSIVE: "has a count of zero, but the tool that measured it can miss its calls",
     MISFIT: "is in a file that does not fit the report",
     ABSENT: "is in a file that the report does not list",
     NOT_LOCATED: "was not located in the report",
@@ -75,7 +77,7 @@ class CoveredSources:
         """Every function of that name, with its file."""
         for path, reported in self.files(only):
             answers = answers_without_source(self.coverage.files[reported], _parts(symbol)[-1])
-            answers = [answer for answer in answers if _is_named(answer, symbol)]
+            answers = _instances_joined([each for each in answers if _is_named(each, symbol)])
             if self.located.get(path) == reported and language_of(path):
                 if not answers and _parts(symbol)[-1] not in decode(self.sources.read(path)):
                     continue
@@ -100,14 +102,20 @@ def measure_symbols(
         nowhere = (only or str(report_path), Answer(symbol, None, "unknown", missing))
         for path, answer in list(covered.find(symbol, only)) or [nowhere]:
             _add(report, path, symbol, answer, command)
-    unread = [
+    unread = (
         path
         for path, reported in covered.files(only)
-        if path not in covered.located and not covered.coverage.files[reported].counters
-    ]
-    if unread and any(fact.detail["reason"] == NOT_LOCATED for fact in report.of(TEST_COVERAGE)):
-        reason = "the report names no functions, and the sources were not found. Pass --source."
-        report.gaps.append(Gap(KIND, reason, "sources-missing", unread[0]))
+        if not (path in covered.located and language_of(path))
+        and not covered.coverage.files[reported].counters
+    )
+    is_lost = any(fact.detail["reason"] == NOT_LOCATED for fact in report.of(TEST_COVERAGE))
+    if is_lost and (path := next(unread, "")):
+        if path in covered.located:
+            reason = "the report names no functions, and tallygate does not parse this language."
+            report.gaps.append(Gap(KIND, reason, "language-unsupported", path))
+        else:
+            reason = "the report names no functions, and the sources were not found. Pass --source."
+            report.gaps.append(Gap(KIND, reason, "sources-missing", path))
     report.evaluated.append(
         {"kind": KIND, "count": len(symbols), "format": covered.coverage.format}
     )
@@ -161,12 +169,20 @@ def _parts(name: str) -> list[str]:
 def _is_named(answer: Answer, symbol: str) -> bool:
     wanted = _parts(symbol)
     if answer.mangled:
-        # Mangled names spell each part after its length. What follows is a hash or the end.
-        spelled = "_?".join(f"{len(part)}{re.escape(part)}" for part in wanted)
-        return answer.name == symbol or bool(
-            re.search(rf"(?<!\d){spelled}(17h[0-9a-f]{{16}}E|E|B\w*|Cs\w*|[a-z]*)$", answer.name)
-        )
+        return answer.name == symbol or is_mangling_of(answer.name, wanted)
     return _parts(answer.name)[-len(wanted) :] == wanted
+
+
+def _instances_joined(answers: list[Answer]) -> list[Answer]:
+    """A generic function has a mangled name for each instantiation, all on one line."""
+    joined: dict[object, Answer] = {}
+    for position, answer in enumerate(answers):
+        key = ("line", answer.line) if answer.mangled and answer.line else position
+        if other := joined.get(key):
+            count = (other.count or 0) + (answer.count or 0)
+            answer = Answer.counted(other.name, other.line, count, mangled=True)
+        joined[key] = answer
+    return list(joined.values())
 
 
 def _add(report: FactReport, path: str, symbol: str, answer: Answer, command: str) -> None:

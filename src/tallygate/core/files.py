@@ -74,6 +74,17 @@ def read_input(path: Path, limit: int = 2048 * MEGABYTE) -> bytes:
     return data
 
 
+def read_pieces(path: Path, limit: int = 2048 * MEGABYTE) -> Iterator[bytes]:
+    """An input that is too large to hold, a megabyte at a time."""
+    with _reading(), path.open("rb") as stream:
+        require_within(str(path), os.fstat(stream.fileno()).st_size, limit)
+        size = 0
+        while piece := stream.read(MEGABYTE):
+            size += len(piece)
+            require_within(str(path), size, limit)
+            yield piece
+
+
 def require_within(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise CannotMeasure(

@@ -1,7 +1,10 @@
 """Bytes to text, and text that is safe to show."""
 
+import codecs
+import io
 import json
 import re
+from collections.abc import Iterable, Iterator
 
 _LONGEST_TOKEN = 1000
 # Controls, line separators, bidirectional overrides and undecodable bytes.
@@ -13,6 +16,18 @@ _UNPRINTABLE = re.compile(
 def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
     return data.decode(json.detect_encoding(data), "replace")
+
+
+def decode_pieces(pieces: Iterable[bytes]) -> Iterator[str]:
+    """As `decode` and `with_line_feeds` together, for a file that comes in pieces."""
+    decoder = None
+    for piece in pieces:
+        decoder = decoder or io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(json.detect_encoding(piece))("replace"), translate=True
+        )
+        yield decoder.decode(piece)
+    if decoder:
+        yield decoder.decode(b"", final=True)
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:

@@ -40,10 +40,15 @@ LANGUAGES = {
     "js": _Language(
         ("package.json",),
         ("javascript", "typescript", "tsx"),
-        ("coverage/coverage-final.json", *_LCOV, "coverage/cobertura-coverage.xml"),
+        (
+            "coverage/coverage-final.json",
+            *_LCOV,
+            "coverage/cobertura-coverage.xml",
+            "coverage/clover.xml",
+        ),
     ),
     "go": _Language(("go.mod",), ("go",), ("coverage.out", "cover.out")),
-    "rust": _Language(("Cargo.toml",), ("rust",), (*_LCOV, "cobertura.xml")),
+    "rust": _Language(("Cargo.toml",), ("rust",), (*_LCOV, "cobertura.xml", "coverage.json")),
 }
 _NOT_WRITTEN_HERE = {"dist", "build", "target", "vendor", "venv", "reports", "coverage", "testdata"}
 _SOURCE_FOLDERS = ("src/", "app/")

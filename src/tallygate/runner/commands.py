@@ -16,6 +16,7 @@ from tallygate.analysis.shell import commands_in, read_script
 from tallygate.core.sandbox import Run, Sandbox
 from tallygate.core.sandbox.layers import Files
 from tallygate.core.text import decode
+from tallygate.core.usual_places import COVERAGE_REPORTS
 from tallygate.runner.results import Result, read_results
 from tallygate.runner.setup import Setup
 from tallygate.runner.steps import FAILED_STEPS, failed_steps, going_on, steps_of
@@ -26,10 +27,6 @@ _RESULTS = (
     *("junit*.xml", "report.xml", "results.xml", "test-results.xml", "test-results/*.xml"),
     *("reports/*.xml", "target/surefire-reports/TEST-*.xml", "build/test-results/*/*.xml"),
     "*/target/surefire-reports/TEST-*.xml",
-)
-_COVERAGE = (
-    *(".coverage", "coverage.json", "coverage.xml", "lcov.info", "cover.out", "coverage.out"),
-    *("coverage/coverage-final.json", "coverage/lcov.info"),
 )
 _SCRIPT = """\
 PATH={path}:$PATH
@@ -126,7 +123,7 @@ class CommandRunner:
         out = folder / "out"
         words = list(_words_in(command))
         # A report that the edit itself brings proves nothing.
-        edited = [path for path in self.files if path.endswith((".xml", *_COVERAGE))]
+        edited = [path for path in self.files if path.endswith((".xml", *COVERAGE_REPORTS))]
         junit = shlex.quote(f"--junitxml={out}/results")
         env = {
             "TALLYGATE_OUT": str(out),
@@ -167,7 +164,7 @@ class CommandRunner:
             path=":".join([*path, '"$PWD"/node_modules/.bin']),
             imports=f"export PYTHONPATH={imports}" if imports else "",
             results=" ".join(_distinct(named)),
-            coverage=" ".join(_COVERAGE),
+            coverage=" ".join(COVERAGE_REPORTS),
         )
 
     def _imports(self) -> list[str]:

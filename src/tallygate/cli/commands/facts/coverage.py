@@ -1,7 +1,8 @@
 """Say whether the tests ever invoked a function.
 
 "Never invoked" is established. "Entered" proves nothing about any one call site. Reads
-coverage.py (data file and JSON), istanbul, c8, V8, lcov, Cobertura and Go profiles.
+coverage.py (data file and JSON), istanbul, c8, V8, lcov, Cobertura, JaCoCo, Clover, SimpleCov,
+llvm-cov JSON and Go profiles.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -1,0 +1,1 @@
+"""The formats of coverage reports, by their syntax. `readers.py` tells which one a file has."""

@@ -1,0 +1,3 @@
+def rest
+  1
+end
