@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
 # Values reach the shell through the environment, so spaces and quotes in them stay text.
-SETTINGS := REPO BASE HEAD COVERAGE OUT
+SETTINGS := REPO BASE HEAD COVERAGE OUT RUN_TESTS TEST
 export $(SETTINGS)
 lower = $(shell echo $(1) | tr A-Z a-z)
 CONFIG = $(foreach name,$(SETTINGS),$(if $(value $(name)),"$(call lower,$(name))=$$$(name)"))

@@ -1,10 +1,13 @@
 """What a report claims, and whether the repository bears it out."""
 
+from dataclasses import replace
+
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Options, Producer
 from tallygate.core.sandbox import NO_SANDBOX
 from tallygate.producers import coverage
 from tallygate.producers.claims.facts import CHECK, CLAIM
+from tallygate.producers.runs.report import coverage_report
 
 VERIFY = Option("verify", "switch", "run the claims' git and tallygate queries", False)
 ALLOW_EXEC = Option("allow_exec", "switch", "run their other commands too, in the sandbox", False)
@@ -18,7 +21,8 @@ def _produce(context: Context) -> FactReport:
         return FactReport(not_applicable=[Gap("claim", "no claims were given")])
     from tallygate.producers.claims.measure import measure_change
 
-    return measure_change(context)
+    with coverage_report(context) as report:
+        return measure_change(replace(context, options={**context.options, "coverage": report}))
 
 
 def _runs_commands(options: Options) -> bool:
@@ -31,6 +35,7 @@ PRODUCER = Producer(
     purpose="Holds a report's security claims against the repository.",
     produce=_produce,
     kinds=(CLAIM, CHECK),
+    needs=("runs",),
     options=(
         Option("claims", "path", "a report of security claims, in Markdown or JSON"),
         *(VERIFY, ALLOW_EXEC, STRICT, NO_SANDBOX),

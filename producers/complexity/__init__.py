@@ -1,20 +1,20 @@
 """The complexity of changed functions, with each one's own coverage."""
 
-from pathlib import Path
-
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
 from tallygate.producers.complexity.facts import COMPLEXITY
 from tallygate.producers.coverage import PRODUCER as COVERAGE
+from tallygate.producers.runs.report import coverage_report
 
 
 def _produce(context: Context) -> FactReport:
-    if not context.options["coverage"]:
-        reason = "no coverage report was given, so no function is scored"
-        return FactReport(not_applicable=[Gap("complexity", reason)])
-    from tallygate.producers.complexity.measure import measure_change
+    with coverage_report(context) as report:
+        if report is None:
+            reason = "no coverage report was given, so no function is scored"
+            return FactReport(not_applicable=[Gap("complexity", reason)])
+        from tallygate.producers.complexity.measure import measure_change
 
-    return measure_change(context.change, Path(context.options["coverage"]))
+        return measure_change(context.change, report)
 
 
 PRODUCER = Producer(
@@ -22,6 +22,7 @@ PRODUCER = Producer(
     purpose="Gives each changed function's cyclomatic complexity and its own coverage.",
     produce=_produce,
     kinds=(COMPLEXITY,),
+    needs=("runs",),
     options=tuple(option for option in COVERAGE.options if option.name == "coverage"),
     reads_policy=False,
 )

@@ -63,7 +63,8 @@ def behaviours(study: Study, origins: Origins) -> Iterator[Fact[Behaviour]]:
             "old": old,
             "new": new,
         }
-        if was_written and not lacks and (fix := origins.security_fix_of(was_written)):
+        fix = origins.security_fix_of(was_written) if was_written and not lacks else ""
+        if fix and (is_failing(head, name) or study.fails_crossed_again(name)):
             detail["securityFix"] = fix
         said = f"{test}, as it was on the base, fails on the head's code"
         place = study.place(name) if test == whole_test(name) else Evidence(test)

@@ -165,7 +165,7 @@ def _totals(study: Study, side: facts.Side, trial: Trial) -> Fact[facts.Totals]:
         "exitCode": trial.exit_code,
         "perTest": trial.results is not None,
         "passed": counts["passed"],
-        "failed": len(trial.failing),
+        "failed": len(trial.failing - study.flaky),
         "skipped": counts["skipped"],
         "failedSteps": sorted(trial.failed_steps),
         "sandbox": trial.sandbox,

@@ -43,7 +43,26 @@ class Study:
 
     @cached_property
     def base(self) -> Trial:
-        return self.bed.run(self.change.base, trusted=True)
+        """A failure here excuses one on the head, so it has to repeat."""
+        first = self.bed.run(self.change.base, trusted=True)
+        failed = {name for name in first.failing if first.outcome(name) == "failed"}
+        lucky = self._pass_after_all(self.change.base, failed, self.before, attempt=1)
+        if not lucky:
+            return first
+        tests = first.tests | {n: first.tests[n]._replace(outcome="passed") for n in lucky}
+        return replace(
+            first, results=tests, exit_code=first.exit_code if first.failing - lucky else 0
+        )
+
+    def _pass_after_all(
+        self, commit: str, names: set[str], places: Places, attempt: int
+    ) -> set[str]:
+        """Tried in their own files first. Only a pass among all the others counts."""
+        for choice in (self.choice(map(places.file_of, names)), Choice()):
+            if names:
+                trial = self.bed.run(commit, choice=choice, attempt=attempt)
+                names = {name for name in names if trial.outcome(name) == "passed"}
+        return names
 
     @cached_property
     def probed(self) -> Trial:
@@ -52,7 +71,8 @@ class Study:
 
     @cached_property
     def head(self) -> Trial:
-        """A new failure counts if the whole suite shows it twice, and the base still does not."""
+        """A new failure counts if the whole suite shows it twice, a third try does too, and
+        the base still does not."""
         first = self.probed
         if first.exceeded or not self._is_worse(first):
             return first
@@ -67,6 +87,9 @@ class Study:
         if not any(each.family == "javascript" for each in self.watches.values()):
             self.flaky |= first.failing - steady
         self.flaky |= second.failing - steady
+        fresh = {name for name in steady - self.base.failing if second.outcome(name) == "failed"}
+        lucky = self._pass_after_all(self.change.head, fresh, self.after, attempt=3)
+        self.flaky |= lucky
         tests = dict(second.tests)
         for name in second.failing - steady:
             tests[name] = tests[name]._replace(outcome="passed")
@@ -74,7 +97,7 @@ class Study:
                 del tests[name]
         exit_code = second.exit_code if steady or not second.failing else first.exit_code
         self.flaky |= self._fail_on_base_too(
-            {n for n in steady if self.base.outcome(n) == "passed"}
+            {n for n in steady if self.base.outcome(n) == "passed"} - lucky
         )
         return replace(second, exit_code=exit_code, results=second.results and tests)
 
@@ -125,6 +148,11 @@ class Study:
         if only_adds:
             return self.head
         return self.bed.run(self.change.head, layer, choice)
+
+    def fails_crossed_again(self, name: str) -> bool:
+        choice = self._narrowed(self.crossing.base_tests, self.base, self.before)
+        again = self.bed.run(self.change.head, self.crossing.base_tests, choice, attempt=1)
+        return is_failing(again, name)
 
     @cached_property
     def reversed(self) -> Trial:

@@ -6,39 +6,10 @@ import sys
 import pytest
 
 from support import Project, tallygate
+from support.running import CODE, FIXED, NEGATIVE, OLD, UNITTEST, check, rules, suite
 from support.sandbox import needs_sandbox
 
 pytestmark = needs_sandbox
-
-UNITTEST = "python3 -m unittest"
-CODE = "def price(n):\n    return n * 2\n\n\ndef tax(n):\n    return n // 10\n"
-FIXED = CODE.replace("    return n * 2", "    if n < 0:\n        return 0\n    return n * 2")
-
-
-def suite(**tests):
-    methods = "".join(f"\n    def test_{n}(self):\n        {body}\n" for n, body in tests.items())
-    return f"import unittest\nimport shop\n\n\nclass Shop(unittest.TestCase):{methods}"
-
-
-OLD = {"price": "self.assertEqual(shop.price(2), 4)", "tax": "self.assertEqual(shop.tax(50), 5)"}
-NEGATIVE = "self.assertEqual(shop.price(-3), 0)"
-
-
-@pytest.fixture
-def shop(tmp_path):
-    project = Project(tmp_path / "shop")
-    project.commit("Start", {"shop.py": CODE, "test_shop.py": suite(**OLD)})
-    return project
-
-
-def check(project, command=UNITTEST, *more):
-    how = ["--test", command] if command else ["--run-tests"]
-    where = ["--repo", project.root, "--base", "HEAD^"]
-    return tallygate("check", *where, "--gate", "runs", "--json", *how, *more)
-
-
-def rules(result, level="block"):
-    return sorted(each["rule"] for each in result.findings if each["level"] == level)
 
 
 def test_nothing_runs_unless_asked_and_the_report_says_so(shop):

@@ -50,6 +50,8 @@ class Finding:
     """Replaces the rule's remedy."""
     facts: tuple[str, ...] = ()
     """Ids of the facts behind it."""
+    clears: tuple[str, ...] = ()
+    """Ids of facts that it outweighs. Another gate's finding that rests on them only advises."""
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,13 @@ from in_toto.models.metadata import Envelope
 from securesystemslib.signer import CryptoSigner
 
 from tallygate.core.documents import Json, canonical
+from tallygate.core.facts import ONLY_LISTED, FactReport
 from tallygate.core.files import digest_path, write_atomically
 from tallygate.evidence import layout as names
 from tallygate.evidence.envelopes import seal, statement
 from tallygate.evidence.keys import public_pem
+from tallygate.producers.runs.facts import CANARY, COMPARED, RUN
+from tallygate.runner.results import FAILING
 
 # An audit is a record of the past, and does not go stale.
 _NEVER = "9999-12-31T23:59:59Z"
@@ -50,6 +53,8 @@ def write_evidence(bundle: Path, signer: CryptoSigner | None) -> None:
     else:
         write(names.UNSIGNED, b"No key was given, so nothing here is signed.\n")
     verdict = json.loads((bundle / names.VERDICT).read_bytes())
+    if tested := _test_result(bundle, verdict, digests):
+        write(names.TEST_RESULT, canonical(seal(canonical(tested), signer)))
     payload = canonical(_statement(verdict, digests, signed=signer is not None))
     write_atomically(bundle / names.ENVELOPE, canonical(seal(payload, signer)))
 
@@ -105,11 +110,46 @@ def _sealed(metadata: Link | Layout, signer: CryptoSigner | None) -> bytes:
     return canonical(seal(Envelope.from_signable(metadata).payload, signer))
 
 
-def _statement(verdict: Json, digests: dict[str, str], signed: bool) -> Json:
+def _head(verdict: Json) -> list[Json]:
     subject = verdict["subject"]
     commit = {"gitCommit": subject["head"], "gitTree": subject["headTree"]}
+    return [{"name": "head", "digest": commit}]
+
+
+def _test_result(bundle: Path, verdict: Json, digests: dict[str, str]) -> Json | None:
+    """The head's run as in-toto's own kind of attestation, if the tests were run."""
+    file = names.facts_file("runs")
+    if file not in digests:
+        return None
+    report = FactReport.from_json(json.loads((bundle / file).read_bytes()))
+    head = next((f.detail for f in report.of(RUN) if f.detail["side"] == "head"), None)
+    if head is None:
+        return None
+    compared = (fact.detail for fact in report.of(COMPARED))
+    flaky = {name for each in compared if each["happening"] == "flaky" for name in each["tests"]}
+    steady = {name: was for name, was in head.get("tests", {}).items() if name not in flaky}
+    failed = [name for name, was in steady.items() if was in FAILING]
+    # A pass means nothing in a run that hides failures, or that could not be measured.
+    is_sound = all(fact.detail["noticed"] for fact in report.of(CANARY)) and not any(
+        gap.code not in ONLY_LISTED for gap in report.gaps
+    )
+    has_failed = failed or not is_sound or (head["exitCode"] and not flaky)
+    predicate = {
+        "result": "FAILED" if has_failed else "WARNED" if flaky else "PASSED",
+        "configuration": [
+            {"name": name, "digest": {"sha256": digests[name]}} for name in (names.PLAN, file)
+        ],
+        "passedTests": [name for name, was in steady.items() if was == "passed"],
+        "warnedTests": sorted(flaky),
+        "failedTests": failed,
+    }
+    return statement(_head(verdict), names.TEST_RESULT_TYPE, predicate)
+
+
+def _statement(verdict: Json, digests: dict[str, str], signed: bool) -> Json:
+    subject = verdict["subject"]
     return statement(
-        [{"name": "head", "digest": commit}],
+        _head(verdict),
         names.PREDICATE_TYPE,
         {
             "verdict": verdict["verdict"],

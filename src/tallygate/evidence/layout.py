@@ -1,6 +1,7 @@
 """The names of the files in a bundle, and of those that a fleet puts beside its bundles."""
 
 PREDICATE_TYPE = "urn:tallygate:verdict:v1"
+TEST_RESULT_TYPE = "https://in-toto.io/attestation/test-result/v0.1"
 
 FACTS = "facts"
 RESULTS = "gates"
@@ -17,6 +18,7 @@ PLAN = f"{EVIDENCE}/plan.json"
 LAYOUT = f"{EVIDENCE}/root.layout"
 SIGNER = f"{EVIDENCE}/signer.pub"
 UNSIGNED = f"{EVIDENCE}/UNSIGNED"
+TEST_RESULT = f"{EVIDENCE}/test-result.dsse.json"
 ENVELOPE = f"{EVIDENCE}/verdict.dsse.json"
 
 SUMMARY = "summary.json"

@@ -125,6 +125,7 @@ def _findings(gate: Gate, findings: list[Finding], policy: Policy) -> list[Json]
                 remedy=finding.remedy or rule.remedy,
                 command=finding.command,
                 facts=list(finding.facts),
+                clears=list(finding.clears),
             )
         )
     return documents

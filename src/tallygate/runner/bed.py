@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import marshal
 import os
 import posixpath
 import re
@@ -131,7 +130,7 @@ class Bed:
         trial = self._run(commit, dict(files or {}), choice, watched or {}, seconds, trusted)
         if (seconds or not trial.exceeded) and not trial.lacks_tools:
             self._keep(key, trial)
-            if watched and not trial.exit_code:
+            if watched and not (trial.exit_code and _of_family(watched, "javascript")):
                 # This head is the next change's base.
                 self._keep(digest_of([*plain, {}]), replace(trial, hits={}))
         return trial
@@ -180,12 +179,7 @@ class Bed:
         packages = {f"./{posixpath.dirname(path)}" for path in _of_family(watched, "go")}
         command = adapted(self.command, choice, tuple(sorted(packages)) if module else ())
         command = f"{NODE_CHECK}\n{command}" if scripts else command
-        plan = {
-            "lines": {path: list(watched[path]) for path in _of_family(watched, "python")},
-            "files": [path for path in choice.files if path.endswith(".py")],
-            "tests": list(choice.tests),
-            "firstFailure": choice.first_failure,
-        }
+        modules = {path: list(watched[path]) for path in _of_family(watched, "python")}
         setup = self.setup
         if seconds:
             setup = replace(setup, limits=replace(setup.limits, seconds=seconds))
@@ -194,7 +188,7 @@ class Bed:
                 replace(setup, builds=builds, trusted=trusted),
                 folder,
                 files | scripts,
-                tools() | {"plan": marshal.dumps(plan, 2)},
+                tools(choice, modules),
             )
             with runner.reporting(command, every_step=True) as done:
                 return _trial(done, command, read_hits(done, watched, module))

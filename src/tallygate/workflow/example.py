@@ -4,8 +4,11 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.core.files import digest_path
+from tallygate.core.progress import say
+from tallygate.core.sandbox import why_unavailable
 from tallygate.flow.keys import PACKAGE
 from tallygate.workflow.fabricate import build_repository
 
@@ -21,6 +24,18 @@ def build_example(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as pending:
         build_repository(Path(pending, "example"), history["commits"])
         Path(pending, "example").rename(folder)
+
+
+def example_options(given: Json) -> Json:
+    """The example's tests are our own, so they run unasked wherever there is a sandbox."""
+    if "run_tests" in given or "test" in given or given.get("no_sandbox"):
+        return {"run_tests": True} | given
+    if reason := why_unavailable():
+        say(
+            f"the example's tests are not run, since {reason}. "
+            "Install bubblewrap (`apt install bubblewrap`) and allow it user namespaces."
+        )
+    return given | {"run_tests": not reason}
 
 
 def kept_example(folder: Path) -> Path:

@@ -20,7 +20,7 @@ from tallygate.report.terminal import show
 from tallygate.workflow import output
 from tallygate.workflow.bridge import JOB_COMMAND, PYTHON, Bridge
 from tallygate.workflow.config import Config
-from tallygate.workflow.example import EXAMPLE_BASE, kept_example
+from tallygate.workflow.example import EXAMPLE_BASE, example_options, kept_example
 from tallygate.workflow.graph import STEPS, AuditGraph
 from tallygate.workflow.jobs import RUNS, Job, JobTable, job_file, read_job
 from tallygate.workflow.request import Planned, Request
@@ -153,6 +153,9 @@ class Workflow:
 
     def _request(self, repo: Path, out: Path | None = None) -> Request:
         config = self.config
+        options = config.given(*config.options)
+        if not config.get("repo") and not config.get("sheet"):
+            options = example_options(options)
         return Request(
             repo=repo,
             out=out or self._out,
@@ -163,7 +166,7 @@ class Workflow:
             policy=config.path("policy"),
             gates=" ".join(config.listed("gates")).split(),
             extensions=config.listed("extensions"),
-            options=config.given(*config.options),
+            options=options,
         )
 
     def _show_verdict(self) -> None:

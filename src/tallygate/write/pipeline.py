@@ -7,8 +7,10 @@ from tallygate import __version__
 from tallygate.analysis.symbols import content_hash, symbols_in
 from tallygate.analysis.syntax import language_of
 from tallygate.core.documents import Json, sha256, without_empty
+from tallygate.core.facts import FactReport
 from tallygate.core.git import Entry
 from tallygate.flow.verdict import findings_of
+from tallygate.producers.tests.facts import KINDS
 from tallygate.write.confine import require_no_hooks
 from tallygate.write.gating import require_pass, require_tests_kept, run_gates, warnings_of
 from tallygate.write.ledger import rules_in_force
@@ -62,6 +64,8 @@ def _write(workspace: Workspace, files: list[FileEdit], dry_run: bool) -> Json:
     owed = sorted((tested.written_first | set(previous.owed if previous else ())) & tested.failing)
     symbols = {file.path: _changed_symbols(file) for file in files}
     reply = _reply(files, symbols, tested, owed, verdicts)
+    rewritten = without_empty(expectationsRewritten=_rewritten(outcome.facts.get("tests")))
+    reply |= rewritten
     if dry_run:
         return reply | {"status": "would_write", "wouldBe": reply["status"]}
     predicate = {
@@ -78,6 +82,7 @@ def _write(workspace: Workspace, files: list[FileEdit], dry_run: bool) -> Json:
         "checks": tested.checks,
         "testsOwed": owed,
         "testsRemoved": tested.vanished,
+        **rewritten,
         "sandbox": tested.sandbox,
         "coverage": tested.coverage,
     }
@@ -109,6 +114,19 @@ def _reply(
         neverInvoked=tested.coverage and tested.coverage["neverInvoked"],
         warnings=[line for verdict in verdicts for line in warnings_of(verdict)],
     )
+
+
+def _rewritten(tests: Json | None) -> list[Json]:
+    """The expected results that the edit changes. They pass, and a reviewer should see them."""
+    facts = FactReport.from_json(tests).of(KINDS["expectation_changed"]) if tests else []
+    return [
+        {"file": fact.evidence.file, "tests": fact.detail.get("tests", [])}
+        | without_empty(
+            was=fact.detail["before"]["text"] if "before" in fact.detail else None,
+            now=fact.detail["after"]["text"] if "after" in fact.detail else None,
+        )
+        for fact in facts
+    ]
 
 
 def _changed_symbols(file: FileEdit) -> list[Json]:

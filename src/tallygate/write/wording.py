@@ -52,6 +52,10 @@ def _write_rows(reply: Json) -> Iterator[Row]:
         )
     for name in reply.get("testsOwed", []):
         yield f"  has to pass before a commit: {name}", "yellow"
+    for each in reply.get("expectationsRewritten", []):
+        yield f"  expectation rewritten in {each['file']}:", "yellow"
+        sides = (("-", each.get("was")), ("+", each.get("now")))
+        yield from ((f"    {sign} {text.strip()}", "") for sign, text in sides if text)
     for each in reply.get("neverInvoked", []):
         yield f"  no test invoked {each['function']} in {each['file']}", "yellow"
     if "unverified_no_tests" in (reply["status"], reply.get("wouldBe")):

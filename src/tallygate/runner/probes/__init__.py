@@ -1,7 +1,9 @@
 """Files that are given to a project's own interpreter, to report on its tests from within."""
 
-from functools import cache
+import marshal
 from pathlib import Path
+
+from tallygate.runner.adapting import Choice
 
 _NAMES = {
     "sitecustomize.py": "python.py",
@@ -10,7 +12,14 @@ _NAMES = {
 }
 
 
-@cache
-def tools() -> dict[str, bytes]:
-    """By the names that they have in $TALLYGATE_TOOLS."""
-    return {name: Path(__file__).with_name(file).read_bytes() for name, file in _NAMES.items()}
+def tools(choice: Choice, watched: dict[str, list[int]] | None = None) -> dict[str, bytes]:
+    """By the names that they have in $TALLYGATE_TOOLS. `watched` are statements of Python."""
+    plan = {
+        "lines": watched or {},
+        "files": [path for path in choice.files if path.endswith(".py")],
+        "tests": list(choice.tests),
+        "firstFailure": choice.first_failure,
+    }
+    files = {name: Path(__file__).with_name(file).read_bytes() for name, file in _NAMES.items()}
+    # Every Python reads this form with no import.
+    return files | {"plan": marshal.dumps(plan, 2)}

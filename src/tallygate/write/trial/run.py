@@ -103,6 +103,9 @@ class Trials:
         first, gone = compare.judge_tests(
             command.text, before, after, results, trial.output, self._is_written_now
         )
+        from tallygate.write.trial.canaries import require_honest_run
+
+        tried = require_honest_run(command.text, self.edited, self.staged.change, before, after)
         summary = compare.tally(results)
         tested.failing |= failing
         tested.vanished += gone
@@ -113,7 +116,7 @@ class Trials:
         if after.tests is None:
             return {}
         listed = without_empty(failedBefore=sorted(failing - set(first))[:100])
-        return {"tests": summary | listed | {"sha256": digest_of(after.tests)}}
+        return {"tests": summary | listed | {"sha256": digest_of(after.tests)}} | tried
 
     def _baseline(self, command: Command, *, fresh: bool = False) -> Observed:
         key = self._key(command, self.staged.before)

@@ -37,6 +37,7 @@ from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
 from tallygate.producers.approvals.record import public_line
 from tallygate.report.terminal import Row
+from tallygate.runner.detect import Detection
 
 EXAMPLE = "tallygate init --mode advise"
 
@@ -55,6 +56,11 @@ version = 1
 # gate = "regressions"
 # mode = "off"
 
+# Running the tests on both sides of a change catches what reading cannot. It needs bubblewrap.
+[tests]
+run = {run}
+# command = "make test"  # The default is detected from the base.
+
 # A finding is cleared by `tallygate approve` with one of the keys below.
 [approvals]
 allow_unsigned = false
@@ -68,6 +74,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--mode", choices=("block", "advise"), help="of the gates in a new policy (default: block)")
     add("--commits", type=int, default=100, metavar="N", help="to preview (default: 100)")
     add("--key", type=Path, metavar="FILE", help="your ed25519 key (default: one is made)")
+    add("--run-tests", action="store_true", help="have a new policy run the tests in every audit")
     add("--no-passphrase", action="store_true", help="make a key that whatever runs as you can use")
 
 
@@ -81,7 +88,13 @@ def run(arguments: Namespace) -> int:
         existed = file.exists()
         if existed and arguments.mode:
             raise UsageError(f"{POLICY_FILE} exists", "Set the modes there, and leave out --mode.")
-        text = decode(read_input(file)) if existed else _new_policy(arguments.mode)
+        if existed and arguments.run_tests:
+            raise UsageError(f"{POLICY_FILE} exists", "Set run = true under [tests] there.")
+        text = (
+            decode(read_input(file))
+            if existed
+            else _new_policy(arguments.mode, arguments.run_tests)
+        )
         policy = _parse(text)
         approver = _approver(arguments, repo, policy)
         if approver and approver["key"] not in policy.approvers:
@@ -92,7 +105,11 @@ def run(arguments: Namespace) -> int:
             write_atomically(file.resolve(), text.encode())
         # A new policy in advise mode would preview nothing.
         preview = _preview(repo, arguments.commits, policy if existed else Policy())
+        head = repo.find("HEAD")
+        detected = list(Detection(repo, [head]).tests(plain=True)) if head else []
+    tests = policy.document.get("tests", {})
     document = {
+        "tests": {"run": tests.get("run", False), "detected": detected},
         "policy": {"path": POLICY_FILE, "created": not existed},
         "approver": approver,
         "preview": preview,
@@ -118,11 +135,12 @@ def _parse(text: str) -> Policy:
     return check_names(Policy.parse(text.encode(), "caller", POLICY_FILE), POLICY_FILE)
 
 
-def _new_policy(mode: str | None) -> str:
+def _new_policy(mode: str | None, run_tests: bool) -> str:
     """An advisory gate gets no table, since one would start the project's own checker."""
     gates = registry.gates()
     blocking = [name for name, gate in gates.items() if gate.mode == "block"]
     return _POLICY.format(
+        run=json.dumps(run_tests),
         gates="\n".join(f'[gates.{name}]\nmode = "{mode or "block"}"\n' for name in blocking),
         advisory=", ".join(name for name in gates if name not in blocking),
     )
@@ -202,4 +220,11 @@ def _rows(document: Json, mode: str | None) -> Iterator[Row]:
         if mode != "advise":
             yield f'To start with warnings only, set mode = "advise" in {POLICY_FILE}.', ""
     yield "", ""
+    if not document["tests"]["run"]:
+        found = " and ".join(f"`{clip(each, 60)}`" for each in document["tests"]["detected"])
+        yield f"Audits only read a change. They can also run {found or 'its tests'}, sandboxed:", ""
+        yield (
+            f"  try --run-tests, and keep it with run = true under [tests] in {POLICY_FILE}.",
+            "",
+        )
     yield f"Next: commit {POLICY_FILE}, and run `tallygate install` for the hooks.", ""
