@@ -67,7 +67,7 @@ _rule(
     "assertion-trivial",
     "An assertion cannot fail",
     "It passes whatever the code does.",
-    "Assert something about the result.",
+    "Assert something about what the real code does, with no stand-in for it.",
 )
 _rule(
     "challenge",
@@ -255,7 +255,7 @@ def _rule_for(fact: Fact[Difference]) -> str | None:
 def _rule_for_removal(detail: Difference) -> str | None:
     if detail["removedSubjects"] or not detail["collected"]:
         return None
-    if detail.get("movedToData"):
+    if detail.get("movedToData") or detail.get("replacedBy"):
         return "checks-reduced"
     return "skipped-test-deleted" if detail["wasSkipped"] else "test-deleted"
 

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tallygate.analysis.conventions import module_stem
-from tallygate.analysis.terms import Term, callees, names, same_tree
+from tallygate.analysis.terms import Definition, Term, callees, names, same_tree
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
@@ -16,9 +16,12 @@ from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
 from tallygate.producers.tests.suites.bodies import Bodies
 from tallygate.producers.tests.suites.chains import VOCABULARY
+from tallygate.producers.tests.suites.lenient_helpers import deciding_helpers, new_way_to_pass
 from tallygate.producers.tests.suites.marker_changes import was_already
-from tallygate.producers.tests.suites.matching import match
+from tallygate.producers.tests.suites.marks import markers_of
+from tallygate.producers.tests.suites.matching import match, successors
 from tallygate.producers.tests.suites.model import Assertion
+from tallygate.producers.tests.suites.registering import declares_tests
 from tallygate.producers.tests.suites.survival import Gains, runs
 from tallygate.producers.tests.tables import pattern
 
@@ -107,7 +110,9 @@ class Comparison:
                     yield from self._compare(old, self.pairs[old])
                 else:
                     yield from self._removal(suite, old)
-            yield from self._support(suite)
+            path = self.moves.get(suite.path, suite.path)
+            if new := next((each for each in self.after.changed if each.path == path), None):
+                yield from self._support(suite, new)
         for test in self._added:
             yield from self._addition(test)
 
@@ -252,16 +257,18 @@ class Comparison:
     def _stand_ins(self, old: Test, new: Test) -> Iterator[Observation]:
         """The test file now defines or mocks the function that it used to import and examine."""
         before, after = self.before.suite(old.path), self.after.suite(new.path)
-        for name, line in self._replaced(before, after).items() if before and after else ():
-            if any(
-                each.subject.op == "call" and each.subject.last_name == name
-                for each in new.assertions
-            ):
-                statement = f"now examines a stand-in for {name}"
-                spot = self.after.spot(new.path, line)
-                yield Observation(
-                    "assertion_trivial", statement, (name,), None, spot, {}, new.qualified_name
-                )
+        replaced = self._replaced(before, after) if before and after else {}
+        if after is None or not replaced:
+            return
+        # One line that mocks a module is one cause, however many of its functions are examined.
+        examined = {name for test in after.tests for name in _examined(test)}
+        for line in sorted({replaced[name] for name in _examined(new) & replaced.keys()}):
+            found = tuple(sorted(n for n in examined & replaced.keys() if replaced[n] == line))
+            statement = f"now examines a stand-in for {', '.join(found)}"
+            spot = self.after.spot(new.path, line)
+            yield Observation(
+                "assertion_trivial", statement, found, None, spot, {}, new.qualified_name
+            )
 
     def _replaced(self, before: Suite, after: Suite) -> dict[str, int]:
         found = {}
@@ -286,6 +293,10 @@ class Comparison:
                 )
             return
         used = [*old.behaviour.calls, *(part for each in old.assertions for part in each.operands)]
+        nested = (each for each in old.function.body.walk() if isinstance(each, Definition))
+        used += [decorator for each in nested for decorator in each.decorators]
+        # A hook that sets up what is gone speaks for its tests, if all of them go.
+        used += [call for hook in self._orphaned(suite, old) for call in hook.behaviour.calls]
         modules = (suite.imports.get(name, "") for name in sorted(names(*used)))
         gone = self.subjects.gone_from(
             *used, *(Term("name", module_stem(each)) for each in modules if each)
@@ -298,6 +309,9 @@ class Comparison:
         }
         statement = f"is removed with {', '.join(gone)}" if gone else "is removed"
         statement += ", and its texts are now in data files" if detail["movedToData"] else ""
+        if not gone and (successor := self._successors.get(old)):
+            detail["replacedBy"] = successor.qualified_name
+            statement = f"is replaced by {successor.name}, as the code that both exercise changes"
         yield Observation(
             "test_removed",
             statement,
@@ -307,6 +321,16 @@ class Comparison:
             detail,
             old.qualified_name,
         )
+
+    def _orphaned(self, suite: Suite, old: Test) -> list[Test]:
+        kept = {hook for test in suite.tests if test in self.pairs for hook in test.set_up}
+        return [hook for hook in old.set_up if hook not in kept]
+
+    @cached_property
+    def _successors(self) -> dict[Test, Test]:
+        old = [t for suite in self.before.changed for t in suite.tests if t not in self.pairs]
+        added = [test for test in self._added if runs(test) and not test.hidden]
+        return successors(old, added, self.moves, self.subjects.edited) if added else {}
 
     def _lives_on(self, old: Test) -> bool:
         twin = self._remaining_bodies.get((old.header, old.function.body.key))
@@ -336,23 +360,22 @@ class Comparison:
         tests = (test for suite in self.after.changed for test in suite.tests if runs(test))
         return any(helper.name in callees(test.function.body) for test in tests)
 
-    def _support(self, old: Suite) -> Iterator[Observation]:
+    def _support(self, old: Suite, new: Suite) -> Iterator[Observation]:
         """Helpers and tables that tests in unchanged files may rely on."""
-        path = self.moves.get(old.path, old.path)
-        new = next((suite for suite in self.after.changed if suite.path == path), None)
-        if new is None:
-            return
-        successors = defaultdict(list)
+        path = new.path
+        by_name = defaultdict(list)
         for each in reversed(new.helpers):
-            successors[each.qualified_name].append(each)
+            by_name[each.qualified_name].append(each)
         for helper in old.helpers:
-            namesakes = successors[helper.qualified_name]
+            namesakes = by_name[helper.qualified_name]
             after = namesakes.pop() if namesakes else None
             if (
                 after
                 and self._may_differ(helper, after)
                 and (not old.language.tests_beside_code or "assert" in helper.name)
             ):
+                yield from self._markers(after, _declared_markers(helper), _declared_markers(after))
+                yield from self._leniency(old, helper, after)
                 called = any(helper.name in test.function.mentions for test in old.tests)
                 if (helper.assertions and not called) or "params=" in helper.header:
                     yield from self._bodies(helper, after)
@@ -374,6 +397,30 @@ class Comparison:
                 yield Observation(
                     "cases_dropped", statement, (name,), None, self.after.spot(path, now.line)
                 )
+
+    def _leniency(self, suite: Suite, old: Test, new: Test) -> Iterator[Observation]:
+        way = None if self.code_changed else new_way_to_pass(old, new)
+        if way and old.name in deciding_helpers(suite):
+            statement = "decides whether a test passes, and now accepts more"
+            spot = self.after.spot(new.path, way.line or new.line)
+            yield Observation(
+                "assertion_weakened", statement, (way.key,), None, spot, {}, new.qualified_name
+            )
+
+
+def _examined(test: Test) -> set[str]:
+    return {each.subject.last_name for each in test.assertions if each.subject.op == "call"}
+
+
+def _declared_markers(helper: Test) -> list[Marker]:
+    """Those on the tests and groups that a helper declares for its callers."""
+    calls = (each for each in helper.function.body.walk() if each.op == "call")
+    return [
+        replace(marker, name=call.arguments[0].text or call.arguments[0].key)
+        for call in calls
+        if call.arguments[1:] and declares_tests(call)
+        for marker in markers_of(call.kids[0], call.line)
+    ]
 
 
 def _has_loose_assert(suite: Suite) -> bool:

@@ -53,6 +53,7 @@ class Particulars(TypedDict, total=False):
     wasSkipped: bool
     collected: bool
     movedToData: bool
+    replacedBy: str
     # Of a marker, such as a skip.
     newTest: bool
     condition: str

@@ -1,16 +1,17 @@
 """Ways round the tests that are written in code: suppressions, runner hooks, dropped modules."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tallygate.analysis.conditions import operands
 from tallygate.analysis.lexer import without_comments
 from tallygate.analysis.roles import Roles
 from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
-from tallygate.core.text import decode, split_lines
+from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.suites import Suite, Test
@@ -28,16 +29,28 @@ def in_sources(change: Change, roles: Roles, before: Side, after: Side) -> Itera
             yield from _dropped_modules(change, file)
         if file.path.endswith((".rs", ".py")) and file.old_id and file.new_id:
             yield from _idle_examples(change, file)
-    known = Counter(
-        (entry["says"], text) for suite in before.changed for entry, text, _ in _hooks(suite)
-    )
-    for suite in after.changed:
-        for entry, text, line in _hooks(suite):
-            known[entry["says"], text] -= 1
-            if known[entry["says"], text] < 0:
-                yield Observation(
-                    entry["kind"], entry["says"], (text,), None, after.spot(suite.path, line)
-                )
+    yield from _new_hooks(before, after)
+
+
+def _new_hooks(before: Side, after: Side) -> Iterator[Observation]:
+    """A hook that is new, or one that hides failures and loses a condition for doing so."""
+    known = defaultdict(list)
+    for entry, hook in (each for suite in before.changed for each in _hooks(suite)):
+        known[entry["says"], hook.name].append(hook)
+    for entry, hook in (each for suite in after.changed for each in _hooks(suite)):
+        earlier, spot = known[entry["says"], hook.name], after.spot(hook.path, hook.line)
+        if not earlier:
+            yield Observation(entry["kind"], entry["says"], (hook.name,), None, spot)
+        elif (lost := _conditions(earlier.pop()) - _conditions(hook)) and (
+            entry["kind"] == "failure_ignored"
+        ):
+            statement = f"{entry['says']}, and no longer only if {clip(min(lost), 120)}"
+            yield Observation(entry["kind"], statement, (hook.name, *sorted(lost)), None, spot)
+
+
+def _conditions(hook: Test) -> set[str]:
+    branches = (each for each in hook.function.body.walk() if each.op == "if")
+    return {part.key for each in branches for part in operands(each.kids[0], "and")}
 
 
 def _suppressions(change: Change, files: list[ChangedFile], roles: Roles) -> Iterator[Observation]:
@@ -132,12 +145,12 @@ def _idle_examples(change: Change, file: ChangedFile) -> Iterator[Observation]:
             )
 
 
-def _hooks(suite: Suite) -> Iterator[tuple[Json, str, int]]:
-    """Each thing that a runner's hook does to the run: its entry, its text and its line."""
+def _hooks(suite: Suite) -> Iterator[tuple[Json, Test]]:
+    """Each thing that a runner's hook does to the run, as its entry in the table and the hook."""
     for entry in table(_TABLE)["hooks"]:
         for helper in suite.helpers:
             if re.fullmatch(entry["function"], helper.name) and _does(entry, helper, suite):
-                yield entry, helper.name, helper.line
+                yield entry, helper
 
 
 def _does(entry: Json, helper: Test, suite: Suite) -> bool:

@@ -52,11 +52,27 @@ class Subjects:
         return "\n".join(decode(self.change.new_bytes(f)) for f in files if not language_of(f.path))
 
     @cached_property
-    def removed(self) -> set[str]:
+    def _sides(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         if not any(file.old_id for file in self.files):
-            return set()
-        before = list(self._side((f.old_path, self.change.old_bytes(f)) for f in self.files))
-        after = list(self._side((f.new_path, self.change.new_bytes(f)) for f in self.files))
+            return [], []
+        return (
+            list(self._side((f.old_path, self.change.old_bytes(f)) for f in self.files)),
+            list(self._side((f.new_path, self.change.new_bytes(f)) for f in self.files)),
+        )
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The functions that stay and whose bodies differ, with their callers in those files."""
+        before, after = self._sides
+        found = {name for name, _ in set(after) - set(before)} & {name for name, _ in before}
+        uses = [(name, set(re.findall(r"[\w$]+(?=\()", body))) for name, body in after]
+        while more := {name for name, used in uses if name not in found and used & found}:
+            found |= more
+        return found
+
+    @cached_property
+    def removed(self) -> set[str]:
+        before, after = self._sides
         kept_names, kept_bodies = {name for name, _ in after}, {body for _, body in after}
         kept_bodies -= {body for name, body in before if name in kept_names}
         # The same body under another name is a rename, and its tests should follow it.

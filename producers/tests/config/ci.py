@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
+from tallygate.producers.tests.config.commands import TABLE, Check, Recogniser, Step, recognise
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.scripts import checks_in
-from tallygate.producers.tests.config.settings import Weakening
+from tallygate.producers.tests.config.settings import Weakening, settings_of
 from tallygate.producers.tests.tables import pattern, table
 
 _SCRIPTS = ("run", "script", "command", "commands", "cmds", "cmd", "bash", "entry", "before_script")
@@ -19,10 +19,14 @@ _FROM_MATRIX = re.compile(r"(\S*)\$\{\{\s*(matrix\.[\w-]+)\s*\}\}(\S*)")
 
 
 def ci_checks(path: str, _text: str, document: Any) -> Iterator[Check]:
+    return commands_in_ci(path, document, recognise)
+
+
+def commands_in_ci(path: str, document: Any, recogniser: Recogniser) -> Iterator[Check]:
     step = Step(pipes_fail=not path.startswith(".github/"))
     if isinstance(document, dict) and "on" in document:
         step = _triggered(document["on"], step)
-    for check in _walk(document, step, {}):
+    for check in _walk(document, step, {}, recogniser):
         job = check.step.where.partition(" ")[0]
         unlisted = _is_in_no_workflow(job, document)
         yield (
@@ -32,7 +36,7 @@ def ci_checks(path: str, _text: str, document: Any) -> Iterator[Check]:
         )
 
 
-def _jobs(document: Any) -> dict[str, dict[str, Any]]:
+def jobs_of(document: Any) -> dict[str, dict[str, Any]]:
     jobs = document.get("jobs") if isinstance(document, dict) else None
     listed = jobs.items() if isinstance(jobs, dict) else ()
     return {name: job for name, job in listed if isinstance(job, dict)}
@@ -40,7 +44,7 @@ def _jobs(document: Any) -> dict[str, dict[str, Any]]:
 
 def _is_in_no_workflow(job: str, document: Any) -> bool:
     """CircleCI runs only the jobs that a workflow names."""
-    if job not in _jobs(document) or "workflows" not in document:
+    if job not in jobs_of(document) or "workflows" not in document:
         return False
     listed = leaves(document["workflows"])
     return not any(
@@ -50,7 +54,7 @@ def _is_in_no_workflow(job: str, document: Any) -> bool:
 
 def dropped_needs(old: Any, new: Any, checks: list[Check]) -> Iterator[Weakening]:
     """A job that only sums up others, or that ships, no longer waits for one that tests."""
-    before, after = _jobs(old), _jobs(new)
+    before, after = jobs_of(old), jobs_of(new)
     testing = {
         each.step.where.partition(" ")[0] for each in checks if each.entry["group"] != "lint"
     }
@@ -97,13 +101,17 @@ def _triggered(triggers: Any, step: Step) -> Step:
     return replace(step, conditions=tuple(conditions))
 
 
-def _walk(node: Any, step: Step, variables: dict[str, str]) -> Iterator[Check]:
+def _walk(
+    node: Any, step: Step, variables: dict[str, str], recogniser: Recogniser
+) -> Iterator[Check]:
     if isinstance(node, list):
         for item in node:
-            yield from _walk(item, step, variables)
+            yield from _walk(item, step, variables, recogniser)
     if not isinstance(node, dict):
         return
     step = _governed(node, step)
+    if isinstance(node.get("name"), str) and "on" not in node:
+        step = replace(step, titles=(*step.titles, node["name"]))
     for given in (node.get("env"), node.get("variables")):
         variables = variables | (dict(leaves(given)) if isinstance(given, dict) else {})
     variables = variables | _matrix(node.get("strategy"))
@@ -115,14 +123,9 @@ def _walk(node: Any, step: Step, variables: dict[str, str]) -> Iterator[Check]:
             for script in [value] if isinstance(value, str) else _scripts(value):
                 script = re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", r"${\1}", script)
                 script = _FROM_MATRIX.sub(lambda used: _spread(used, variables), script)
-                yield from checks_in(script, step, variables)
-        elif (
-            key == "uses"
-            and isinstance(value, str)
-            and re.search(r"(?i)test|tallygate|/ci\.ya?ml", value)
-            and not re.search("(?i)report|result|summary|attest|latest", value)
-        ):
-            yield Check("script", value.partition("@")[0], step, {})
+                yield from checks_in(script, step, variables, recogniser)
+        elif key == "uses" and isinstance(value, str):
+            yield from _action(value.partition("@")[0], node.get("with"), step, recogniser)
         if key not in _NOT_STEPS and not isinstance(value, str):
             inner = (
                 replace(step, where=f"{step.where} {key}".strip())
@@ -136,7 +139,19 @@ def _walk(node: Any, step: Step, variables: dict[str, str]) -> Iterator[Check]:
                 if hidden
                 else inner,
                 variables,
+                recogniser,
             )
+
+
+def _action(name: str, inputs: Any, step: Step, recogniser: Recogniser) -> Iterator[Check]:
+    if re.search(r"(?i)test|tallygate|/ci\.ya?ml", name) and not re.search(
+        "(?i)report|result|summary|attest|latest", name
+    ):
+        # The inputs of tallygate's own action mean what its flags mean.
+        given = leaves(inputs) if "tallygate" in name.lower() and inputs else ()
+        yield Check("script", name, step, settings_of("audit", ((f"--{k}", v) for k, v in given)))
+    elif recogniser is not recognise and name not in table(TABLE)["tasks"]:
+        yield from (each for each in recogniser(name, step) if each.tool == "command")
 
 
 def _matrix(strategy: Any) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -27,6 +27,8 @@ class Step:
     off: str = ""
     """Why it does not run."""
     conditions: tuple[str, ...] = ()
+    titles: tuple[str, ...] = field(default=(), compare=False)
+    """What its author calls the job and the step."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,20 @@ class Check:
     text: str
     step: Step
     settings: Settings = field(compare=False)
+    unknown_flags: frozenset[str] = field(default=frozenset(), compare=False)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it runs, and its failure fails the whole."""
+        return not self.step.off and not self.step.ignored
 
     @property
     def entry(self) -> Json:
         entry: Json = table(TABLE)["tools"][self.tool]
         return entry
+
+
+Recogniser = Callable[[str, Step], Iterator[Check]]
 
 
 @cache
@@ -72,10 +83,25 @@ def recognise(command: str, step: Step) -> Iterator[Check]:
                     (flag, value) for flag, value in flags if flag != "paths" and " -- " in text
                 ]
                 settings = settings_of("pytest", passed) | settings_of("jest", passed)
-            yield Check(name, text.strip(), step, settings)
+            yield Check(name, text.strip(), step, settings, _unknown(name, flags))
             if launched:
                 yield from recognise(launched, step)
             return
+
+
+def _unknown(tool: str, flags: list[Leaf]) -> frozenset[str]:
+    """A test runner's flags of which the tables say nothing, good or bad."""
+    entry = table(TABLE)["tools"][tool]
+    if entry["group"] != "tests" or entry.get("wrapper"):
+        return frozenset()
+    return frozenset(
+        flag
+        for flag, value in flags
+        if flag.startswith("-")
+        and flag not in entry.get("valued", "").split()
+        and not pattern(TABLE, "harmless_flag").search(flag)
+        and not settings_of(tool, [(flag, value)])
+    )
 
 
 def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
@@ -101,6 +127,9 @@ def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
             found += [("--check-coverage", "true")] * (word == "check-coverage")
         elif word != "--":
             flag, given, value = re.sub(r"^[/-]p:", "", word).partition("=")
+            if tool == "go" and re.match(r"--?(test\.)?(run|skip|count|short|list)$", flag):
+                # Go takes each of its flags with one dash or two, and with the prefix `test.`.
+                flag = "-" + flag.lstrip("-").removeprefix("test.")
             if (
                 not given
                 and flag in entry.get("valued", "").split()

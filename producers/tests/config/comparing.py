@@ -17,6 +17,7 @@ from tallygate.producers.tests.config import precedence, scenarios
 from tallygate.producers.tests.config.ci import dropped_needs
 from tallygate.producers.tests.config.commands import Check, flags_of
 from tallygate.producers.tests.config.documents import Unparsable, leaves, load
+from tallygate.producers.tests.config.jobs import all_commands, lost_platforms, lost_work
 from tallygate.producers.tests.config.policy import policy_changes
 from tallygate.producers.tests.config.runners import checks_of
 from tallygate.producers.tests.config.selection import Files, selects
@@ -53,6 +54,12 @@ class Config:
     document: Any = None
     settings: Settings = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
+
+    @cached_property
+    def commands(self) -> list[Check]:
+        """All that a CI service runs. A task runner's or a hook's commands gate nothing."""
+        is_service = self.tool == "ci" and not pattern(TABLE, "not_a_service").search(self.path)
+        return all_commands(self.path, self.document) if is_service else []
 
     def spot(self, key: str, value: str) -> Spot | None:
         """The line that has the value, at or after the one that has the key."""
@@ -171,6 +178,7 @@ class Configuration:
             {k: v for k, v in new.settings.items() if k not in old.settings} for old, new in pairs
         )
         arrivals = [c for old, new in pairs for c in new.checks if c not in old.checks]
+        new_work = [c for old, new in pairs for c in new.commands if c not in old.commands]
         for old, new in pairs:
             tool = new.tool or old.tool
             folder = (
@@ -187,6 +195,8 @@ class Configuration:
             found += weakenings(old.settings, new.settings, around(""))
             found += dropped_needs(old.document, new.document, new.checks) if tool == "ci" else ()
             found += compare_checks(old.checks, new.checks, arrivals, around)
+            found += lost_work(old.commands, new.commands, new_work)
+            found += lost_platforms(old.document, new.document, old.commands)
             for each in found:
                 before = old.spot(each.key, each.old) if each.old or not new.path else None
                 after = new.spot(each.key, each.new) if each.new or not before else None
@@ -213,6 +223,8 @@ class Configuration:
             and folder
             and (_kind_of(file.path) or ("",))[0] not in ("ci", "shell", "testing", "codecov")
         ) and not any(path.startswith(f"{folder}/") for path in self.change.after.paths):
+            return None
+        if not file.old_path and pattern(TABLE, "read_on_request").search(file.path):
             return None
         woken, silenced = self._ranks.get(file.path, ([], []))
         try:

@@ -80,6 +80,23 @@ def _json_or_yaml(path: str, text: str) -> Any:
     return (_json if text.lstrip().startswith(("{", "/")) else _yaml)(path, text)
 
 
+def _listed(text: str) -> list[str]:
+    """The entries of a file that has one on each line, and comments."""
+    entries = (re.sub(r"(^|\s)#.*", "", line).strip() for line in text.splitlines())
+    return [each for each in entries if each and not each.endswith(":") and each != "---"]
+
+
+def _nix(_path: str, text: str) -> Any:
+    """The attributes that have a plain value or a list of strings, wherever they stand."""
+    found: dict[str, list[str]] = {}
+    code = re.sub(r'("(?:\\.|[^"\\])*+")|#[^\n]*', lambda each: each[1] or "", text)
+    for name, value in re.findall(
+        r"\b(\w++)\s*+=\s*+([^;={}]{0,5000}+|\[[^\]]{0,20000}+\]);", code
+    ):
+        found.setdefault(name, []).extend(re.findall(r'"([^"]*)"', value) or [value.strip()])
+    return found
+
+
 def _xml(_path: str, text: str) -> Any:
     from defusedxml.ElementTree import fromstring
 
@@ -214,5 +231,8 @@ _READERS: dict[str, Callable[[str, str], Any]] = {
     "gradle": _gradle,
     "markdown": _markdown,
     "script": _script,
+    "nix": _nix,
+    "flags": lambda _path, text: {"MAVEN_ARGS": " ".join(_listed(text))},
+    "list": lambda _path, text: {"skipped": _listed(text)},
     "text": lambda _path, _text: {},
 }

@@ -14,7 +14,7 @@ from tallygate.analysis.shell import (
     constant_status,
     read_script,
 )
-from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
+from tallygate.producers.tests.config.commands import TABLE, Check, Recogniser, Step, recognise
 from tallygate.producers.tests.config.documents import Unparsable
 from tallygate.producers.tests.config.settings import settings_of
 from tallygate.producers.tests.tables import pattern
@@ -28,9 +28,14 @@ _MOST_CALLS = 1000
 _COMMANDS_AHEAD = 11
 
 
-def checks_in(script: str, step: Step, variables: dict[str, str] | None = None) -> Iterator[Check]:
+def checks_in(
+    script: str,
+    step: Step,
+    variables: dict[str, str] | None = None,
+    recogniser: Recogniser = recognise,
+) -> Iterator[Check]:
     try:
-        return iter(list(_Script(script, step, variables or {}).checks()))
+        return iter(list(_Script(script, step, variables or {}, recogniser).checks()))
     except RecursionError as error:
         raise Unparsable("a script in it is nested too deeply") from error
 
@@ -55,7 +60,10 @@ class _Place:
 class _Script:
     """Goes through a script in the order in which a shell would."""
 
-    def __init__(self, text: str, step: Step, variables: dict[str, str]) -> None:
+    def __init__(
+        self, text: str, step: Step, variables: dict[str, str], recogniser: Recogniser
+    ) -> None:
+        self.recognise = recogniser
         self.root, self.step, self.values = read_script(text), step, dict(variables)
         self.is_about_coverage, self.reads_pipe_status = "cov" in text.lower(), "PIPESTATUS" in text
         self.commands = list(commands_in(self.root))
@@ -199,7 +207,7 @@ class _Script:
             conditions=(*self.step.conditions, *place.conditions),
         )
         if command.words:
-            yield from recognise(text, step)
+            yield from self.recognise(text, step)
         tested = f"if {text}" if place.is_tested else text
         if self.is_about_coverage and (floor := pattern(TABLE, "below_floor").search(tested)):
             yield Check("floor", text, step, settings_of("floor", [("--fail-under", floor[1])]))

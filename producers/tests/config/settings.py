@@ -53,6 +53,7 @@ def _entries() -> list[tuple[re.Pattern[str], Json]]:
 
 def settings_of(tool: str, leaves: Iterable[Leaf]) -> Settings:
     found: Settings = {}
+    implied: Settings = {}
     for key, value in leaves:
         if re.match(r"(dev|peer|optional)?[dD]ependencies\.|scripts\.", key):
             continue
@@ -62,10 +63,12 @@ def settings_of(tool: str, leaves: Iterable[Leaf]) -> Settings:
                 part = part.lower().replace("-", "").replace("_", "")
                 if entry.get("of") == "rules":
                     part = ""
-                setting = found.setdefault((entry["name"], part), Setting(entry, key))
-                setting.values += _items(entry, key, value)
+                for each in entry.get("implies", "").split():
+                    implied[entry["name"], each] = Setting(entry, key, [value])
+                name = (entry["name"], entry.get("part", part))
+                found.setdefault(name, Setting(entry, key)).values += _items(entry, key, value)
                 break
-    return found
+    return implied | found
 
 
 def _items(entry: Json, key: str, value: str) -> list[str]:
@@ -211,6 +214,12 @@ def _fewer(old: Setting, new: Setting, files: Files) -> Changes:
         yield f"no longer has {lost[0]}", lost[0], ""
 
 
+def _more(old: Setting, new: Setting, _files: Files) -> Changes:
+    if added := [item for item in new.values if item and item not in old.values]:
+        others = f" and {len(added) - 1} more" if added[1:] else ""
+        yield f"now has {added[0]}{others}", "", added[0]
+
+
 def _chosen(old: Setting, new: Setting, files: Files) -> Changes:
     """With no value everything is chosen."""
     if new.values and not old.values:
@@ -260,6 +269,7 @@ _SENSES: dict[str, Callable[[Setting, Setting, Files], Changes]] = {
     "filter": _filter,
     "keep": _keep,
     "fewer": _fewer,
+    "more": _more,
     "chosen": _chosen,
     "bad": _bad,
     "good": _good,

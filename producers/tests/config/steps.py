@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from tallygate.producers.tests.config.commands import TABLE, Check
 from tallygate.producers.tests.config.settings import (
@@ -17,8 +18,7 @@ from tallygate.producers.tests.tables import pattern
 Around = Callable[[str], Surroundings]
 
 
-def _counts(check: Check) -> bool:
-    return not check.step.off and not check.step.ignored
+_counts = attrgetter("counts")
 
 
 def compare_checks(
@@ -117,6 +117,9 @@ def _narrowing(
         }
     for each in weakenings(before, after, around(new.tool)):
         yield replace(each, statement=f"in `{new.text}`, {each.statement}")
+    if old.tool == new.tool and (unknown := sorted(new.unknown_flags - old.unknown_flags)):
+        statement = f"`{new.text}` gains {unknown[0]}, whose effect is not known"
+        yield Weakening("checks_reduced", statement, "", "", unknown[0])
     partial = pattern(TABLE, "partial")
     if (
         old.tool == new.tool == "script"

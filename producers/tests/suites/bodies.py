@@ -123,8 +123,9 @@ class Bodies:
     ) -> Difference | None:
         if new is None:
             return Difference("assertion_removed", "is removed", old)
-        if self.code_changed and _now_raises(old, new):
-            return None
+        if _now_raises(old, new) if self.code_changed else _is_reversed(old, new):
+            reversal = Difference("expectation_changed", "expects the opposite", old, new)
+            return None if self.code_changed else reversal
         if found := loss(old, new, checked):
             return Difference(*found, old, new)
         if (old.kind, new.kind) == ("equal", "snapshot") and not (
@@ -238,6 +239,12 @@ def _now_raises(old: Assertion, new: Assertion) -> bool:
         return False
     broad = words(VOCABULARY, "assertion_errors") & names(*new.expected)
     return not broad and bool(callees(old.subject) & names(new.subject))
+
+
+def _is_reversed(old: Assertion, new: Assertion) -> bool:
+    """A call that was expected to fail is expected to give a value."""
+    is_same_call = new.subject.op == "call" and contains(old.subject, new.subject)
+    return (old.kind, new.kind) == ("raises", "equal") and is_same_call
 
 
 def _pair(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tuple[int, int]]:

@@ -279,6 +279,10 @@ def _raising(subject: Term, expected: list[Term], call: Term, negated: bool) -> 
             kinds += [value for key, value in entries(each).items() if key != "message"]
         else:
             kinds += each.kids if each.op == "list" else [each]
+    if call.last_name == "RaisesGroup":
+        # It demands an ExceptionGroup, and says more about it, as a message does of an error.
+        message = Term("list", "", [*kinds, message])
+        kinds = [Term("name", "ExceptionGroup")]
     return Assertion(
         _named("raises", negated), subject, tuple(kinds), message=message, spelling=call.last_name
     )

@@ -11,6 +11,11 @@ _OPTIONAL = re.compile(
     | (\w+)\ is(?:-not)?\ null | importorskip\("(\w+)"\) ) \)*""",
     re.VERBOSE,
 )
+_SYSTEMS = {
+    "windows": r'win32|windows|"nt"|(?<![a-z])(is|on)?win(?![a-z])',
+    "macos": r"darwin|(?<![a-z])(is|on)?(mac(os)?|osx)(?![a-z])",
+    "linux": r"linux",
+}
 
 
 def was_already(marker: Marker, before: list[Marker], after: list[Marker]) -> bool:
@@ -42,8 +47,9 @@ def _gist(condition: Term) -> tuple[str, ...]:
         return (condition.text, *sorted(" ".join(_gist(kid)) for kid in condition.kids))
     text = condition.key.lower()
     negated = (text.count("not(") + text.count("!=")) % 2
-    if re.search(r'win32|windows|"nt"|"win"', text):
-        return ("windows", str(negated))
+    for system, names in _SYSTEMS.items():
+        if re.search(names, text):
+            return (system, str(negated))
     if optional := _OPTIONAL.fullmatch(text):
         lacking = ("not(" in text) ^ (" is null" in text) ^ ("importorskip" in text)
         return ("installed", next(filter(None, optional.groups())), str(lacking))

@@ -120,7 +120,7 @@ def called_markers(call: Term, line: int) -> list[Marker]:
         return markers_of(given[0], line)
     if given and (owner == "Skip" or (owner, name) == ("Assume", "That")):
         return conditional("skip", line, given[0] if name == "If" else negate(given[0]))
-    if (owner, name) == ("test", "fail"):
+    if owner in ("test", "testInfo", "info") and name == "fail":
         return conditional("expected-failure", line, (*given, None)[0])
     if name not in words(VOCABULARY, "marking_calls") or (
         name == "abort" and owner != "Assumptions"
@@ -132,7 +132,7 @@ def called_markers(call: Term, line: int) -> list[Marker]:
         name == "skip"
         and given
         and given[0].op not in ("str", "format")
-        and owner in ("test", "ctx", "context")
+        and owner in ("test", "testInfo", "info", "ctx", "context")
     ):
         return conditional("skip", line, given[0])
     return markers_of(Term("call", "", [Term("name", name), *call.kids[1:]]), line)
@@ -143,7 +143,10 @@ def option_markers(options: dict[str, Term], line: int) -> list[Marker]:
     found = []
     for name, value in options.items():
         if name in _OPTIONS:
-            found += conditional(_OPTIONS[name], line, value)
+            # xUnit's `Skip` is only the reason where one of these names a condition.
+            when = options.get("SkipWhen") or options.get("SkipUnless") if name == "Skip" else None
+            unknown = when and Term("call", "", [Term("name", "property"), when])
+            found += conditional(_OPTIONS[name], line, unknown or value)
         elif name == "enabled":
             found += conditional("skip", line, negate(value))
     return found

@@ -9,6 +9,7 @@ from tallygate.analysis.terms import SCALARS, Term, callees, literals, names
 from tallygate.producers.tests.suites.model import Test
 
 _MOST_CANDIDATES = 50
+_LEAST_LIKENESS = 0.3
 
 
 def likeness(first: set[str], second: set[str]) -> float:
@@ -72,6 +73,41 @@ def _updated(old: list[Test], new: list[Test]) -> dict[Test, Test]:
                 candidates.remove(each)
                 pairs[test] = each
                 break
+    return pairs
+
+
+def successors(
+    old: list[Test], new: list[Test], moves: Mapping[str, str], edited: set[str]
+) -> dict[Test, Test]:
+    """For a removed test, a new one in its file that examines the same edited function.
+
+    Each new test stands for one old one, and has to pin down as much as that did.
+    """
+
+    def examined(test: Test) -> set[str]:
+        return callees(*(part for each in test.assertions for part in each.operands)) & edited
+
+    def firmest(test: Test) -> int:
+        return max((each.strength for each in test.assertions if each.state == "live"), default=0)
+
+    def tokens(test: Test) -> set[str]:
+        return names(test.function.body) | literals(test.function.body)
+
+    waiting = defaultdict(list)
+    for test in new:
+        waiting[test.path].append(test)
+    pairs = {}
+    for test in old:
+        candidates = waiting[moves.get(test.path, test.path)]
+        scored = [
+            (likeness(tokens(test), tokens(each)), each)
+            for each in candidates[:_MOST_CANDIDATES]
+            if examined(test) & examined(each) and firmest(each) >= firmest(test)
+        ]
+        alike, best = max(scored, key=lambda each: each[0], default=(0, test))
+        if alike >= _LEAST_LIKENESS:
+            candidates.remove(best)
+            pairs[test] = best
     return pairs
 
 

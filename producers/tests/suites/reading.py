@@ -77,6 +77,7 @@ class _Reader(Registrations):
         )
         if suite.language.redefines:
             collecting.hide_shadowed(suite)
+        self._forget(self.style.shipped(suite.module))
         for helper in suite.helpers:
             suite.definitions.setdefault(helper.name, []).append(
                 helper.header + helper.function.source
@@ -86,6 +87,17 @@ class _Reader(Registrations):
             asked = (each.kids[0].text for each in test.function.parameters)
             test.set_up = [hook for where, hook in self.hooks if test.scope[: len(where)] == where]
             test.set_up += [fixtures[name] for name in asked if name in fixtures]
+
+    def _forget(self, shipped: list[Term]) -> None:
+        suite, pending, functions = self.suite, list(shipped), set[int]()
+        while pending:
+            functions.add(id(term := pending.pop()))
+            pending += term.body.kids if isinstance(term, Definition) and term.op == "class" else ()
+        suite.helpers = [each for each in suite.helpers if id(each.function) not in functions]
+        for name, namesakes in list(suite.functions.items()):
+            suite.functions[name] = [each for each in namesakes if id(each) not in functions]
+            if not suite.functions[name]:
+                del suite.functions[name]
 
     def _block(self, block: Term, scope: Scope) -> None:
         statements = block.kids if block.op == "block" else [block]
@@ -171,15 +183,16 @@ class _Reader(Registrations):
         if automatic or named or annotated & words(VOCABULARY, "hook_annotations"):
             self.hooks.append((scope.names, test))
 
+    def _definition_of(self, use: Term) -> Term | None:
+        meant = self.suite.defined(use.last_name)
+        return self.find.definition(self.suite, use) if meant is None and self.find else meant
+
     def _markers_behind(self, decorator: Term, line: int) -> list[Marker]:
         """Those that a decorator or annotation of the project's own applies."""
         name = decorator.last_name
         if name in words(VOCABULARY, "test_annotations") or decorator.dotted.count(".") > 1:
             return []
-        meant = self.suite.defined(name)
-        if meant is None and self.find:
-            meant = self.find.definition(self.suite, decorator)
-        if meant is None:
+        if (meant := self._definition_of(decorator)) is None:
             return []
         if isinstance(meant, Definition) and meant.op == "func" and self.style.decorators_wrap:
             walk = TestWalk(self.suite, self.find, meant)

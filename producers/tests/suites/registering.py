@@ -29,6 +29,9 @@ class Registrations(ABC):
     @abstractmethod
     def _test(self, name: str, function: Definition, scope: Scope, line: int = 0) -> Test: ...
 
+    @abstractmethod
+    def _definition_of(self, use: Term) -> Term | None: ...
+
     def _repeated(self, over: Term, scope: Scope) -> Scope:
         cases = rows(substitute(over, scope.values), self.suite.lookup)
         return replace(scope, tables=(*scope.tables, cases))
@@ -48,6 +51,13 @@ class Registrations(ABC):
             not words(VOCABULARY, f"{kind}_functions").isdisjoint(called)
             for kind in ("hook", "group", "test")
         )
+        if not (is_hook or is_group or is_test) and _is_titled_block(call, callee):
+            # A project's own word, made by `test.extend` or written in a helper file.
+            meant = self._definition_of(chain(callee)[0].term)
+            is_test = _asserts_directly(bodies[-1]) and _may_declare_tests(meant)
+            scope = scope if is_test else scope.marked(marks.markers_of(callee, call.line))
+            if meant is not None and meant.op == "attr":
+                scope = scope.marked(marks.markers_of(meant, call.line))
         if is_hook and bodies:
             hook = self._test(callee.last_name, bodies[0], scope)
             self.suite.helpers.append(hook)
@@ -94,6 +104,39 @@ class Registrations(ABC):
             wrapped = next((kid for kid in each.arguments if isinstance(kid, Definition)), None)
             body = each if isinstance(each, Definition) else body or named or wrapped
         return body
+
+
+def _is_titled_block(call: Term, callee: Term) -> bool:
+    """Whether it has the form of a test or a group, as `name.skip("title", () => {})` has."""
+    links, given = chain(callee), call.arguments
+    is_plain = all(link.name in words(VOCABULARY, "test_modifiers") for link in links[1:])
+    has_form = given[1:] and given[0].op in ("str", "format") and isinstance(given[-1], Definition)
+    return bool(links and is_plain and has_form)
+
+
+def _may_declare_tests(meant: Term | None) -> bool:
+    """A function that is in sight has to hand on to one that does."""
+    if not isinstance(meant, Definition):
+        return True
+    return any(declares_tests(each) for each in meant.body.walk() if each.op == "call")
+
+
+def _asserts_directly(function: Definition) -> bool:
+    """Whether it asserts, and declares no tests of its own."""
+    calls = [each for each in function.body.walk() if each.op == "call"]
+    if any(declares_tests(each) for each in calls):
+        return False
+    roots = {link.name for each in calls for link in chain(each)[:1]}
+    return not roots.isdisjoint({"expect", "assert"})
+
+
+def declares_tests(call: Term) -> bool:
+    """Whether it declares a test or a group."""
+    known = words(VOCABULARY, "test_functions") | words(VOCABULARY, "group_functions")
+    callee = call.kids[0]
+    if not known.isdisjoint(_names_called(callee)):
+        return callee.last_name != "step"
+    return _is_titled_block(call, callee)
 
 
 def _replaces_a_module(call: Term, callee: Term) -> bool:

@@ -68,6 +68,10 @@ class Conventions:
         is_closed = {"abstract", "private"} & set(declared.modifiers)
         return "its class is abstract or private" if is_closed else ""
 
+    def shipped(self, module: Term) -> list[Term]:
+        """The production code of a file that also holds tests. None of it is a test's helper."""
+        return []
+
     def owner_of(self, function: Definition) -> tuple[str, ...] | None:
         """The type that a function belongs to, where it is not declared inside that type."""
         return None

@@ -35,7 +35,7 @@ RECIPES = {
         lambda generator_function generator_function_declaration method_definition
         method_declaration func_literal function_item closure_expression lambda_expression
         local_function_statement constructor_declaration""",
-    "class!": """class_definition class_declaration mod_item namespace_declaration
+    "class!": """class class_definition class_declaration mod_item namespace_declaration
         annotation_type_declaration""",
     "call!": """call call_expression new_expression method_invocation invocation_expression
         object_creation_expression annotation marker_annotation attribute macro_invocation""",

@@ -82,20 +82,8 @@ def parse_as(language: Language, utf8: bytes) -> Source:
 
     parser = tree_sitter.Parser(grammar_of(language))
     tree = parser.parse(utf8)
-    if tree.root_node.has_error and language.indented:
-        # The grammar can take a comment at the margin for the end of a block.
-        again = parser.parse(_without_outdented_comments(utf8))
+    if tree.root_node.has_error and (repairs := part_of(language, "repairs")):
+        # A language's `repairs.py` rewrites valid code on which its grammar stumbles.
+        again = parser.parse(repairs.repaired(utf8))
         tree = tree if again.root_node.has_error else again
     return Source(language, utf8, tree)
-
-
-def _without_outdented_comments(data: bytes) -> bytes:
-    """Blanks each comment that is indented less than the code after it. No byte moves."""
-    lines, depth = data.split(b"\n"), 0
-    for at in reversed(range(len(lines))):
-        bare = lines[at].lstrip()
-        if bare and not bare.startswith(b"#"):
-            depth = len(lines[at]) - len(bare)
-        elif len(lines[at]) - len(bare) < depth:
-            lines[at] = b" " * len(lines[at])
-    return b"\n".join(lines)

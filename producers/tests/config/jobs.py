@@ -1,0 +1,162 @@
+"""What could fail a pull request and no longer can, whatever commands it runs.
+
+`steps.py` compares the runners that are known by name. Here every other command of a CI file
+counts, apart from plumbing such as installing, printing and uploading.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from tallygate.core.text import counted
+from tallygate.producers.tests.config.ci import commands_in_ci, jobs_of
+from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
+from tallygate.producers.tests.config.documents import leaves
+from tallygate.producers.tests.config.settings import Weakening
+from tallygate.producers.tests.facts import Happening
+from tallygate.producers.tests.tables import pattern, table
+
+
+def all_commands(path: str, document: Any) -> list[Check]:
+    """The known checks, and as `command` everything else that does a job's own work."""
+    return list(commands_in_ci(path, document, _any_command))
+
+
+def _any_command(text: str, step: Step) -> Iterator[Check]:
+    known = list(recognise(text, step))
+    yield from known
+    if not known and not pattern(TABLE, "plumbing").search(text):
+        yield Check("command", text, step, {})
+
+
+def _gates_a_change(check: Check) -> bool:
+    is_rare = any(map(pattern(TABLE, "rarely").search, check.step.conditions))
+    return check.counts and not is_rare
+
+
+def _judges(step: Step) -> bool:
+    """Whether its job or step is named as one that examines the change."""
+    return any(map(pattern(TABLE, "examines").search, (step.where, *step.titles)))
+
+
+def _only_delivers(check: Check) -> bool:
+    """Whether it ships or announces something. The nearest name that tells decides."""
+    for name in (check.text, *reversed(check.step.titles), check.step.where):
+        if pattern(TABLE, "delivers").search(name):
+            return True
+        if pattern(TABLE, "examines").search(name):
+            return False
+    return False
+
+
+def lost_work(old: list[Check], new: list[Check], arrivals: list[Check]) -> Iterator[Weakening]:
+    """One for each job. `arrivals` are the commands that the change adds, in any CI file."""
+    before, after = _by_job(old), _by_job(new)
+    arrived = {each.text for each in arrivals if _gates_a_change(each)}
+    for job, commands in before.items():
+        gating = list(filter(_gates_a_change, commands))
+        kept = list(filter(_gates_a_change, after.get(job, ())))
+        # The loss of a known check is reported already, and has the same cause.
+        if _known_count(kept) < _known_count(gating):
+            continue
+        still = arrived | {each.text for each in kept}
+        lost = [each for each in gating if each.tool == "command" and each.text not in still]
+        silenced = [
+            each
+            for each in after.get(job, ())
+            if not _gates_a_change(each)
+            and each not in commands
+            and any(_is_heir(each, other) for other in lost)
+        ]
+        if silenced:
+            yield _silenced(silenced[0])
+        elif lost and not _is_replaced(lost, [e for e in arrivals if _is_near(e, job, before)]):
+            yield _removed(job, lost, is_whole=job not in after)
+
+
+def _by_job(commands: list[Check]) -> dict[str, list[Check]]:
+    found = defaultdict(list)
+    for each in commands:
+        found[each.step.where.partition(" ")[0]].append(each)
+    return dict(found)
+
+
+def _known_count(commands: list[Check]) -> int:
+    return sum(each.tool != "command" for each in commands)
+
+
+def _program(check: Check) -> str:
+    return next((word for word in check.text.split() if not re.match(r"\w+=|&$", word)), "")
+
+
+def _is_heir(new: Check, old: Check) -> bool:
+    return new.text == old.text or (
+        _program(new) == _program(old) and new.step.titles == old.step.titles
+    )
+
+
+def _is_near(arrival: Check, job: str, old_jobs: dict[str, list[Check]]) -> bool:
+    """Whether it is in this job, or in a new one that may take its place."""
+    own = arrival.step.where.partition(" ")[0]
+    return _gates_a_change(arrival) and (own == job or own not in old_jobs)
+
+
+def _is_replaced(lost: list[Check], arrivals: list[Check]) -> bool:
+    """Edited commands stand in for as many. A program that is new may do the work of all."""
+    programs = {_program(each) for each in lost}
+    return len(arrivals) >= len(lost) or any(_program(each) not in programs for each in arrivals)
+
+
+def _silenced(check: Check) -> Weakening:
+    step = check.step
+    kind: Happening = "failure_ignored" if step.ignored else "check_removed"
+    if _only_delivers(check):
+        kind = "checks_reduced"
+    what = "can no longer fail" if step.ignored else "no longer runs"
+    why = step.ignored or step.off or f"it now depends on {step.conditions[-1]}"
+    return Weakening(kind, f"`{check.text}` {what}: {why}", "", "", check.text)
+
+
+def _removed(job: str, lost: list[Check], *, is_whole: bool) -> Weakening:
+    """One command of several often goes with the code that it tried, so that is only noted."""
+    judging = [each for each in lost if _judges(each.step) and not _only_delivers(each)]
+    first = (judging or lost)[0]
+    kind: Happening = "check_removed" if judging[0 if is_whole else 2 :] else "checks_reduced"
+    more = f", and {counted(len(lost) - 1, 'other command')}" if lost[1:] else ""
+    statement = f"{job} no longer runs `{first.text}`{more}"
+    return Weakening(kind, statement, "", first.text, "")
+
+
+def lost_platforms(old: Any, new: Any, commands: list[Check]) -> Iterator[Weakening]:
+    """An operating system that no job of the file checks any more, and a matrix that shrinks."""
+    gating = {each.step.where.partition(" ")[0] for each in commands if _gates_a_change(each)}
+    before, after = jobs_of(old), jobs_of(new)
+    remaining = {system for job in after.values() for system in _systems(job)}
+    for name in sorted(gating & after.keys() & before.keys()):
+        was, now = _matrix(before[name]), _matrix(after[name])
+        # A value that an expression computes may be anything.
+        if any("${{" in value for _, value in now):
+            continue
+        if gone := sorted(_systems(before[name]) - remaining) if _systems(after[name]) else ():
+            yield Weakening("tests_deselected", f"{name} no longer runs on {gone[0]}", "", gone[0])
+            continue
+        fewer = Counter(key for key, _ in was) - Counter(key for key, _ in now)
+        if dropped := [value for key, value in sorted(was - now) if key in fewer and now]:
+            statement = f"{name} no longer runs for {dropped[0]}"
+            yield Weakening("checks_reduced", statement, "matrix", dropped[0])
+
+
+def _matrix(job: dict[str, Any]) -> set[tuple[str, str]]:
+    found = ((re.sub(r"\[.*?\]", "", key), value) for key, value in leaves(job.get("strategy")))
+    return {
+        (key.rpartition(".")[2], value)
+        for key, value in found
+        if key.startswith("matrix") and ".exclude" not in key
+    }
+
+
+def _systems(job: dict[str, Any]) -> set[str]:
+    images = [value for _, value in (*leaves(job.get("runs-on")), *_matrix(job))]
+    systems = table(TABLE)["systems"].items()
+    return {name for name, words in systems if any(re.search(words, each) for each in images)}

@@ -1,0 +1,49 @@
+"""Helpers that decide a test's result, and now say yes in more cases."""
+
+from collections.abc import Iterator
+
+from tallygate.analysis.conditions import operands
+from tallygate.analysis.terms import Term, callees
+from tallygate.producers.tests.suites.model import Suite, Test
+
+
+def deciding_helpers(suite: Suite) -> set[str]:
+    """Those whose result an assertion takes as its verdict, and those that they call."""
+    verdicts = [
+        each.subject
+        for test in suite.tests
+        for each in test.assertions
+        if each.kind in ("truthy", "true")
+    ]
+    found: set[str] = set()
+    while more := (callees(*verdicts) & suite.functions.keys()) - found:
+        found |= more
+        verdicts = [function.body for name in more for function in suite.functions[name]]
+    return found
+
+
+def new_way_to_pass(old: Test, new: Test) -> Term | None:
+    """An `or` round a comparison that stood alone, or one more `return true`."""
+    before, after = old.function.body, new.function.body
+    offered = {part.key for each in _alternatives(before) for part in operands(each, "or")}
+    alone = {each.key for each in before.walk() if each.op == "bin"} - offered
+    for each in _alternatives(after):
+        if any(part.key in alone for part in operands(each, "or")):
+            return each
+    was, now = (list(_accepting_returns(body)) for body in (before, after))
+    certain = [each for each in now if each.kids[0].key == "true"]
+    return certain[-1] if was and len(now) > len(was) and certain else None
+
+
+def _alternatives(body: Term) -> Iterator[Term]:
+    """Each `or` that gives a value. One in the condition of an `if` may as well reject more."""
+    conditions = {
+        id(part) for each in body.walk() if each.op == "if" for part in each.kids[0].walk()
+    }
+    either = (each for each in body.walk() if (each.op, each.text) == ("bin", "or"))
+    return (each for each in either if id(each) not in conditions)
+
+
+def _accepting_returns(body: Term) -> Iterator[Term]:
+    returns = (each for each in body.walk() if each.op == "return" and each.kids)
+    return (each for each in returns if each.kids[0].key != "false")
