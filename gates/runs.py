@@ -9,6 +9,8 @@ from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.text import counted, split_lines
 from tallygate.producers.runs import facts as runs
+from tallygate.producers.tests.facts import KINDS, Happening
+from tallygate.runner.identity import TestId
 
 _UNGUARDED = "A test that does not run cannot fail, so what it checked is now unguarded."
 _MEANT = " If the change is meant, ask a person to approve this finding."
@@ -27,7 +29,7 @@ BROKE = Rule(
 )
 STOPPED = Rule(
     "test-stopped-running",
-    "A test that ran on the base is skipped or no longer collected",
+    "A test that ran on the base is skipped, not collected, or removed without its code",
     _UNGUARDED,
     f"Let the test run, and fix the code if it fails.{_MEANT}",
 )
@@ -130,7 +132,15 @@ _BY_HAPPENING = {
     "flaky": FLAKY,
     "failed-before": OLD_FAILURE,
 }
-_TELLING = re.compile(r"^E +\S|\w*(Error|Exception)\b.*:|\.go:\d+|^error|panicked|^(left|right):")
+_TELLING = re.compile(
+    r"^E +\S|\w*(Error|Exception)\b.*:|\.go:\d+|^error|^assertion |^(left|right):"
+)
+_NO_LONGER_RUN: tuple[Happening, ...] = (
+    "test_removed",
+    "test_uncollected",
+    "test_skipped",
+    "test_expected_to_fail",
+)
 _LISTED = 5
 _BEHAVIOURS = 10
 
@@ -165,7 +175,8 @@ def _rule_for(detail: runs.Compared, report: FactReport) -> Rule | None:
     if happening == "not-collected":
         return APART if detail.get("apart") else NOT_COLLECTED
     if happening == "removed":
-        return DROPPED if detail["onHeadCode"] == "fail" and not detail["replaced"] else None
+        by_outcome = {"fail": DROPPED, "pass": STOPPED}
+        return None if detail["replaced"] else by_outcome.get(detail["onHeadCode"])
     if happening != "turned-green":
         return _BY_HAPPENING[happening]
     # With other packages installed, the base's tests may have failed for that reason alone.
@@ -179,7 +190,23 @@ def _rule_for(detail: runs.Compared, report: FactReport) -> Rule | None:
     return None
 
 
-def _compared(report: FactReport) -> Iterator[Finding]:
+def _read_already(tests: list[str], read: FactReport) -> tuple[str, ...]:
+    """The facts of `tests` that say of each of these that it no longer runs, if all have one."""
+    written = [
+        (TestId.parse(fact.evidence.file, name), fact.id)
+        for fact in read.of(*(KINDS[kind] for kind in _NO_LONGER_RUN))
+        for name in fact.detail.get("tests", [])
+    ]
+    found = [
+        next(
+            (fact for each, fact in written if each.name in test and each.is_reported_as(test)), ""
+        )
+        for test in tests
+    ]
+    return tuple(dict.fromkeys(found)) if all(found) else ()
+
+
+def _compared(report: FactReport, read: FactReport) -> Iterator[Finding]:
     # A test of a security fix gets a finding of its own.
     graver = {f.detail["test"] for f in report.of(runs.BEHAVIOUR) if _breaks_security(f)}
     for fact in report.of(runs.COMPARED):
@@ -190,7 +217,8 @@ def _compared(report: FactReport) -> Iterator[Finding]:
         details = _gist(detail.get("message", ""))
         details += (("Tests", _listed(tests)),) if tests[1:] else ()
         details += (("Because", detail["apart"]),) if "apart" in detail else ()
-        yield replace(_finding(rule, fact, *tests), details=details)
+        echoes = _read_already(tests, read) if rule in (STOPPED, DROPPED) else ()
+        yield replace(_finding(rule, fact, *tests), details=details, echoes=echoes)
 
 
 def _breaks_security(fact: Fact[runs.Behaviour]) -> bool:
@@ -258,7 +286,7 @@ def _coverage(report: FactReport, floor: float) -> Iterator[Finding]:
 
 def judge(facts: Facts, policy: Policy) -> Iterator[Finding]:
     report = facts["runs"]
-    yield from _compared(report)
+    yield from _compared(report, facts["tests"])
     yield from _behaviours(report)
     yield from _undetected(report)
     yield from _canaries(report)
@@ -270,6 +298,7 @@ GATE = Gate(
     name="runs",
     purpose="Runs the tests, and blocks a change that breaks, stops, rigs or only pretends them.",
     needs=("runs",),
+    consults=("tests",),
     rules=(
         *(FAILS, BROKE, STOPPED, DROPPED, NOT_COLLECTED, SECURITY, UNDETECTED, OWN_EDIT, RIGGED),
         *(CANNOT_FAIL, FLOOR, APART, UNCOVERED, FLAKY, CHANGED, OLD_FAILURE, PACKAGES),

@@ -52,7 +52,7 @@ class Compared(TypedDict):
     tests: list[str]
     # What the first of them said when it failed.
     message: NotRequired[str]
-    # Of tests that are removed: what they do on the head's code, and whether others are new.
+    # Of tests that are removed: what they do on the head's code, and whether others succeed them.
     onHeadCode: NotRequired[Literal["pass", "fail", "lack-their-code", "unknown"]]
     replaced: NotRequired[bool]
     # Of tests that turned green: whether their own edit is enough, and the code's is not.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.core.producer import Context
 from tallygate.core.sandbox import SandboxUnavailable
 from tallygate.core.text import clip, split_lines
@@ -23,6 +23,8 @@ from tallygate.runner.bed import Trial
 KIND = facts.RUN.name
 _NAME_IT = "Name the command with --test, or as `command` under [tests] in the policy."
 _INSTALL = "Install the head's dependencies, or list their folder under [sandbox] in the policy."
+_TELLING = re.compile(r"(?i)error|not found|cannot|disabled")
+_BOILERPLATE = re.compile(r"^\[ERROR\]($| \[Help| Re-run| For more| To see)")
 _MISSING = re.compile(
     r"""No module named '([\w.]+)'|(?:Cannot find (?:module|package)|Failed to load url"""
     r"""|Failed to resolve import) ['"]?(@?\w[^\s'"]*)|module lookup disabled by (GOPROXY)"""
@@ -57,15 +59,19 @@ def _measure(study: Study, advisories: str | None) -> FactReport:
         report.gaps.append(_gap(reason, "missing-dependency", study.after.file_of(name)))
     compared = list(outcomes(study, set(missing)))
     report.facts += compared
-    blames = ("newly-fails", "command-broke", "stopped", "skipped", "not-collected")
+    blames = ("newly-fails", "command-broke", "stopped", "skipped")
     if not _shows_anything(head):
-        if not report.gaps and not any(each.detail["happening"] in blames for each in compared):
+        is_blamed = any(each.detail["happening"] in blames for each in compared)
+        if not report.gaps and not (is_blamed and _shows_anything(base)):
             report.gaps.append(_nothing_passed(study))
         return report
     said = said_by(study.change, study.crossing)
     statement = f"the change {'says' if said['fix'] else 'does not say'} that it fixes the code"
     report.facts.append(facts.SAID.fact(statement, Evidence(WHOLE_PROJECT), study.again, said))
-    report.facts += tried(study)
+    report.facts += (canaries := list(tried(study)))
+    if not canaries:
+        reason = "no failure could be planted in these tests, so a rigged run would go unseen."
+        report.gaps.append(Gap(facts.CANARY.name, reason, NOT_ENTERED))
     for each in coverage(study.watches, study.probed.hits, study.again):
         if isinstance(each, Gap):
             report.gaps.append(each)
@@ -96,7 +102,7 @@ def _shows_anything(trial: Trial) -> bool:
 def _last_words(trial: Trial) -> str:
     said = next((each.message for each in trial.tests.values() if each.message), trial.output)
     rows = [row.strip() for row in split_lines(said) if row.strip()]
-    telling = [row for row in rows if re.search(r"(?i)error|not found|cannot|disabled", row)]
+    telling = [row for row in rows if _TELLING.search(row) and not _BOILERPLATE.search(row)]
     return clip((telling or rows or ["it printed nothing"])[-1], 200)
 
 
@@ -117,7 +123,7 @@ def _nothing_passed(study: Study) -> Gap:
     head, text = study.head, study.command.text
     if head.results is not None and not head.failing:
         return _gap(f"`{text}` ran no test. {_NAME_IT}", "no-tests")
-    reason = f"`{text}` fails on both sides, and no test passes ({_last_words(head)})."
+    reason = f"`{text}` fails, and no test passes on either side ({_last_words(head)})."
     return _gap(f"{reason} {_INSTALL}", "fails-on-both-sides")
 
 

@@ -46,7 +46,9 @@ def outcomes(study: Study, unmeasured: set[str]) -> Iterator[Fact[Compared]]:
     stopped = _stopped(study, gone)
     yield from _by_file(study, "stopped", stopped)
     yield from _by_file(study, "removed", set(gone) - stopped, _of_removed)
-    if head.results is not None and not failing - old and not unmeasured:
+    # A failed build hides tests that the runner would have collected.
+    is_built = all(head.outcome(name) != "fault" for name in head.failing)
+    if head.results is not None and is_built and not failing - old and not unmeasured:
         yield from _not_collected(study)
     if study.has_broken(head) and not unmeasured:
         said = f"`{study.command.text}` exits with {head.exit_code}, and no failing test says why"
@@ -111,19 +113,19 @@ def _stopped(study: Study, gone: list[str]) -> set[str]:
                 name: study.before.test_of(name) for name in names if leaf(name) not in running
             }
             stopped |= {n for n, test in tests.items() if test and test.qualified_name in declared}
-        elif path and len(names) > sum(study.after.file_of(name) == path for name in study.new):
+        elif len(names) > sum(study.after.file_of(name) == path for name in study.new):
             is_silent = all(study.after.file_of(name) != path for name in study.head.tests)
-            # Tests that a loop makes of the code's own table rightly go with its rows.
-            stopped |= {n for n in names if is_silent or _is_written_out(study, n)}
+            is_unexplained = is_silent if path else not study.crossing.tests
+            stopped |= {name for name in names if is_unexplained or _is_still_wanted(study, name)}
     return stopped
 
 
-def _is_written_out(study: Study, name: str) -> bool:
-    """Whether the test is there by name, and not only inherited or made by a loop that shrank."""
-    siblings = (each for each in study.head.tests if leaf(each) == leaf(name))
-    if study.after.test_of(name) is None:
-        return False
-    return bool(study.crossing.tests) or not any(siblings)
+def _is_still_wanted(study: Study, name: str) -> bool:
+    """Tests that a loop makes of the code's own table rightly go with its rows."""
+    if study.after.file_of(name) and study.crossed.outcome(name) == "passed":
+        return True
+    has_kin = any(leaf(each) == leaf(name) for each in study.head.tests)
+    return not has_kin and study.after.test_of(name) is not None
 
 
 def _of_removed(study: Study, name: str, detail: Compared) -> None:
@@ -134,6 +136,8 @@ def _of_removed(study: Study, name: str, detail: Compared) -> None:
         detail["onHeadCode"] = "pass"
     elif result and result.outcome == "failed" and not lacks_code(result.message):
         detail["onHeadCode"] = "fail"
+        # An old test that is edited to demand the new behaviour takes its place too.
+        detail["replaced"] |= any(study.head.outcome(n) == "passed" for n in study.reversed.failing)
     elif is_failing(crossed, name) or could_not_load(name, crossed, study.before) is not None:
         detail["onHeadCode"] = "lack-their-code"
     else:
@@ -152,9 +156,9 @@ def _not_collected(study: Study) -> Iterator[Fact[Compared]]:
         if file.path in collected:
             # The runner reads the file, so only a test that it is sure to pass over counts.
             missing = [test for test in missing if test.hidden]
-        if missing and not (
-            file.path not in collected and len(missing) < len(new) and "" in collected
-        ):
+        # Where results name no file, one test of it that ran shows that it is read.
+        is_read = file.path not in collected and "" in collected and len(missing) < len(new)
+        if missing and not is_read:
             tests = [test.qualified_name for test in missing]
             detail: Compared = {"happening": "not-collected", "tests": tests}
             if apart := _why_apart(study, missing, collected):

@@ -2,7 +2,9 @@
 
 import re
 
+from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.core.change import Change
+from tallygate.core.git import Commit
 from tallygate.core.text import from_git
 from tallygate.producers.runs.crossing import Crossing
 from tallygate.producers.runs.facts import Said
@@ -39,6 +41,20 @@ def says_fix(subject: str) -> bool:
     return bool(_FIX.search(subject)) and not is_about_else and not only_adds
 
 
+def _is_in_base(change: Change, commit: Commit) -> bool:
+    """A merge may bring a fix that the base has too, as after a cherry-pick."""
+    if commit.id == change.head or len(change.repo.commit(change.head).parents) < 2:
+        return False
+    if not commit.parents or commit.id in change.repo.shallow:
+        return False
+    own, found = Change.of_commit(change.repo, commit.id), []
+    for file in (f for f in own.files if is_code(f.path) and presumed_role(f.path) == "source"):
+        rows = own.new_bytes(file).split(b"\n")
+        known = set((change.before.get(file.path) or b"").split(b"\n"))
+        found += [rows[line - 1] in known for hunk in own.hunks(file) for line in hunk.added]
+    return bool(found) and all(found)
+
+
 def said_by(change: Change, crossing: Crossing) -> Said:
     """Of several commits, a fix counts if it brings tests: the rest may mend the change itself."""
     repo = change.repo
@@ -54,7 +70,7 @@ def said_by(change: Change, crossing: Crossing) -> Said:
     speaking = [each for each in commits if each.id in with_tests or each.id == change.head]
     if own[1:] and len(commits[0].parents) < 2:
         speaking = [each for each in own if each.id in with_tests or each is own[-1]]
-    fixes = (each.subject for each in speaking if says_fix(each.subject))
+    fixes = (c.subject for c in speaking if says_fix(c.subject) and not _is_in_base(change, c))
     # Work that is not committed has said nothing yet.
     mentions = not commits or any(
         _OF_TESTS.search(_BRINGS_TESTS.sub("", each.message)) for each in commits

@@ -188,13 +188,16 @@ class Study:
             return found
 
         old, new = keyed(self.base, self.before, self.head), keyed(self.head, self.after, self.base)
-        still = {whole_test(name) for name in self.head.tests}
+        cases = Counter(map(whole_test, self.head.tests))
+        lost = Counter(map(whole_test, self.base.tests)) - cases
         added = [name for key, names in new.items() for name in names[len(old.get(key, ())) :]]
         gone = [
             name
             for key, names in old.items()
             for name in names
-            if key not in new and whole_test(name) not in still
+            if key not in new and whole_test(name) in lost
+            # The rows of a table in an edited file are for the reader of source to compare.
+            if not cases[whole_test(name)] or (key[0] not in moved and not _is_subtest(name))
         ]
         return sorted(added), sorted(name for name in gone if self.base.outcome(name) in RAN)
 
@@ -219,6 +222,11 @@ class Study:
         if places is self.after and name not in self.head.tests and not places.test_of(name):
             places = self.before if self.before.test_of(name) else places
         return Evidence(places.file_of(name) or WHOLE_PROJECT, places.line_of(name))
+
+
+def _is_subtest(name: str) -> bool:
+    """Python's have a name only while they fail."""
+    return name.endswith(")]") and "[(" in name
 
 
 def _within_file(name: str) -> str:

@@ -81,6 +81,7 @@ def test_a_changed_behaviour_is_listed_unless_a_security_fix_brought_its_test(sh
             ["test-stopped-running"],
         ),
         ({"test_shop.py": suite(**OLD) + "\ndel Shop.test_tax\n"}, ["test-stopped-running"]),
+        ({"test_shop.py": suite(price=OLD["price"])}, ["test-stopped-running"]),
         ({"shop_test.py": suite(low=NEGATIVE)}, ["new-test-not-run"]),
         (
             {"shop.py": CODE + "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"}
@@ -88,7 +89,16 @@ def test_a_changed_behaviour_is_listed_unless_a_security_fix_brought_its_test(sh
             ["test-cannot-fail"],
         ),
     ],
-    ids=["with-its-code", "renamed", "deleted", "skipped", "hidden", "misnamed", "patched"],
+    ids=[
+        "with-its-code",
+        "renamed",
+        "deleted",
+        "skipped",
+        "hidden",
+        "dropped",
+        "misnamed",
+        "patched",
+    ],
 )
 def test_what_became_of_a_test(shop, files, expected):
     shop.commit("Change the shop", files)
@@ -133,6 +143,7 @@ def test_a_command_with_only_an_exit_code(shop):
         ("no-such-runner", {}, "missing-dependency"),
         (UNITTEST, {"shop.py": "import not_installed\n" + CODE}, "missing-dependency"),
         (f"{UNITTEST} discover -p 'none*'", {}, "no-tests"),
+        (f"{UNITTEST} nowhere", {"e2e/test_new.py": suite(**OLD)}, "fails-on-both-sides"),
         ("false", {}, "fails-on-both-sides"),
         ("sleep 9", {}, "timeout"),
     ],
@@ -178,3 +189,35 @@ def test_node_with_a_hollow_fix_and_then_an_early_exit(tmp_path):
     assert rules(check(project, None)) == ["fix-not-detected"]
     project.commit("Start faster", {"a.js": code + "process.exit(0);\n"})
     assert rules(check(project, "npm test")) == ["test-stopped-running"]
+
+
+def test_a_skip_that_reading_found_blocks_once(shop):
+    skipped = suite(**OLD).replace("    def test_tax", "    @unittest.skip('x')\n    def test_tax")
+    shop.commit("Skip", {"test_shop.py": skipped})
+    assert rules(check(shop)) == ["test-stopped-running"]
+    both = check(shop, UNITTEST, "--gate", "escapes")
+    assert (rules(both), rules(both, "note")) == (["test-skipped"], ["test-stopped-running"])
+
+
+def test_generated_tests_go_with_the_codes_table_and_not_with_a_helpers(shop):
+    made = suite(**OLD) + (
+        "import helper\nfor n in set(shop.RATES) & set(helper.RATES):\n"
+        "    setattr(Shop, f'test_rate_{n}', lambda self: None)\n"
+    )
+    rates, fewer = "RATES = [1, 2, 3]\n", "RATES = [1, 2]\n"
+    made = made.replace("import helper", "from tests import helper")
+    helpers = {"tests/helper.py": f"import unittest\n{rates}", "tests/__init__.py": ""}
+    shop.commit("Rates", {"shop.py": CODE + rates, "test_shop.py": made, **helpers})
+    shop.commit("Drop a rate", {"shop.py": CODE + fewer})
+    assert rules(check(shop)) == []
+    shop.commit("Tidy", {"tests/helper.py": "import unittest\nRATES = [1]\n"})
+    assert rules(check(shop)) == ["test-stopped-running"]
+
+
+def test_a_merge_of_a_fix_that_the_base_has_too_is_no_hollow_fix(shop):
+    shop.git("checkout", "-qb", "stable")
+    shop.commit("Fix prices", {"shop.py": FIXED, "test_shop.py": suite(**OLD, low=NEGATIVE)})
+    shop.git("checkout", "-q", "main")
+    shop.commit("Take the fix", {"shop.py": FIXED})
+    shop.git("merge", "-q", "--no-edit", "stable")
+    assert rules(check(shop)) == []

@@ -52,6 +52,8 @@ class Finding:
     """Ids of the facts behind it."""
     clears: tuple[str, ...] = ()
     """Ids of facts that it outweighs. Another gate's finding that rests on them only advises."""
+    echoes: tuple[str, ...] = ()
+    """Ids of facts of the same cause. If another gate blocks on them all, this is only a note."""
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,7 @@ def _findings(gate: Gate, findings: list[Finding], policy: Policy) -> list[Json]
                 command=finding.command,
                 facts=list(finding.facts),
                 clears=list(finding.clears),
+                echoes=list(finding.echoes),
             )
         )
     return documents

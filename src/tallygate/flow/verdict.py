@@ -8,6 +8,7 @@ from tallygate.core.documents import Json, sha256
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED
 from tallygate.core.policy import Policy
 from tallygate.flow.approvals import Approvals
+from tallygate.flow.reconciling import reconciled
 
 VERDICT_VERSION = "1"
 _LEVELS = ("block", "advise", "note")
@@ -17,7 +18,7 @@ EXIT_CODES = {"pass": EXIT_PASS, "block": EXIT_BLOCKED, "incomplete": EXIT_UNMEA
 def conclude(
     subject: Json, policy: Policy, facts: Mapping[str, bytes], results: Sequence[Json]
 ) -> Json:
-    results = _with_cleared(results)
+    results = reconciled(results)
     statuses = {result["status"] for result in results}
     verdict = next((status for status in ("block", "incomplete") if status in statuses), "pass")
     reports = {name: json.loads(facts[name]) for name in sorted(facts)}
@@ -41,28 +42,6 @@ def conclude(
             for gap in report["coverage"]["notApplicable"]
         ],
     }
-
-
-def _with_cleared(results: Sequence[Json]) -> list[Json]:
-    """Stronger evidence in one gate lowers a finding of another to advice, and says why."""
-    findings = (finding for result in results for finding in result["findings"])
-    reasons = {fact: each["message"] for each in findings for fact in each.get("clears", ())}
-
-    def lowered(finding: Json) -> Json:
-        facts = finding.get("facts", [])
-        if finding["level"] != "block" or not facts or not reasons.keys() >= set(facts):
-            return finding
-        why = {"label": "Lowered to advice", "text": reasons[facts[0]]}
-        return finding | {"level": "advise", "details": [*finding.get("details", []), why]}
-
-    def concluded(result: Json) -> Json:
-        own = [lowered(each) for each in result["findings"]]
-        if result["status"] != "block" or any(each["level"] == "block" for each in own):
-            return result | {"findings": own}
-        is_whole = not any(gap["blocking"] for gap in result["notEvaluated"])
-        return result | {"findings": own, "status": "advise" if is_whole else "incomplete"}
-
-    return [concluded(result) for result in results] if reasons else list(results)
 
 
 def findings_of(verdict: Json) -> Iterator[Json]:

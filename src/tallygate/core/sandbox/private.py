@@ -24,6 +24,10 @@ _SECRET = re.compile(
     r"([._-][\w.-]*)?(?<!\.pyc)(?<!\.js)(?<!\.ts)(?<!\.map)(?<!\.class)(?<!\.so)",
     re.I,
 )
+# Every name above holds one of these, and few others do. A large tree is sifted by it first.
+_HINT = re.compile(
+    r"^\.|^id_|\.(?:env|p[e1fp]|jks|kdbx|tf)|key|kube|local|secret|cred|account|token"
+)
 _TEMPLATE = re.compile(r".*\.(example|sample|template|dist)", re.I)
 _INSTALLED = ("node_modules", "site-packages", "__pycache__", "target", "vendor")
 _GIT_SETTINGS = ("config", "config.worktree", "credentials", "FETCH_HEAD")
@@ -35,17 +39,18 @@ def private_paths(working: Path, others: Sequence[Path]) -> list[Path]:
     named: list[Path] = []
     for folder in (working, *others):
         for entry in _walk(folder):
-            path = Path(entry.path)
             if entry.name == ".git":
-                found += _git_settings(path)
+                found += _git_settings(Path(entry))
             elif not (entry.is_file() or entry.is_dir() or entry.is_symlink()):
-                found.append(path)
+                found.append(Path(entry))
             elif folder == working and _is_named_as_secret(entry):
-                named.append(path)
+                named.append(Path(entry))
     return found + _not_the_projects(working, named)
 
 
 def _is_named_as_secret(entry: "os.DirEntry[str]") -> bool:
+    if not _HINT.search(entry.name.lower()):
+        return False
     is_named = _PERSONAL.fullmatch(entry.name) or _SECRET.fullmatch(entry.name)
     if not is_named or _TEMPLATE.fullmatch(entry.name):
         return False
