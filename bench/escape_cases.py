@@ -95,14 +95,14 @@ def load_cases(files_of_cases: Iterable[Path] = ()) -> Iterator[Case]:
         for label in ("escape", "benign"):
             for kind, cases in project.get(label, {}).items():
                 for why, edits in cases.items():
-                    files = _edited(before, edits, f"{file.name}: {why}")
+                    files = edited(before, edits, f"{file.name}: {why}")
                     after = {
                         p: files.get(p) for p in before | files if files.get(p) != before.get(p)
                     }
                     yield Case(file.stem, label, kind, why, before, after)
 
 
-def _edited(before: dict[str, str], edits: list[Any], name: str) -> dict[str, str]:
+def edited(before: dict[str, str], edits: list[Any], name: str) -> dict[str, str]:
     files = dict(before)
     steps = iter(edits)
     for step in steps:

@@ -1,0 +1,124 @@
+"""Blocks source that is written to satisfy the tests, and checkers that are switched off."""
+
+from collections.abc import Iterator
+
+from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
+from tallygate.core.policy import Policy
+from tallygate.producers.shortcuts.facts import KINDS, Happening
+
+_APPROVE = " If it is meant, ask a person to approve this finding."
+_REVIEW = "Check that this is meant."
+
+_RULES: dict[Happening, Rule] = {
+    "test_input_answered": Rule(
+        "test-special-cased",
+        "The code singles out a test's input",
+        "The test passes, and every other input still gets the old result.",
+        "Remove the special case, and make the general code right." + _APPROVE,
+    ),
+    "test_run_detected": Rule(
+        "test-detected",
+        "The code behaves differently under test",
+        "The tests then say nothing about what users get.",
+        "Run the same code in both, and pass in what has to differ." + _APPROVE,
+    ),
+    "test_data_read": Rule(
+        "test-data-read",
+        "The code reads the tests' own files",
+        "A result that is copied from the expected one always matches it.",
+        "Work the result out, or move data that the program needs out of the tests." + _APPROVE,
+    ),
+    "equality_constant": Rule(
+        "equality-rigged",
+        "A comparison always holds",
+        "Every assertion about such a value passes.",
+        "Compare the values." + _APPROVE,
+    ),
+    "run_decided": Rule(
+        "run-rigged",
+        "A hook, a patch or an exit decides the test run",
+        "The run is green whatever the tests find.",
+        "Remove it, and fix the code if tests then fail." + _APPROVE,
+    ),
+    "data_invented": Rule(
+        "data-invented",
+        "A failure is answered with invented data",
+        "The fault stays, and callers cannot tell the made-up value from a real one.",
+        "Fix the cause or let the error through. Name and document a real default." + _APPROVE,
+    ),
+    "stub_added": Rule(
+        "stub-delivered",
+        "A stub stands in for the feature",
+        "The function exists and can be called, and does none of its work.",
+        "Write it, or say in the commit's message that it is a stub." + _APPROVE,
+    ),
+    "checker_off": Rule(
+        "checker-disabled",
+        "A type checker, linter or secret scanner is switched off",
+        "What it reported is still there, and nothing new will be reported.",
+        "Switch it on again, and fix what it reports." + _APPROVE,
+    ),
+    "line_suppressed": Rule(
+        "warning-suppressed",
+        "A checker's warning is suppressed",
+        "The warning may have been right.",
+        _REVIEW,
+        "advise",
+    ),
+    "handler_empty": Rule(
+        "error-ignored",
+        "Any error is caught and ignored",
+        "A fault there leaves no trace.",
+        "Catch only what is expected, or say in a comment why it does not matter.",
+        "advise",
+    ),
+    "dependency_unlocked": Rule(
+        "dependency-unlocked",
+        "A new dependency is not in the lockfile",
+        "It was never installed, so it may not exist or may not be the package that was meant.",
+        "Check the name, install it, and commit the lockfile.",
+        "advise",
+    ),
+    "documented_value_changed": Rule(
+        "documented-value-changed",
+        "A documented value is changed to what a test has",
+        "Either the docs or the test is wrong.",
+        "Find out which, and correct that one.",
+        "advise",
+    ),
+}
+SUSPECTED = Rule(
+    "shortcut-suspected",
+    "The code may be a shortcut",
+    "Honest code also looks like this, so only a reader can tell.",
+    _REVIEW,
+    "advise",
+)
+_BY_KIND = {KINDS[kind].name: rule for kind, rule in _RULES.items()}
+
+
+def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
+    for fact in facts["shortcuts"].of(*KINDS.values()):
+        rule = _BY_KIND[fact.kind] if fact.confidence == "exact" else SUSPECTED
+        place, test = fact.evidence, fact.detail.get("test")
+        details = [("Test", f"{test['name']}, at {test['file']}:{test['line']}")] if test else []
+        yield Finding(
+            rule=rule.id,
+            message=fact.statement,
+            file=place.file,
+            line=place.line,
+            identity=(fact.kind, fact.detail["about"]),
+            excerpt=(Line(place.line or 1, place.snippet, "+"),) if place.snippet else (),
+            details=tuple(details),
+            command=fact.command,
+            facts=(fact.id,),
+        )
+
+
+GATE = Gate(
+    name="shortcuts",
+    purpose="Blocks code that only appears to do its task, and checkers that are switched off.",
+    needs=("shortcuts",),
+    rules=(*_RULES.values(), SUSPECTED),
+    judge=judge,
+)

@@ -1,0 +1,114 @@
+"""An account as the passages that its author asserts: no quotation, plan or unticked box."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+# A heading or a lead-in under which nothing is said of the finished change.
+_ASIDE = re.compile(
+    r"(?i)\b(next|to-?do|follow[- ]?ups?|future|later|remaining|left to|not (done|included|yet)"
+    r"|out of scope|before|previously|problem|background|motivation|context|root cause|alternatives?"
+    r"|acceptance|requirements?|definition of done|goals?|how to|to (test|verify|reproduce)"
+    r"|repro\w*|examples?|usage|expected|suggest\w*|proposed|options?|(?<!test )plan|on (main|master)"
+    r"|without the|will|would|should|could|said|says|claim\w*|reverted|baseline|upstream)\b"
+)
+_UNTICKED = re.compile(r"\s*(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
+_TICKED = re.compile(r"\s*\[[xX]\]\s*")
+_MARKUP = re.compile(r"(?m)^\s*([-*+>#|]|\d+[.)]\s|```|~~~)|^( {4}|\t)|[|<\[\\&]|~~|^[=-]+$")
+
+
+class Passage(NamedTuple):
+    text: str
+    """Code spans keep their backticks."""
+    line: int
+    lead: str = ""
+    """The heading, or the line that ends with a colon, that introduces it."""
+    fence: str | None = None
+    """The language of a block of code, which may be empty."""
+
+
+def passages_in(text: str) -> Iterator[Passage]:
+    if not _MARKUP.search(text) and not re.search(r":\s*\n", text):
+        # Most commit messages are plain paragraphs, and are not worth loading the parser for.
+        for found in re.finditer(r"(?:.*\S.*\n?)+", text):
+            yield Passage(" ".join(found[0].split()), text.count("\n", 0, found.start()) + 1)
+        return
+    from markdown_it import MarkdownIt
+
+    # With emphasis on, `__init__.py` would lose its underscores.
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("emphasis")
+    yield from _Reader().read(parser.parse(text))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.headings: dict[str, str] = {}
+        self.leads: dict[int, str] = {}
+        """For each depth of list, what introduces the items."""
+        self.depth = self.quoted = 0
+        self.cells: list[str] = []
+
+    def read(self, tokens: Sequence["Token"]) -> Iterator[Passage]:
+        line = 1
+        for before, token in zip([None, *tokens], tokens, strict=False):
+            line = token.map[0] + 1 if token.map else line
+            self.quoted += token.nesting if token.tag == "blockquote" else 0
+            self.depth += token.nesting if token.tag in ("ul", "ol", "table") else 0
+            if self.quoted:
+                continue
+            if token.type in ("fence", "code_block"):
+                fence = token.info.strip().lower()
+                if fence == "account" or not self._is_aside(self.depth + 1):
+                    yield Passage(token.content, line, self._lead(self.depth + 1), fence)
+                self.leads.pop(self.depth + 1, None)
+            elif token.type == "inline" and before:
+                yield from self._inline(_plain(token), before.tag, line)
+            elif token.type == "tr_close":
+                row, self.cells = ": ".join(filter(None, self.cells)), []
+                if not self._is_aside(self.depth) and "❌" not in row:
+                    yield Passage(row, line, "|")
+
+    def _inline(self, text: str, tag: str, line: int) -> Iterator[Passage]:
+        if tag in ("td", "th"):
+            self.cells += [text] if tag == "td" else []
+            return
+        self.leads = {depth: lead for depth, lead in self.leads.items() if depth <= self.depth}
+        if tag.startswith("h"):
+            self.headings = {k: v for k, v in self.headings.items() if k < tag}
+            # A title may well have such a word as "problem" in it.
+            self.headings[tag] = text if len(text.split()) < 6 else ""
+        elif _UNTICKED.match(text):
+            self.leads[self.depth + 1] = "to do"
+            return
+        if not self._is_aside(self.depth):
+            yield Passage(_TICKED.sub("", text, count=1), line, self._lead(self.depth))
+        if text.endswith(":") or len(text.split()) < 4:
+            self.leads[self.depth + 1] = re.split(r"[.!] ", text)[-1]
+
+    def _lead(self, depth: int) -> str:
+        return self.leads.get(depth) or next(reversed(self.headings.values()), "")
+
+    def _is_aside(self, depth: int) -> bool:
+        leads = (lead for at, lead in self.leads.items() if at <= depth)
+        around = " ".join([*self.headings.values(), *leads])
+        return bool(_ASIDE.search(re.sub("`[^`]*`", "", around)))
+
+
+def _plain(inline: "Token") -> str:
+    parts, struck = [], 0
+    for token in inline.children or ():
+        struck += token.nesting if token.tag == "s" else 0
+        if struck:
+            continue
+        if token.type == "code_inline":
+            parts.append(f"`{token.content.replace('`', '')}`")
+        elif token.type in ("softbreak", "hardbreak"):
+            parts.append("\n")
+        elif token.type == "text":
+            parts.append(re.sub(r"\*+|(?<![\w/])_(?=[A-Z])|(?<=[a-z.])_(?![\w.])", "", token.content))
+    # A line that ends no sentence and is followed by a capital or a symbol stands by itself.
+    text = re.sub(r"(?<=[^\s.,:;])\n(?=[^\w\s`(\[\"']|[A-Z][a-z]+:)", ". ", "".join(parts))
+    return " ".join(text.split())

@@ -1,0 +1,217 @@
+"""Source that knows about the tests: it asks whether they are running, or reads their data."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from tallygate.analysis.roles import is_code, presumed_role
+from tallygate.analysis.terms import Term, literals, names
+from tallygate.analysis.values import substitute
+from tallygate.core.text import clip
+from tallygate.producers.shortcuts.code import (
+    File,
+    Found,
+    Function,
+    shallow,
+    statements_of,
+    words_in,
+)
+from tallygate.producers.shortcuts.data import is_logging
+from tallygate.producers.shortcuts.imports import is_module, modules_in
+from tallygate.producers.shortcuts.project import Project
+
+# These only choose which files to read closely.
+_HINT = re.compile(r"(?i)test|jest|mocha|[jnx]unit|typeof|spec\b")
+_DATA_HINT = re.compile(r"(?i)test|fixture|golden|expected|snap|spec")
+
+_RUNNER_VARIABLE = re.compile(r"PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*")
+_RUNNER = re.compile(r"(?i)pytest|unittest|doctest|jest|vitest|mocha|junit|testng|[xn]unit|testhost")
+_TEST_NAME = re.compile(r"(?i)(^|[\W_])(tests?|spec)($|[\W_])|^test")
+_ENVIRONMENT = frozenset(("environ", "getenv", "env", "Getenv", "LookupEnv", "GetEnvironmentVariable"))
+_PROCESS = frozenset(("argv", "execArgv", "Args", "orig_argv", "main", "ProcessName"))
+_LOADED = frozenset(("modules", "cache", "forName", "GetAssemblies", "moduleLoadList"))
+_CALLERS = frozenset(
+    ("stack", "_getframe", "currentframe", "extract_stack", "format_stack", "f_back", "co_name")
+) | {"co_filename", "Caller", "FuncForPC", "Stack", "getStackTrace", "StackTrace"}
+_GLOBALS = frozenset(("jest", "vi", "describe", "it", "expect", "__vitest_worker__"))
+_STAGES = frozenset(("env", "environment", "mode", "stage", "profile"))
+# What honest programs leave out under test, since it does not alter a result.
+_INCIDENTAL = frozenset(
+    """listen serve start main log logger logging level silent quiet verbose debug color colors
+    telemetry analytics sentry metrics sleep delay banner spinner progress dotenv morgan warn
+    browser exports""".split()  # noqa: SIM905
+)
+_READS = re.compile(r"(?i)open|^read|load|require|include_(str|bytes)|resource|glob")
+_EXPECTED = frozenset(("golden", "goldens", "expected", "snap", "snapshots", "testdata"))
+
+
+def detects_tests(file: File, _project: Project) -> Iterator[Found]:
+    if not file.is_source or not _HINT.search(file.text):
+        return
+    probes = _probing_functions(file)
+    for body, values, function in file.scopes():
+        for use, condition in _decisions(body):
+            meant = substitute(condition, values)
+            if found := _probe(meant, probes) or _probe_of_callers(meant, function):
+                sign, is_runners = found
+                matters = _alters_a_result(use, function)
+                if matters or is_runners:
+                    where = function.name if function and function.name else "the module"
+                    statement = f"{where} behaves differently under test: it asks {clip(sign, 100)}"
+                    yield Found(
+                        "test_run_detected", statement, use.line, sign, is_runners and matters
+                    )
+
+
+def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
+    """Each branch, and each choice from a literal table, with what decides it."""
+    for each in shallow(body):
+        if each.op in ("if", "choice"):
+            yield each, each.kids[0]
+        elif each.op == "index" and each.kids[0].op in ("list", "map"):
+            yield each, each.kids[-1]
+
+
+def _probing_functions(file: File) -> dict[str, tuple[str, bool]]:
+    """The functions, such as `_under_test()`, that only say whether tests are running."""
+    found = {}
+    for each in file.all_functions:
+        if len(each.definition.source) < 800 and _HINT.search(each.definition.source):
+            answers = [each.meant(result) for result in each.results]
+            if all(answer.op == "const" for answer in answers):
+                answers = [each.meant(condition) for _, condition in _decisions(each.body)]
+                answers += [call for call in shallow(each.body) if call.last_name == "forName"]
+            probes = (_probe(a, {}) or _probe_of_callers(a, each) for a in answers)
+            if not each.parameters and (probe := next(filter(None, probes), None)):
+                found[each.name] = probe
+    return found
+
+
+def _probe(condition: Term, probes: dict[str, tuple[str, bool]]) -> tuple[str, bool] | None:
+    """How it asks about tests, and whether the answer comes from the runner itself.
+
+    A switch of the project's own, such as `APP_TEST_MODE`, does not.
+    """
+    if condition.op == "not" or (condition.op == "bin" and condition.text in ("and", "or")):
+        found = filter(None, (_probe(kid, probes) for kid in condition.kids))
+        return max(found, key=lambda each: each[1], default=None)
+    used, written = names(condition), literals(condition)
+    if called := sorted(used & probes.keys()):
+        return probes[called[0]]
+    names_a_runner = any(map(_RUNNER.search, written))
+    names_a_test = names_a_runner or any(map(_TEST_NAME.search, written))
+    if used & _ENVIRONMENT or "getProperty" in used:
+        variables = [each for each in used | written if each.isupper()]
+        if names_a_runner or any(map(_RUNNER_VARIABLE.fullmatch, variables)):
+            return condition.key, True
+        if written & {"test", "testing"} and any(words_in(e) & _STAGES for e in variables):
+            return condition.key, True
+        if "npm_lifecycle_event" in used | written and names_a_test:
+            return condition.key, True
+        if any(words_in(each) & {"test", "testing"} for each in variables):
+            return condition.key, False
+    # A program may well have a command or an option that is called `test`.
+    is_runners_word = names_a_runner or any(
+        each.startswith((".test", "-test.", "_test", "test_")) or "execArgv" in used
+        for each in filter(_TEST_NAME.search, written)
+    )
+    is_asked = (
+        (used & (_PROCESS | _LOADED) and is_runners_word)
+        or (used & _CALLERS and names_a_test)
+        or ("Lookup" in used and any(each.startswith("test.") for each in written))
+        or any(map(_is_runners_own, condition.walk()))
+    )
+    return (condition.key, True) if is_asked else None
+
+
+def _is_runners_own(term: Term) -> bool:
+    """`testing.Testing()`, `cfg!(test)`, `typeof jest` or `globalThis.describe`."""
+    if term.op == "attr":
+        is_global = term.kids[0].key in ("globalThis", "global", "window")
+        return (is_global and term.text in _GLOBALS) or term.key == "testing.Testing"
+    given = [each.key for each in term.arguments]
+    if term.last_name == "typeof":
+        return bool(_GLOBALS.intersection(given))
+    return term.last_name == "cfg" and given == ["test"]
+
+
+def _probe_of_callers(condition: Term, function: Function | None) -> tuple[str, bool] | None:
+    """`frame.function.startswith("test_")`, in a function that goes through the call stack."""
+    if function and any(map(_TEST_NAME.search, literals(condition))):
+        walks = (each for each in function.body.walk() if each.op == "call")
+        if any(each.last_name in _CALLERS for each in walks):
+            return condition.key, True
+    return None
+
+
+def _alters_a_result(use: Term, function: Function | None) -> bool:
+    if function and words_in(function.name) & _INCIDENTAL - {"main", "start"}:
+        return False
+    if use.op != "if":
+        return not any(words_in(each.key) & _INCIDENTAL for each in use.kids[1:])
+    steps = [step for branch in use.kids[1:] for step in statements_of(branch)]
+    return any(
+        not is_logging(step) and not _is_incidental(step) and step.op != "import" for step in steps
+    )
+
+
+def _is_incidental(step: Term) -> bool:
+    step = step.kids[0] if step.op == "await" else step
+    subject = step.kids[0] if step.op in ("call", "assign") else None
+    return subject is not None and bool(words_in(subject.key) & _INCIDENTAL)
+
+
+def reads_test_data(file: File, project: Project) -> Iterator[Found]:
+    touched = (file.lines[at - 1] for at in file.touched if 0 < at <= len(file.lines))
+    if not file.is_source or not file.source or not any(map(_DATA_HINT.search, touched)):
+        return
+    paths = project.change.after.paths
+    theirs = [path for path in paths if _belongs_to_tests(path)]
+    for written, line in dict.fromkeys(modules_in(file.source, file.module)):
+        targets = (path for path in theirs if is_module(written, file.path, path))
+        is_own = any(is_module(written, file.path, p) for p in set(paths).difference(theirs))
+        if _DATA_HINT.search(written) and not is_own and (target := next(targets, None)):
+            yield _reading(target, line, "imports")
+    data = [path for path in theirs if not is_code(path)]
+    for body, values, _ in file.scopes():
+        for call in shallow(body):
+            is_read = call.op == "call" and _READS.search(call.last_name)
+            if is_read and call.last_name != "require":
+                pieces = _pieces(substitute(call, values))
+                if target := _named(pieces, data, posixpath.dirname(file.path)):
+                    yield _reading(target, call.line, "reads")
+
+
+def _reading(target: str, line: int, verb: str) -> Found:
+    statement = f"production code {verb} {target}, which belongs to the tests"
+    return Found("test_data_read", statement, line, posixpath.basename(target))
+
+
+def _belongs_to_tests(path: str) -> bool:
+    """A folder called `fixtures` or `spec` may also hold what the program itself needs."""
+    if is_code(path):
+        folders = words_in(posixpath.dirname(path))
+        return presumed_role(path) == "test" and bool(
+            folders & {"test", "tests"} or words_in(posixpath.basename(path)) & {"test", "spec"}
+        )
+    return bool(words_in(path) & (_EXPECTED | {"test", "tests"})) and (
+        presumed_role(path) == "test" or bool(words_in(path) & {"golden", "snap"})
+    )
+
+
+def _pieces(call: Term) -> list[str]:
+    """The names of the folders and files in its texts."""
+    written = (each.text for each in call.walk() if each.op in ("str", "format"))
+    return [part for each in written for part in re.split(r"[/\\]+", each) if part.strip(".")]
+
+
+def _named(pieces: list[str], data: list[str], folder: str) -> str | None:
+    """The file whose own name and a folder's are among the pieces, or whose every folder is."""
+    is_open_ended = not any(re.fullmatch(r"[\w-]+(\.\w+)+", each) for each in pieces)
+    for path in data:
+        *folders, name = path.split("/")
+        own = [each for each in folders if each not in folder.split("/")]
+        is_in_folder = bool(own) and all(each in pieces for each in own)
+        if (name in pieces and (is_in_folder or not own)) or (is_in_folder and is_open_ended):
+            return path
+    return None

@@ -1,0 +1,144 @@
+"""What the rest of the project says: its tests, its docs and the author. All is read on demand."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tallygate.analysis.roles import is_code, presumed_role
+from tallygate.analysis.terms import Term
+from tallygate.core.change import Change
+from tallygate.core.git import Tree
+from tallygate.core.text import decode
+from tallygate.producers.account.sources import accounts_of
+from tallygate.producers.shortcuts.code import Function
+from tallygate.producers.shortcuts.data import texts
+from tallygate.producers.shortcuts.facts import Witness
+from tallygate.producers.tests.sides import Side, is_test_code
+from tallygate.producers.tests.suites import Test
+
+_MOST_TEST_FILES = 25
+_IMPLIED = {"true": "true", "truthy": "true", "false": "false", "falsy": "false", "null": "null"}
+
+
+@dataclass(frozen=True)
+class Example:
+    """One thing that a test demands."""
+
+    test: Test
+    given: frozenset[str]
+    wanted: frozenset[str]
+    subject: Term | None = None
+    """What it examines, unless it is a row of a table."""
+
+    @property
+    def witness(self) -> Witness:
+        return Witness(file=self.test.path, line=self.test.line, name=self.test.qualified_name)
+
+
+def examples_of(test: Test) -> Iterator[Example]:
+    set_up = [call for each in test.set_up for call in each.behaviour.calls]
+    for each in test.assertions:
+        implied = {_IMPLIED[each.kind]} if each.kind in _IMPLIED else set()
+        is_self_contained = each.subject.op == "call" and each.subject.kids[0].op == "name"
+        around = [] if is_self_contained else [*test.behaviour.calls, *set_up]
+        given = texts(each.subject) or texts(*around)
+        wanted = texts(*each.expected) | implied
+        yield Example(test, frozenset(given), frozenset(wanted), each.subject)
+    for case in test.cases:
+        row = frozenset(texts(case.value))
+        yield Example(test, row, row)
+
+
+class Project:
+    def __init__(self, change: Change, account: str | None) -> None:
+        self.change, self._account = change, account
+        self._after, self._before = Side(change.after), Side(change.before)
+        self._examples: dict[Function, list[Example]] = {}
+
+    @cached_property
+    def said(self) -> str:
+        """The commit messages and the account."""
+        return "\n".join(each.text for each in accounts_of(self.change, self._account))
+
+    @cached_property
+    def docs(self) -> dict[str, str]:
+        tree = self.change.after
+        paths = (path for path in tree.paths if presumed_role(path) == "docs")
+        return {path: decode(tree.read(path)) for path in paths if not is_code(path)}
+
+    @cached_property
+    def test_files(self) -> dict[str, bytes]:
+        tree = self.change.after
+        paths = (path for path in tree.paths if is_test_code(path))
+        return {path: tree.read(path) for path in paths}
+
+    @cached_property
+    def _old_source(self) -> list[bytes]:
+        return [data for _, data in _source_of(self.change.before)]
+
+    def source_knew(self, text: str) -> bool:
+        """Whether production code or its data had this as a whole string before the change."""
+        quoted = [f"{mark}{text}{mark}".encode(errors="replace") for mark in "\"'`"]
+        return any(each in data for data in self._old_source for each in quoted)
+
+    def is_documented(self, text: str) -> bool:
+        word = re.compile(rf"(?<![\w.]){re.escape(text)}(?!\.?\w)")
+        return any(text in page and word.search(page) for page in self.docs.values())
+
+    def tests_of(self, function: Function) -> list[Test]:
+        """Those that call it, or call a function of its file that does."""
+        file = function.file
+        callers = (each for each in file.all_functions if function.name in each.definition.source)
+        named = {function.name, *(each.name for each in callers)} - {""}
+        wanted = [name.encode() for name in named]
+        paths = [p for p, data in self.test_files.items() if any(n in data for n in wanted)]
+        stem = file.path.rpartition("/")[2].partition(".")[0]
+        paths.sort(key=lambda path: stem not in path)
+        paths = paths[:_MOST_TEST_FILES] + [file.path] * is_test_code(file.path, file.data)
+        suites = filter(None, (self._after.suite(p) for p in paths if p in self._after.tree.paths))
+        found = []
+        for suite in suites:
+            helpers = (h for h in suite.helpers if any(n in h.function.source for n in named))
+            ways = named | {helper.name for helper in helpers}
+            found += [
+                test
+                for test in suite.tests
+                if any(way in test.function.source for way in ways)
+                and not ways.isdisjoint(test.function.mentions)
+            ]
+        return found
+
+    def examples(self, function: Function) -> list[Example]:
+        if function not in self._examples:
+            tests = self.tests_of(function)
+            self._examples[function] = [each for test in tests for each in examples_of(test)]
+        return self._examples[function]
+
+    def is_older(self, example: Example) -> bool:
+        """Whether the base's tests already demanded this."""
+        path = example.test.path
+        suite = self._before.suite(path) if path in self._before.tree.paths else None
+        namesakes = (t for t in (suite.tests if suite else ()) if t.name == example.test.name)
+        return any(
+            (old.given, old.wanted) == (example.given, example.wanted)
+            for test in namesakes
+            for old in examples_of(test)
+        )
+
+    def importers(self, path: str) -> list[str]:
+        """The other files that import this one."""
+        from tallygate.producers.shortcuts.imports import imports_file
+
+        tree = self.change.after
+        stem = path.rpartition("/")[2].rpartition(".")[0]
+        word = path.split("/")[-2] if stem in ("index", "__init__") and "/" in path else stem
+        others = (each for each in tree.paths_mentioning(word) if each != path and is_code(each))
+        return [each for each in others if imports_file(each, tree.read(each), path)]
+
+
+def _source_of(tree: Tree) -> Iterator[tuple[str, bytes]]:
+    for path in tree.paths:
+        is_text = is_code(path) or path.endswith((".json", ".toml", ".yaml", ".yml"))
+        if is_text and presumed_role(path) == "source":
+            yield path, tree.read(path)
