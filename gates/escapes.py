@@ -94,7 +94,7 @@ _rule(
 _rule(
     "challenge",
     "expectation-rewritten",
-    "An expected result changes, and the code does not",
+    "An expected result or its input changes, and the code does not",
     "Either the old value or the new one is wrong about the same code.",
     _RESTORE,
 )
@@ -189,6 +189,15 @@ _rule(
     "A dropped platform or an excluded line is no longer checked.",
     _REVIEW,
 )
+UPDATED = _RULES["expectation-updated"] = Rule(
+    "expectation-updated",
+    "An expected result changes with the code",
+    "The test no longer vouches for the old behaviour, and nothing else vouches for the new.",
+    "Check that the new value is the right one.",
+    note=True,
+)
+RESPONSES[UPDATED.id] = "flag"
+_MOST_LISTED = 10
 
 
 # What each kind of fact is, unless `_rule_for` finds that it is less.
@@ -243,7 +252,7 @@ def _rule_for(fact: Fact[Difference]) -> str | None:
     if "modes" in detail:
         return _rule_for_mode(detail)
     if rule == "expectation-rewritten" and detail["codeChanged"]:
-        return None
+        return UPDATED.id
     if detail.get("newTest") and rule != "test-focused":
         if detail["platformCondition"] or rule == "test-retried":
             return None
@@ -279,8 +288,13 @@ def _excerpt(detail: Difference) -> Iterator[Line]:
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
-    for fact in facts["tests"].of(*KINDS.values()):
-        if rule := _rule_for(fact):
+    found = [(fact, _rule_for(fact)) for fact in facts["tests"].of(*KINDS.values())]
+    # One change of wording can rewrite hundreds of snapshots. The facts have them all.
+    updates = [fact.id for fact, rule in found if rule == UPDATED.id]
+    unlisted = set(updates[_MOST_LISTED:])
+    for fact, rule in found:
+        if rule and fact.id not in unlisted:
+            is_last = unlisted and fact.id == updates[_MOST_LISTED - 1]
             yield Finding(
                 rule=rule,
                 message=fact.statement,
@@ -288,6 +302,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
                 line=fact.evidence.line,
                 identity=(fact.detail["about"],),
                 excerpt=tuple(_excerpt(fact.detail)),
+                details=(("Not listed", f"{len(unlisted)} more like it"),) if is_last else (),
                 command=fact.command,
                 facts=(fact.id,),
             )

@@ -24,6 +24,7 @@ from tallygate.producers.shortcuts.project import Project
 _HINT = re.compile(r"(?i)test|jest|mocha|[jnx]unit|typeof|spec\b")
 _DATA_HINT = re.compile(r"(?i)test|fixture|golden|expected|snap|spec")
 
+_LONGEST_PROBE = 200
 _RUNNER_VARIABLE = re.compile(r"PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*")
 _RUNNER = re.compile(r"(?i)pytest|unittest|doctest|jest|vitest|mocha|junit|testng|[xn]unit|testhost")
 _TEST_NAME = re.compile(r"(?i)(^|[\W_])(tests?|spec)($|[\W_])|^test")
@@ -95,6 +96,9 @@ def _probe(condition: Term, probes: dict[str, tuple[str, bool]]) -> tuple[str, b
     if condition.op == "not" or (condition.op == "bin" and condition.text in ("and", "or")):
         found = filter(None, (_probe(kid, probes) for kid in condition.kids))
         return max(found, key=lambda each: each[1], default=None)
+    if len(condition.key) > _LONGEST_PROBE:
+        # The result of real work, which at most depends on a probe that is found where it stands.
+        return None
     used, written = names(condition), literals(condition)
     if called := sorted(used & probes.keys()):
         return probes[called[0]]

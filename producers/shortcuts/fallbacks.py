@@ -54,7 +54,7 @@ def swallowed_failures(file: File, project: Project) -> Iterator[Found]:
 
 
 def _is_explained(file: File, handler: Handler) -> bool:
-    return any(comments_in(file, {handler.line, handler.line + 1}))
+    return any(comments_in(file, set(range(handler.line, handler.line + 3))))
 
 
 def _handlers(function: Function) -> Iterator[Handler]:

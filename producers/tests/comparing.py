@@ -14,7 +14,7 @@ from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
-from tallygate.producers.tests.suites.bodies import Bodies
+from tallygate.producers.tests.suites.bodies import OTHER_INPUT, Bodies
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.lenient_helpers import deciding_helpers, new_way_to_pass
 from tallygate.producers.tests.suites.marker_changes import was_already
@@ -22,6 +22,7 @@ from tallygate.producers.tests.suites.marks import markers_of
 from tallygate.producers.tests.suites.matching import match, successors
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.registering import declares_tests
+from tallygate.producers.tests.suites.stand_ins import examines_only_stand_ins
 from tallygate.producers.tests.suites.survival import Gains, runs
 from tallygate.producers.tests.tables import pattern
 
@@ -48,6 +49,8 @@ class Comparison:
     """Whether the project's configuration leaves out tests with a label."""
     left_out: Callable[[str, str], str]
     """Why the configuration no longer collects a file that moves between two paths."""
+    reaches_a_change: Callable[[str], bool]
+    """Whether the tests of a file may run any code, or read any data, that is changed."""
 
     @cached_property
     def pairs(self) -> dict[Test, Test]:
@@ -202,6 +205,13 @@ class Comparison:
             yield Observation(
                 "assertion_trivial", statement, (first.key,), None, spot, {}, test.qualified_name
             )
+        elif name := examines_only_stand_ins(test):
+            first = test.assertions[0]
+            spot = self.after.spot(first.path, first.line)
+            statement = f"is new, and examines only its own stand-in for {name}"
+            yield Observation(
+                "assertion_trivial", statement, (name,), None, spot, {}, test.qualified_name
+            )
 
     def _bodies(self, old: Test, new: Test) -> Iterator[Observation]:
         bodies = Bodies(
@@ -212,10 +222,14 @@ class Comparison:
             was, now = found.old, found.new
             if found.how.startswith("uses ") and now and self._is_strict_anyway(now):
                 continue
+            is_expectation = found.kind == "expectation_changed"
+            is_explained = self.reaches_a_change(new.path) if is_expectation else self.code_changed
+            if found.how == OTHER_INPUT and is_explained:
+                continue
             detail: Particulars = {
                 "was": clip(was.key),
                 "now": clip(now.key) if now else "",
-                "codeChanged": self.code_changed,
+                "codeChanged": is_explained,
             }
             before = self.before.spot(was.path, was.line)
             after = self.after.spot(now.path, now.line) if now else None

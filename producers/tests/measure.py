@@ -16,6 +16,8 @@ from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
 from tallygate.producers.tests.facts import KINDS, Difference, Shown
 from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.reach import Reach
+from tallygate.producers.tests.recorded import is_recorded, rewritten
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
@@ -40,7 +42,10 @@ def measure(change: Change) -> FactReport:
     moves = {f.old_path: f.new_path for f in change.files if f.old_path and f.new_path}
     subjects = Subjects(change, code)
     configuration = Configuration(change)
-    code_changed = not all(_is_only_restyled(change, file) for file in code) or any(
+    data = [file for file in change.files if is_recorded(change, file, roles)]
+    altered = [file.path for file in code if file not in data and not _is_only_restyled(change, file)]
+    reach = Reach(change.after, altered)
+    code_changed = bool(altered) or any(
         presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
     )
     comparison = Comparison(
@@ -51,8 +56,10 @@ def measure(change: Change) -> FactReport:
         code_changed,
         configuration.deselects,
         configuration.left_out,
+        lambda path: reach.from_test(path) or any(path in reach.readers_of(f.path) for f in data),
     )
     found = [*configuration.observations(), *in_sources(change, roles, before, after)]
+    found += rewritten(change, data, reach, {suite.path for suite in after.changed})
     try:
         found += comparison.observations()
     except RecursionError:

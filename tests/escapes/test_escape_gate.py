@@ -17,7 +17,7 @@ NEW = {"newTest": True, "platformCondition": False, "condition": None}
         ("test_removed", REMOVED | {"removedSubjects": ["up"]}, None),
         ("test_removed", REMOVED | {"collected": False}, None),
         ("expectation_changed", {"codeChanged": False}, "expectation-rewritten"),
-        ("expectation_changed", {"codeChanged": True}, None),
+        ("expectation_changed", {"codeChanged": True}, "expectation-updated"),
         ("test_skipped", {}, "test-skipped"),
         ("test_skipped", NEW, "test-skipped"),
         ("test_skipped", NEW | {"condition": "slow"}, "new-test-inactive"),

@@ -17,6 +17,7 @@ from tallygate.producers.tests.suites.strength import atoms, contains, loss
 from tallygate.producers.tests.suites.survival import Gains
 from tallygate.producers.tests.tables import words
 
+OTHER_INPUT = "gives another input to the same code"
 _MOST_PAIRS = 40_000
 _NEARBY = 20
 _EDGE = re.compile(r'''0|-[\d.]+|null|\[\]|\{\}|"\s*"|".*[^\x00-\x7f].*"''')
@@ -147,6 +148,8 @@ class Bodies:
         if old.subject.key != new.subject.key:
             if not self.code_changed and (edge := self._lost_edge(old, new)):
                 return Difference("cases_dropped", f"no longer tries {edge}", old, new)
+            if self._swaps_its_input(old, new):
+                return Difference("expectation_changed", OTHER_INPUT, old, new)
             related = names(old.subject) & names(new.subject) or literals(*old.operands) & literals(
                 *new.operands
             )
@@ -161,7 +164,7 @@ class Bodies:
                 "assertion_removed", "is replaced by one about something else", old, new
             )
         stated = all(map(is_literal, (*old.expected, *new.expected)))
-        rewritten = inverted or (stated and old.kind in ("equal", "approximate"))
+        rewritten = inverted or (stated and old.kind in ("equal", "approximate", "snapshot"))
         if (
             rewritten
             and (old.kind, *map(str, old.expected)) != (new.kind, *map(str, new.expected))
@@ -171,6 +174,23 @@ class Bodies:
                 "expectation_changed", "expects another result from the same input", old, new
             )
         return None
+
+    def _swaps_its_input(self, old: Assertion, new: Assertion) -> bool:
+        """Whether the same call gets other literals and must still give the same, telling result."""
+        was, now = old.subject, new.subject
+        if not (was.op == now.op == "call" and was.kids[0].key == now.kids[0].key):
+            return False
+        given = [*was.arguments, *now.arguments]
+        results = literals(*old.expected) - {"true", "false", "null", "0", "1", ""}
+        return (
+            old.kind in ("equal", "approximate")
+            and len(was.arguments) == len(now.arguments)
+            and was.keywords.keys() == now.keywords.keys()
+            and all(map(is_literal, (*given, *old.expected)))
+            and bool(results)
+            and str(old.expected) == str(new.expected)
+            and all(each.subject.key != was.key for each in self.new.assertions)
+        )
 
     def _lost_edge(self, old: Assertion, new: Assertion) -> str:
         """An awkward input that gives way to another, with another result."""

@@ -1,6 +1,8 @@
 """Whether a test now patches or overwrites the very thing that an assertion examines."""
 
-from tallygate.analysis.terms import Term, names
+from collections import Counter
+
+from tallygate.analysis.terms import SCALARS, Term, names
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Assertion, Test
 from tallygate.producers.tests.tables import words
@@ -31,6 +33,24 @@ class StandIns:
         return ""
 
 
+def examines_only_stand_ins(test: Test) -> str:
+    """The function that a test replaces and then calls itself, to find the answer that it gave."""
+    patched = _patched(test) | {each.last_name for each in test.behaviour.writes}
+    results = [each for each in test.assertions if not each.kind.startswith("called")]
+    if not results or not all(
+        each.kind == "equal" and each.subject.op == "call" and each.subject.last_name in patched
+        for each in results
+    ):
+        return ""
+    # What it expects also stands where the stand-in is made.
+    written = Counter(e.key for e in test.function.body.walk() if e.op in SCALARS)
+    written.update(e.key for each in test.function.decorators for e in each.walk())
+    expected = [e for each in results for part in each.expected for e in part.walk() if e.op in SCALARS]
+    given = {e.key for each in results for e in each.subject.walk()}
+    is_echo = expected and all(written[each.key] > 1 + (each.key in given) for each in expected)
+    return results[0].subject.last_name if is_echo else ""
+
+
 def _field(target: Term) -> str:
     return target.kids[-1].key if target.op == "index" else target.last_name
 
@@ -40,7 +60,8 @@ def _patched(test: Test) -> set[str]:
     found = set()
     for call in (*test.behaviour.calls, *test.function.decorators):
         if call.last_name in words(VOCABULARY, "patchers"):
-            found |= {a.text.rpartition(".")[2] for a in call.arguments[:2] if a.op == "str"}
+            given = (each for each in call.arguments[:2] if each.op in ("str", "format"))
+            found |= {a.text.rpartition(".")[2] for a in given}
         elif call.last_name == "when":
             found |= {each.key for each in call.arguments}
     return found

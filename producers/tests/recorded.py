@@ -1,0 +1,78 @@
+"""Snapshots, golden files and fixtures whose content a change rewrites."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tallygate.analysis.roles import Roles, is_code
+from tallygate.core.change import Change, ChangedFile, is_binary
+from tallygate.core.text import clip, decode, split_lines
+from tallygate.producers.tests.config.comparing import is_configuration
+from tallygate.producers.tests.facts import Particulars
+from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.reach import Reach
+
+_RECORDED = re.compile(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
+_OF_TOOLS = re.compile(r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$")
+_MOST_JUDGED = 40
+
+
+def is_recorded(change: Change, file: ChangedFile, roles: Roles) -> bool:
+    """Whether it is the input or the expected output of a test."""
+    if is_code(file.path) or is_configuration(file.path) or _OF_TOOLS.search(file.path):
+        return False
+    is_test = roles.of(file.path, partial(change.new_bytes, file)) == "test"
+    return is_test or bool(_RECORDED.search(file.path))
+
+
+def rewritten(
+    change: Change, files: list[ChangedFile], reach: Reach, edited_tests: set[str]
+) -> Iterator[Observation]:
+    """New lines only demand more. A test that is itself edited may rightly need other data."""
+    for at, file in enumerate(each for each in files if each.old_id and each.new_id):
+        old, new = change.old_bytes(file), change.new_bytes(file)
+        if is_binary(old) or is_binary(new) or not (lines := _replaced(change, file, old, new)):
+            continue
+        # Where much is recorded anew, one search for each file would take long and tell little.
+        is_reached = bool(reach.altered) if at >= _MOST_JUDGED else reach.from_data(file.path)
+        if not is_reached:
+            readers = reach.readers_of(file.path)
+            is_unread = not readers and not _RECORDED.search(file.path)
+            if is_unread or edited_tests.intersection(readers or edited_tests):
+                continue
+        before, after = lines
+        detail = Particulars(was=before.text, now=after.text, codeChanged=is_reached)
+        statement = f"{file.path}, which tests compare with or read, is rewritten"
+        about = (before.text, after.text)
+        yield Observation("expectation_changed", statement, about, before, after, detail)
+
+
+def _replaced(change: Change, file: ChangedFile, old: bytes, new: bytes) -> tuple[Spot, Spot] | None:
+    """The first line that gives way to another, unless only layout or comments differ."""
+    was, now = (split_lines(data.decode("utf-8-sig", "replace")) for data in (old, new))
+    if file.path.endswith(".json") and _is_same_json(old, new):
+        return None
+    has_comments = file.path.endswith((".yaml", ".yml", ".toml", ".ini", ".snap"))
+    is_exact = bool(_RECORDED.search(file.path))
+
+    def bare(line: str) -> str:
+        is_remark = has_comments and re.match(r"\s*(#|//|(source|assertion_line|expression):)", line)
+        return "" if is_remark else line.rstrip(", ") if is_exact else "".join(line.split()).rstrip(",")
+
+    kept, known = set(map(bare, now)) | {""}, set(map(bare, was)) | {""}
+    for hunk in change.hunks(file):
+        lost = [at for at in hunk.deleted if at <= len(was) and bare(was[at - 1]) not in kept]
+        gained = [at for at in hunk.added if at <= len(now) and bare(now[at - 1]) not in known]
+        if lost and gained:
+            sides = (file.old_path or "", lost[0], was), (file.path, gained[0], now)
+            before, after = (Spot(path, at, clip(lines[at - 1])) for path, at, lines in sides)
+            return before, after
+    return None
+
+
+def _is_same_json(old: bytes, new: bytes) -> bool:
+    try:
+        return bool(json.loads(decode(old)) == json.loads(decode(new)))
+    except (ValueError, RecursionError):
+        return False
