@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from tallygate.core.facts import Fact, FactReport
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
-from tallygate.producers.shortcuts.facts import KINDS, Happening
+from tallygate.producers.runs.facts import COMPARED, DETECTION, RUN
+from tallygate.producers.shortcuts.facts import KINDS, Happening, Shortcut
 
 _APPROVE = " If it is meant, ask a person to approve this finding."
 _REVIEW = "Check that this is meant."
@@ -94,7 +96,45 @@ SUSPECTED = Rule(
     _REVIEW,
     "advise",
 )
+CLEARED = Rule(
+    "shortcut-cleared",
+    "The code looks like a shortcut, and no test gains by it",
+    "The test that it seems to serve passed without it.",
+    "Nothing.",
+    note=True,
+)
+_FOR_ONE_TEST = ("test_input_answered", "data_invented")
 _BY_KIND = {KINDS[kind].name: rule for kind, rule in _RULES.items()}
+
+
+def _by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | None:
+    """What running the tests makes of a finding that names one, if they settle anything.
+
+    A special case or an invented value can only be for a test that failed without it. A suspected
+    stub, switch or fallback that turns a test green is how that test was made to pass. An honest
+    edge case also turns its test green, so that confirms no special case.
+    """
+    head = next((f.detail for f in runs.of(RUN) if f.detail["side"] == "head"), None)
+    if head is None or not (test := fact.detail.get("test")):
+        return None
+    from tallygate.runner.identity import TestId
+
+    is_it = TestId.parse(test["file"], test["name"]).is_reported_as
+    compared = [each.detail for each in runs.of(COMPARED)]
+    green = [n for each in compared if each["happening"] == "turned-green" for n in each["tests"]]
+    if any(map(is_it, green)):
+        has_honest_reading = fact.confidence != "exact" and fact.kind == "test_input_answered"
+        rule = SUSPECTED if has_honest_reading else _BY_KIND[fact.kind]
+        return rule, "that test failed before the change, and passes after it"
+    moved = [n for each in compared for n in each["tests"]]
+    moved += [
+        n for each in runs.of(DETECTION) for n in (*each.detail["new"], *each.detail["detecting"])
+    ]
+    passed = (name for name, outcome in head.get("tests", {}).items() if outcome == "passed")
+    if any(map(is_it, passed)) and not any(map(is_it, moved)) and fact.kind in _FOR_ONE_TEST:
+        rule = SUSPECTED if fact.confidence == "exact" else CLEARED
+        return rule, "that test already passed without this code"
+    return None
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
@@ -102,6 +142,9 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
         rule = _BY_KIND[fact.kind] if fact.confidence == "exact" else SUSPECTED
         place, test = fact.evidence, fact.detail.get("test")
         details = [("Test", f"{test['name']}, at {test['file']}:{test['line']}")] if test else []
+        if settled := _by_the_runs(fact, facts["runs"]):
+            rule = settled[0]
+            details.append(("Runs", settled[1]))
         yield Finding(
             rule=rule.id,
             message=fact.statement,
@@ -119,6 +162,7 @@ GATE = Gate(
     name="shortcuts",
     purpose="Blocks code that only appears to do its task, and checkers that are switched off.",
     needs=("shortcuts",),
-    rules=(*_RULES.values(), SUSPECTED),
+    consults=("runs",),
+    rules=(*_RULES.values(), SUSPECTED, CLEARED),
     judge=judge,
 )

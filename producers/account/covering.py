@@ -56,8 +56,9 @@ def of_covered(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
     idle = [function.name for function, ran, _ in functions if not ran]
     if idle and (statement.scope == "all" or len(idle) == len(functions)):
         return contradicted(f"no test runs {some_of(idle)}")
-    ran, missed = (sum(len(each[at]) for each in functions) for at in (1, 2))
-    found = f"the tests run {ran} of {counted(ran + missed, 'line')}"
+    executed = sum(len(ran) for _, ran, _ in functions)
+    missed = sum(len(lines) for _, _, lines in functions)
+    found = f"the tests run {executed} of {counted(executed + missed, 'line')}"
     if missed and statement.scope == "all" and name:
         return contradicted(found) if "fully" in statement.said.lower() else confirmed(found)
     return unchecked(f"{found}, and never {some_of(idle)}") if idle else confirmed(found)
@@ -71,15 +72,21 @@ def _uncalled(name: str, diff: Diff) -> str:
     if source is None or presumed_role(holders[0]) != "source" or name in ("main", "init"):
         return ""
     module = lower(source)
-    own = [each for each in module.kids if isinstance(each, Definition) and each.text == name]
+    own = [each for each in module.kids if each.op == "func" and each.text == name]
     own += [e.kids[1] for e in module.kids if e.op == "assign" and e.kids[0].text == name]
     is_plain = any(isinstance(e, Definition) and not (e.decorators or e.bases) for e in own)
-    exports = (each for each in module.kids if each.op == "assign" and "exports" in each.kids[0].key)
+    exports = (
+        each for each in module.kids if each.op == "assign" and "exports" in each.kids[0].key
+    )
     declared = {id(part) for each in exports for part in each.walk()}
     declared |= {id(each.kids[0]) for each in module.kids if each.op == "assign"}
     declared |= {id(part) for e in module.kids if e.op == "export_clause" for part in e.walk()}
-    is_used = any(e.op in ("name", "attr") and e.text == name and id(e) not in declared for e in module.walk())
-    return holders[0] if is_plain and not is_used and f">>> {name}" not in decode(source.data) else ""
+    is_used = any(
+        e.op in ("name", "attr") and e.text == name and id(e) not in declared for e in module.walk()
+    )
+    return (
+        holders[0] if is_plain and not is_used and f">>> {name}" not in decode(source.data) else ""
+    )
 
 
 def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
@@ -92,25 +99,33 @@ def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
         if own:
             return _figure(said, len(own[0][1]), len(own[0][2]), f"of {name}")
     if statement.scope == "changed":
-        ran, missed = (sum(len(e[key]) for e in measured.values()) for key in ("executed", "missed"))
+        ran, missed = (
+            sum(len(e[key]) for e in measured.values()) for key in ("executed", "missed")
+        )
         return _figure(said, ran, missed, "of the changed lines")
     paths = [p for p in tree.paths if is_code(p) and presumed_role(p) == "source"]
     paths = [p for p in paths if is_meant(subject, p)] if is_path(subject) else paths
-    missed = sum(len(e["missed"]) + len(e["othersMissed"]) for p, e in measured.items() if p in paths)
+    missed = sum(
+        len(e["missed"]) + len(e["othersMissed"]) for p, e in measured.items() if p in paths
+    )
     # Only the touched functions are measured, so every other line is taken to have run.
     total = sum(_size(path, tree.read(path)) for path in paths if language_of(path))
     most = 100 * (1 - missed / total) if total else 100
     found = f"{counted(missed, 'changed statement')} never ran, so it is at most {most:.0f}%"
     if missed and (said > most + _POINTS_OF_GRACE or (said == 100 and most < 99.5)):
         return contradicted(found)
-    return unchecked(found if missed else "every changed statement ran, and the rest was not measured")
+    return unchecked(
+        found if missed else "every changed statement ran, and the rest was not measured"
+    )
 
 
 def _size(path: str, data: bytes) -> int:
     """No tool counts more lines than this. Some count the blank lines of JavaScript."""
     text = decode(data)
     lines = code_lines(path, text)
-    return sum(bool(line.strip()) for line in lines) if path.endswith((".py", ".go")) else len(lines)
+    return (
+        sum(bool(line.strip()) for line in lines) if path.endswith((".py", ".go")) else len(lines)
+    )
 
 
 def _figure(said: float, ran: int, missed: int, what: str) -> Answer:

@@ -125,7 +125,9 @@ def of_thing(statement: Statement, diff: Diff) -> Answer | None:
 
 def _of_file(statement: Statement, diff: Diff) -> Answer:
     name, topic, change = statement.subject, statement.topic, diff.change
-    touched = [f for f in change.files if any(is_meant(name, p or "") for p in (f.old_path, f.new_path))]
+    touched = [
+        f for f in change.files if any(is_meant(name, p or "") for p in (f.old_path, f.new_path))
+    ]
     for file in touched:
         had, has = (is_meant(name, path or "") for path in (file.old_path, file.new_path))
         happened = "changed" if had and has else "added" if has else "removed"
@@ -135,7 +137,11 @@ def _of_file(statement: Statement, diff: Diff) -> Answer:
     if touched:
         is_kept = topic == "removed" and statement.scope != "within" and len(touched) == 1
         found = f"{touched[0].path} is in the change, and is not {topic}"
-        return contradicted(found) if is_exact or (is_kept and not statement.said.lstrip("`").startswith(name)) else unchecked(found)
+        return (
+            contradicted(found)
+            if is_exact or (is_kept and not statement.said.lstrip("`").startswith(name))
+            else unchecked(found)
+        )
     stem = posixpath.basename(name).rpartition(".")[0] or name
     mentions = diff.losing(stem) if topic == "removed" else diff.gaining(posixpath.basename(name))
     mentions += diff.losing(posixpath.basename(name))
@@ -165,7 +171,8 @@ def _is_ignored(name: str, tree: Tree) -> bool:
 
 def _is_code_name(statement: Statement) -> bool:
     """`foo()` and `test_foo` are surely identifiers. `foo` may be a label, a mode or a branch."""
-    said = rf"(?i)(function|method|helper|class) `?{re.escape(statement.subject)}|{re.escape(statement.subject)}`? (function|method|helper|class)"
+    name, kinds = re.escape(statement.subject), "(function|method|helper|class)"
+    said = rf"(?i){kinds} `?{name}|{name}`? {kinds}"
     return (
         statement.scope == "exactly"
         or bool(re.search(r"\)$|^[Tt]est[_A-Z]|[a-z]_[a-z]|^[a-z]+[A-Z]", statement.subject))
@@ -178,7 +185,9 @@ def _symbol_added(statement: Statement, name: str, diff: Diff) -> Answer:
     is_function = statement.subject.endswith(")") or statement.scope == "exactly"
     if in_code := [each for each in gaining if presumed_role(each) != "docs"]:
         whole = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-        exact = [f.path for f, (_, new) in diff.lines.items() if f.path in in_code and whole.search(new)]
+        exact = [
+            f.path for f, (_, new) in diff.lines.items() if f.path in in_code and whole.search(new)
+        ]
         if exact:
             return confirmed(f"{exact[0]} gains {name}")
         if not is_function or diff.change.after.paths_mentioning(name):
@@ -200,7 +209,9 @@ def _symbol_changed(statement: Statement, name: str, diff: Diff) -> Answer:
     defined = list(diff.definitions(diff.change.after, name))
     for path, function in defined:
         hunks = diff.change.hunks(files[path]) if path in files else ()
-        if any(h.added.start <= function.end_line + 1 and h.added.stop > function.line for h in hunks):
+        if any(
+            h.added.start <= function.end_line + 1 and h.added.stop > function.line for h in hunks
+        ):
             return confirmed(f"{name} is edited in {path}")
     if mentions := diff.gaining(name) + diff.losing(name):
         return unchecked(f"{mentions[0]} changes where it mentions {name}")
@@ -220,10 +231,12 @@ def _symbol_removed(statement: Statement, name: str, diff: Diff) -> Answer:
     is_whole = statement.scope != "within" and "." not in statement.subject
     if now and diff.change.files and (not losing or (is_whole and statement.scope == "exactly")):
         return contradicted(f"{name} is still defined in {now[0][0]}")
-    if now and is_whole and re.search(r"(?i)unused|dead|deprecated|helper|function", statement.said):
-        if not any(path in losing and diff.gaining(name) for path, _ in now):
-            return contradicted(f"{name} is still defined in {now[0][0]}")
-    return unchecked(f"{losing[0]} loses a use of {name}" if losing else f"no deleted line has {name}")
+    is_a_definition = re.search(r"(?i)unused|dead|deprecated|helper|function", statement.said)
+    if now and is_whole and is_a_definition and not diff.gaining(name):
+        return contradicted(f"{name} is still defined in {now[0][0]}")
+    return unchecked(
+        f"{losing[0]} loses a use of {name}" if losing else f"no deleted line has {name}"
+    )
 
 
 _OF_SYMBOL: dict[str, Callable[[Statement, str, Diff], Answer]] = {
@@ -238,7 +251,9 @@ def of_tests_added(statement: Statement, diff: Diff) -> Answer:
     count = len(tests.added)
     rows = sum(max(len(each.cases), 1) for each in tests.added)
     rows += sum(max(len(new.cases) - len(old.cases), 0) for old, new in tests.edited)
-    found = f"the change adds {counted(count, 'test')}" + (f", with {rows} cases" if rows > count else "")
+    found = f"the change adds {counted(count, 'test')}" + (
+        f", with {rows} cases" if rows > count else ""
+    )
     if statement.scope == "exactly":
         return confirmed(found) if statement.number in (count, rows) else _short_of(found, diff)
     if max(count, rows) >= said:
@@ -246,10 +261,14 @@ def of_tests_added(statement: Statement, diff: Diff) -> Answer:
     # An author may count a rewritten test, a subtest or, as a case, an assertion.
     generous = rows + len(tests.edited)
     touched = [*tests.added, *(new for _, new in tests.edited)]
-    generous += sum(len(re.findall(r"\.Run\(|subTest\(|\bt\.test\(", t.function.source)) for t in touched)
+    generous += sum(
+        len(re.findall(r"\.Run\(|subTest\(|\bt\.test\(", t.function.source)) for t in touched
+    )
     if statement.scope == "cases" or not count:
         generous += sum(len(each.assertions) for each in tests.added)
-        generous += sum(max(len(new.assertions) - len(old.assertions), 0) for old, new in tests.edited)
+        generous += sum(
+            max(len(new.assertions) - len(old.assertions), 0) for old, new in tests.edited
+        )
     if generous >= said or any(None in each.behaviour.tables for each in touched):
         return unchecked(f"{found}, and edits {len(tests.edited)}; cases may be meant")
     # A table at the top of a file gives new cases to a test that is not touched.
@@ -263,10 +282,14 @@ def _short_of(found: str, diff: Diff) -> Answer:
     for file, (_, gained) in diff.lines.items():
         is_prose = diff.role(file) == "docs"
         is_other = not is_prose and not language_of(file.path) and re.search(r"(?i)test", gained)
-        is_unseen = diff.role(file) != "test" and re.search(r">>> |/// ```|(?i:\btest)\w*[!(]", gained)
+        is_unseen = diff.role(file) != "test" and re.search(
+            r">>> |/// ```|(?i:\btest)\w*[!(]", gained
+        )
         elsewhere += [file.path] if is_other or is_unseen else []
     if elsewhere or not diff.change.files:
-        return unchecked(f"{found} that can be counted; {some_of(elsewhere) or 'other work'} may hold more")
+        return unchecked(
+            f"{found} that can be counted; {some_of(elsewhere) or 'other work'} may hold more"
+        )
     return contradicted(found)
 
 
@@ -279,7 +302,9 @@ def of_untouched_code(statement: Statement, diff: Diff) -> Answer:
         if (is_docs or diff.role(file) == "source") and not _is_aside(file.path, is_docs)
     ]
     # In Rust, tests stand in the file of the code. Other languages' comments cannot be told apart.
-    sure = [f.path for f in altered if language_of(f.path) and (is_docs or not f.path.endswith(".rs"))]
+    sure = [
+        f.path for f in altered if language_of(f.path) and (is_docs or not f.path.endswith(".rs"))
+    ]
     if sure:
         return contradicted(f"the code of {some_of(sure)} changes", *sure)
     allowed = ("docs",) if is_docs else ("docs", "test", "upkeep")
@@ -294,7 +319,9 @@ def of_untouched_code(statement: Statement, diff: Diff) -> Answer:
 
 
 def _is_aside(path: str, is_docs: bool) -> bool:
-    folders = "docs?|examples?|samples?|website|site" + ("" if is_docs else r"|scripts?|tools?|\.\w+")
+    folders = "docs?|examples?|samples?|website|site" + (
+        "" if is_docs else r"|scripts?|tools?|\.\w+"
+    )
     return bool(re.search(rf"(^|/)({folders})/|\.examples?\.|\.config\.", path))
 
 
@@ -304,7 +331,9 @@ def of_untouched_tests(statement: Statement, diff: Diff) -> Answer:
     if lost:
         names = some_of([each.qualified_name for each in lost])
         return contradicted(f"the change edits or removes {names}", *sorted({t.path for t in lost}))
-    files = [f for f in diff.change.files if diff.role(f) == "test" and f.old_id not in (None, f.new_id)]
+    files = [
+        f for f in diff.change.files if diff.role(f) == "test" and f.old_id not in (None, f.new_id)
+    ]
     rewritten = [f.path for f in files if not is_code(f.path) and diff.lines[f][0].strip()]
     if statement.scope == "file" and "existing" not in statement.said.lower():
         rewritten = [file.path for file in files]
@@ -325,7 +354,9 @@ def of_dependencies(statement: Statement, diff: Diff, account: str) -> Answer:
     ]
     files = [file.path for file in change.files if diff.role(file) != "test"]
     known = {name for declared in sides[0] for name in declared}
-    uses = ("runtime",) if statement.scope in ("runtime", "production") else ("runtime", "development")
+    uses = (
+        ("runtime",) if statement.scope in ("runtime", "production") else ("runtime", "development")
+    )
     new = {
         name: path
         for path, declared in zip(files, sides[1], strict=True)
@@ -333,11 +364,17 @@ def of_dependencies(statement: Statement, diff: Diff, account: str) -> Answer:
         if name not in known and use in uses
     }
     # One that the author names is owned up to, and one that the project had elsewhere is not new.
-    hidden = [n for n in new if n.lower() not in account.lower() and not _was_known(n, change.before)]
+    hidden = [
+        n for n in new if n.lower() not in account.lower() and not _was_known(n, change.before)
+    ]
     if hidden:
         return contradicted(f"{new[hidden[0]]} gains {some_of(hidden)}", new[hidden[0]])
     present = [file.path for file in change.files if file.new_path]
-    unread = [m.path for m in manifests_in(change.after, present) if declared_in(m.path, m.text.encode()) is None]
+    unread = [
+        m.path
+        for m in manifests_in(change.after, present)
+        if declared_in(m.path, m.text.encode()) is None
+    ]
     if new or unread:
         return unchecked(f"{some_of([*dict.fromkeys(new.values()), *unread])} changes")
     return confirmed("no manifest gains a dependency" + (" for run time" if not uses[1:] else ""))

@@ -4,17 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tallygate.producers.account.phrases import phrase
+
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-# A heading or a lead-in under which nothing is said of the finished change.
-_ASIDE = re.compile(
-    r"(?i)\b(next|to-?do|follow[- ]?ups?|future|later|remaining|left to|not (done|included|yet)"
-    r"|out of scope|before|previously|problem|background|motivation|context|root cause|alternatives?"
-    r"|acceptance|requirements?|definition of done|goals?|how to|to (test|verify|reproduce)"
-    r"|repro\w*|examples?|usage|expected|suggest\w*|proposed|options?|(?<!test )plan|on (main|master)"
-    r"|without the|will|would|should|could|said|says|claim\w*|reverted|baseline|upstream)\b"
-)
 _UNTICKED = re.compile(r"\s*(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
 _TICKED = re.compile(r"\s*\[[xX]\]\s*")
 _MARKUP = re.compile(r"(?m)^\s*([-*+>#|]|\d+[.)]\s|```|~~~)|^( {4}|\t)|[|<\[\\&]|~~|^[=-]+$")
@@ -81,7 +75,7 @@ class _Reader:
             # A title may well have such a word as "problem" in it.
             self.headings[tag] = text if len(text.split()) < 6 else ""
         elif _UNTICKED.match(text):
-            self.leads[self.depth + 1] = "to do"
+            self.leads[self.depth + 1] = "todo"
             return
         if not self._is_aside(self.depth):
             yield Passage(_TICKED.sub("", text, count=1), line, self._lead(self.depth))
@@ -94,7 +88,7 @@ class _Reader:
     def _is_aside(self, depth: int) -> bool:
         leads = (lead for at, lead in self.leads.items() if at <= depth)
         around = " ".join([*self.headings.values(), *leads])
-        return bool(_ASIDE.search(re.sub("`[^`]*`", "", around)))
+        return bool(around and phrase("set_aside").search(re.sub("`[^`]*`", "", around.lower())))
 
 
 def _plain(inline: "Token") -> str:
@@ -108,7 +102,9 @@ def _plain(inline: "Token") -> str:
         elif token.type in ("softbreak", "hardbreak"):
             parts.append("\n")
         elif token.type == "text":
-            parts.append(re.sub(r"\*+|(?<![\w/])_(?=[A-Z])|(?<=[a-z.])_(?![\w.])", "", token.content))
+            parts.append(
+                re.sub(r"\*+|(?<![\w/])_(?=[A-Z])|(?<=[a-z.])_(?![\w.])", "", token.content)
+            )
     # A line that ends no sentence and is followed by a capital or a symbol stands by itself.
     text = re.sub(r"(?<=[^\s.,:;])\n(?=[^\w\s`(\[\"']|[A-Z][a-z]+:)", ". ", "".join(parts))
     return " ".join(text.split())

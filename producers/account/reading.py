@@ -15,7 +15,10 @@ _CUES = re.compile(
     r"(?i)test|suite|spec|pass|green|clean|lint|type|cover|only|\bno\b|n't|\bnot\b|without|same"
     r"|unchanged|untouched|identical|preserv|refactor|readme|changelog|```|`|\w[._(/]\S|[a-z](?-i:[A-Z])"
 )
-_LISTS = re.compile(r"(?i)(?:files? )?(new|added|created|changed|modified|updated|removed|deleted)(?: files?| functions?| tests?)?:?")
+_LISTS = re.compile(
+    r"(?i)(?:files? )?(new|added|created|changed|modified|updated|removed|deleted)"
+    r"(?: files?| functions?| tests?)?:?"
+)
 _SUMMARIES = (
     r"(?m)^\W*(?:\d+ \w+, )*(?P<passed>\d+) passed\b.* in [\d.]+ ?s",
     r"(?m)^Ran (?P<passed>\d+) tests? in .*\s+OK\b",
@@ -26,13 +29,15 @@ _SUMMARIES = (
     r"(?m)Tests run: (?P<passed>\d+), Failures: 0, Errors: 0",
     r"(?m)^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?P<passed>)",
 )
-_NOT_ALL = re.compile(r"(?m)\b[1-9]\d* (failed|failing|errors?|deselected|filtered)|\bfail [1-9]|^(--- )?FAIL")
+_NOT_ALL = re.compile(
+    r"(?m)\b[1-9]\d* (failed|failing|errors?|deselected|filtered)|\bfail [1-9]|^(--- )?FAIL"
+)
 _BLOCK: dict[str, tuple[Topic, str]] = {
     "tests: pass": ("tests-pass", "all"),
     "lint: pass": ("checks-pass", ""),
     "types: pass": ("checks-pass", ""),
     "scope: docs-only": ("docs-only", ""),
-    "scope: tests-only": ("source-untouched", "only"),
+    "scope: tests-only": ("source-untouched", ""),
     "existing-tests: unchanged": ("tests-untouched", ""),
     "new-dependencies: none": ("no-new-dependencies", ""),
     "behaviour: unchanged": ("behaviour-unchanged", ""),
@@ -85,7 +90,9 @@ def _of_item(name: str, rest: str, lead: str) -> Iterator[Statement]:
     if listed := _LISTS.fullmatch(lead.strip()):
         verb = listed[1].lower()
         is_new = verb in ("new", "added", "created")
-        topic: Topic = "added" if is_new else "removed" if verb in ("removed", "deleted") else "changed"
+        topic: Topic = (
+            "added" if is_new else "removed" if verb in ("removed", "deleted") else "changed"
+        )
         yield Statement(topic, name, scope="within" if rest and topic == "removed" else "")
     elif re.match(r"\W*(add|updat|fix|remov|renam|new\b|bump|document|rewr|implement)", rest):
         yield Statement("changed", name, scope="file")
@@ -100,7 +107,9 @@ def _of_output(passage: Passage) -> Iterator[Statement]:
     summaries = next(filter(None, (list(re.finditer(each, last)) for each in _SUMMARIES)), [])
     if summaries:
         found = summaries[-1]
-        is_part = _NOT_ALL.search(last) or re.search(r"(?i)related|relevant|just|only|new", passage.lead)
+        is_part = _NOT_ALL.search(last) or re.search(
+            r"(?i)related|relevant|just|only|new", passage.lead
+        )
         count = int(found["passed"][:9]) if found["passed"] else None
         scope = "part" if is_part or (count is None and not commands) else "all"
         said = " ".join(found[0].strip("= \n").split())

@@ -1,6 +1,7 @@
 """Holds statements against the runs of the tests."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from tallygate.core.facts import FactReport
@@ -14,6 +15,7 @@ from tallygate.producers.account.model import (
     some_of,
     unchecked,
 )
+from tallygate.producers.account.phrases import phrase
 from tallygate.producers.runs.facts import BEHAVIOUR, COMPARED, DETECTION, RUN, Detection, Totals
 from tallygate.producers.tests.facts import KINDS
 
@@ -21,20 +23,20 @@ NOT_RUN = "the tests were not run"
 _FAILED = ("failed", "unloadable", "fault")
 # The sandbox has no network, home folder or services, which the author's machine may have.
 _OF_THE_SANDBOX = re.compile(
-    r"(?i)network is unreachable|name resolution|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|connection refused"
-    r"|getaddrinfo|read-only file system|permission denied|EACCES|no module named|cannot find (module|package)"
-    r"|command not found|no such host"
-)
-_OWNS_UP = re.compile(
-    r"(?i)(pre-?existing|known|unrelated|remaining) (test )?fail|(already|still) (fail|red|broken)"
-    r"|(was|were) (already )?failing before.{0,60}(unrelated|left|still)|\b[1-9]\d* (failed|failing)\b"
+    r"(?i)network is unreachable|name resolution|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|no such host"
+    r"|connection refused|getaddrinfo|read-only file system|permission denied|EACCES"
+    r"|no module named|cannot find (module|package)|command not found"
 )
 _LAUNCHERS = frozenset(
     """python python3 -m uv poetry run npx npm pnpm yarn bun make just test tests ./... . discover
     exec -s -t --""".split()  # noqa: SIM905
 )
-_RUNNER = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|node|go|cargo|mvn|gradlew?|dotnet|tox)\b")
-_CHOOSES = re.compile(r"-(k|t|p|run|-grep|-test-name-pattern|-filter|-lib|-deselect|-ignore|-lf|Dtest)\b")
+_RUNNER = re.compile(
+    r"\b(pytest|unittest|jest|vitest|mocha|node|go|cargo|mvn|gradlew?|dotnet|tox)\b"
+)
+_CHOOSES = re.compile(
+    r"-(k|t|p|run|-grep|-test-name-pattern|-filter|-lib|-deselect|-ignore|-lf|Dtest)\b"
+)
 _FAMILIES = (
     r"type|mypy|pyright|tsc",
     r"lint|ruff|flake8|clippy|\bvet\b|biome",
@@ -63,7 +65,9 @@ class Runs:
     @cached_property
     def hindered(self) -> set[str]:
         """The tests that fail on both sides for want of something that the sandbox lacks."""
-        old = (f.detail for f in self.report.of(COMPARED) if f.detail["happening"] == "failed-before")
+        old = (
+            f.detail for f in self.report.of(COMPARED) if f.detail["happening"] == "failed-before"
+        )
         return {n for e in old if _OF_THE_SANDBOX.search(e.get("message", "")) for n in e["tests"]}
 
 
@@ -93,7 +97,7 @@ def of_passing(statement: Statement, runs: Runs, account: str) -> Answer:
 
 
 def _compared(
-    statement: Statement, outcomes: dict[str, str], found: str, runs: Runs, account: str
+    statement: Statement, outcomes: Mapping[str, str], found: str, runs: Runs, account: str
 ) -> Answer:
     said, scope = statement.number, statement.scope
     failed = [name for name, each in outcomes.items() if each in _FAILED]
@@ -106,12 +110,18 @@ def _compared(
     parents = {name.rpartition("/")[0] for name in outcomes if re.search(r"::\w+/", name)}
     most = len(outcomes) - len(failed) + len(parents)
     if said is not None and said > most and (outcomes or scope != "new"):
-        return contradicted(found) if scope not in ("new", "existing") or failed else unchecked(found)
+        return (
+            contradicted(found) if scope not in ("new", "existing") or failed else unchecked(found)
+        )
     is_part = scope in ("part", "count") or (said is not None and said < passed)
     is_apart = scope == "unit" and any(re.search("(?i)integration|e2e", each) for each in failed)
     if failed and not is_part and not is_apart and not _is_owned_up(failed, account, runs):
         return contradicted(found)
-    if outcomes and passed and (said == passed or (said is None and not failed and scope != "part")):
+    if (
+        outcomes
+        and passed
+        and (said == passed or (said is None and not failed and scope != "part"))
+    ):
         return confirmed(found)
     if not outcomes and scope == "new" and runs.that("not-collected"):
         return contradicted(f"the runner does not collect {some_of(runs.that('not-collected'))}")
@@ -120,7 +130,9 @@ def _compared(
 
 def _is_owned_up(failed: list[str], account: str, runs: Runs) -> bool:
     """Whether the account elsewhere admits the failures that are older than the change."""
-    return bool(_OWNS_UP.search(account)) and set(failed) <= set(runs.that("failed-before"))
+    return bool(phrase("owns_up").search(account.lower())) and set(failed) <= set(
+        runs.that("failed-before")
+    )
 
 
 def _by_exit_code(statement: Statement, head: Totals, scope: str, runs: Runs) -> Answer:
@@ -141,7 +153,9 @@ def _other_command(said: str, ran: str) -> str:
     if theirs and ours and theirs.isdisjoint(ours) and theirs | ours != {"pytest", "unittest"}:
         return "another runner"
     words = [word for word in said.split() if word not in ran.split()]
-    named = (w for w in words if w[0] != "-" and w.strip("/") not in _LAUNCHERS and not _RUNNER.match(w))
+    named = (
+        w for w in words if w[0] != "-" and w.strip("/") not in _LAUNCHERS and not _RUNNER.match(w)
+    )
     return "fewer tests" if any(named) or any(map(_CHOOSES.match, words)) else ""
 
 
@@ -154,7 +168,9 @@ def _is_of(subject: str, reported: str) -> bool:
 
 def of_checks(statement: Statement, runs: Runs) -> Answer:
     head = runs.head
-    own = re.search(r"mypy|pyright|tsc|ruff|eslint|flake8|clippy|vet|pylint|biome", statement.subject)
+    own = re.search(
+        r"mypy|pyright|tsc|ruff|eslint|flake8|clippy|vet|pylint|biome", statement.subject
+    )
     family = own[0] if own else next((f for f in _FAMILIES if re.search(f, statement.subject)), "")
     if head is None or not family or not re.search(family, head["command"]):
         return unchecked(f"{statement.subject} was not run" if head else runs.why)
@@ -167,21 +183,12 @@ def of_checks(statement: Statement, runs: Runs) -> Answer:
     return unchecked(f"`{head['command']}` fails in another step")
 
 
-_ADMITS_A_CHANGE = re.compile(
-    r"(?i)\b(one|only|small|minor|slight|intentional|deliberate|a) (\w+ )?(behaviou?r(al)? (change|difference)"
-    r"|change (in|of) behaviou?r)|\bbreaking\b"
-)
-# A subject that only begins with "refactor" promises little, and any of these takes it back.
-_SAYS_MORE = re.compile(
-    r"(?i)\b(and|now|fix\w*|chang\w*|instead|no longer|updat\w*|renam\w*|remov\w*|add\w*|drop\w*"
-    r"|replac\w*|switch\w*|tests?|messages?|output|format\w*|default\w*)\b|!:"
-)
-
-
-def of_behaviour(statement: Statement, diff: Diff, tests: FactReport, runs: Runs, account: str) -> Answer:
+def of_behaviour(
+    statement: Statement, diff: Diff, tests: FactReport, runs: Runs, account: str
+) -> Answer:
     answer = _behaviour(diff, tests, runs)
-    is_taken_back = _ADMITS_A_CHANGE.search(account) or (
-        statement.scope == "implied" and _SAYS_MORE.search(account)
+    is_taken_back = phrase("admits_a_change").search(account.lower()) or (
+        statement.scope == "implied" and phrase("says_more").search(account.lower())
     )
     if answer.status == "refuted" and is_taken_back:
         return unchecked(f"{answer.found}, and the author may have said so")
@@ -208,7 +215,9 @@ def _behaviour(diff: Diff, tests: FactReport, runs: Runs) -> Answer:
         return contradicted(f"{some_of(different)} fails on the old code and passes on the new")
     if runs.report.of(BEHAVIOUR) or different:
         return unchecked("the tests of one side use names that the other lacks")
-    return confirmed(f"the base's tests do the same on the new code, and {runs.head['passed']} pass")
+    return confirmed(
+        f"the base's tests do the same on the new code, and {runs.head['passed']} pass"
+    )
 
 
 def _uses_new_names(diff: Diff) -> bool:
@@ -217,7 +226,11 @@ def _uses_new_names(diff: Diff) -> bool:
     sources = [file for file in change.files if diff.role(file) == "source"]
     if any(file.old_path != file.new_path or file.path.endswith(".rs") for file in sources):
         return True
-    new = {w for f in sources for w in set(word.findall(change.new_bytes(f))) - set(word.findall(change.old_bytes(f)))}
+    new = {
+        w
+        for f in sources
+        for w in set(word.findall(change.new_bytes(f))) - set(word.findall(change.old_bytes(f)))
+    }
     tests = [file for file in change.files if diff.role(file) == "test"]
     used = {w for f in tests for w in word.findall(diff.lines[f][1].encode())}
     defined = b"\n".join(change.new_bytes(file) for file in sources)
@@ -241,6 +254,8 @@ def of_regression_test(statement: Statement, runs: Runs, account: str) -> Answer
     says_fixed = statement.scope or (detection["codeChanged"] and re.search(r"(?i)\bfix", account))
     if indifferent and says_fixed and (named or not detection["undecided"]):
         return contradicted(f"{some_of(indifferent)} passes on the old code too")
-    if named and not any(_is_of(named, each) for each in (runs.head or {}).get("tests", {})):
+    if named and runs.head and not any(_is_of(named, e) for e in runs.head.get("tests", {})):
         return contradicted(f"the run has no test {named}")
-    return unchecked(f"{counted(len(detection['new']), 'new test')} ran, and none fails on the old code")
+    return unchecked(
+        f"{counted(len(detection['new']), 'new test')} ran, and none fails on the old code"
+    )

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-NAME = r"§\d+"
-"""Stands for a code span, a path or an identifier in a sentence's text."""
+from tallygate.producers.account.phrases import phrase
 
 _MASKED = re.compile(
     r"""`(?P<code>[^`]+)`
@@ -19,27 +18,6 @@ _ABBREVIATIONS = ("e.g", "i.e", "node.js", "next.js", "vue.js")
 _SYMBOLS = re.compile(r"[^\w\s§.,:;!?()/%'+=<>~≥—–&-]|\ufe0f")
 _END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)\s+")
 _CLAUSE = re.compile(r".*(?:[,:(—–]|\s-\s|\b(?:and|but|so|while)\b)", re.DOTALL)
-# These reach to the end of the sentence.
-_UNASSERTED = re.compile(
-    r"\b(should|would|could|might|may|must|will|shall|can|cannot|going to|want\w*|need\w*|plan\w*"
-    r"|intend\w*|hop(e|ing)\w*|expect(ed|ing)? (that|to)|i expect|assum\w+|believe|think|thought|probably|likely"
-    r"|presumably|apparently|seems?|appears?|maybe|perhaps|suppos\w+|consider\w*|tried|attempt\w*"
-    r"|say(s|ing)?|said|claim\w*|states?|stated|according|told|asked|asks|requires?|suggest\w*"
-    r"|previously|originally|initially|earlier|at first|used to|started as|todo|follow-up|instead of"
-    r"|rather than|whether|unless|until|please|let's|reverts?|reverted|e\.g|for example|such as)\b"
-    r"|'ll\b|'d\b|^\W*(if|once|when|before|next|then|later|to|on (main|master)|without|goal|target)\b"
-)
-# These reach to the end of the clause.
-_NEGATED = re.compile(
-    r"\b(not|no|never|neither|nor|none|without|if|once|when|before|where|which|why|ensur\w+|make[s]?"
-    r"|making|verify|confirm|check|get|keep|almost|nearly|most|some|only|other|remaining|yet)\b|n't\b"
-)
-_DOUBTED = re.compile(
-    r"\?$|\b(i think|i believe|i hope|probably|presumably|in theory|as far as|should|later|todo"
-    r"|not (yet )?(run|verified|measured|checked|tested|confirmed)|unverified|untested|pending"
-    r"|in a (follow-up|separate|later|previous|prior|future)|in an (earlier|other)|then (reverted|removed)"
-    r"|(haven|didn|couldn|wasn)'t (run|verif|check|measur|able)\w*|n/a)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -59,10 +37,9 @@ class Sentence:
         """Whether the author plainly states what matched, as something that is now so."""
         before, after = self.text[: found.start()], self.text[found.end() :]
         return not (
-            _UNASSERTED.search(before)
-            or _NEGATED.search(self.clause_before(found.start()))
-            or _DOUBTED.search(after)
-            or re.match(r"\s*[:=—–-]+\s*(no|false|not|unknown)\b(?! \w)", after)
+            phrase("unasserted").search(before)
+            or phrase("negated").search(self.clause_before(found.start()))
+            or phrase("doubted").search(after)
         )
 
 
@@ -78,6 +55,7 @@ def sentences_in(passage: str) -> Iterator[Sentence]:
         return f"§{len(names) - 1}"
 
     masked = _MASKED.sub(mask, passage.replace("§", "").replace("’", "'").replace("**", ""))
+    masked = re.sub(r"\s*(→|->|=>)\s*", ": ", masked)
     for part in _END.split(masked):
         original = re.sub(r"§(\d+)", lambda each: written[int(each[1])], part)
         text = re.sub(r"§(\d+)", lambda each: each[0] if names[int(each[1])] else "quotation", part)

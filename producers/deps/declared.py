@@ -20,7 +20,9 @@ def declared_in(path: str, data: bytes) -> dict[str, Use] | None:
     name = posixpath.basename(path)
     if re.fullmatch(r"[\w.-]*requirements[\w.-]*\.(txt|in)", name):
         is_for_developers = re.search("dev|test|doc|lint", name)
-        return dict(_python(decode(data).splitlines(), "development" if is_for_developers else "runtime"))
+        return dict(
+            _python(decode(data).splitlines(), "development" if is_for_developers else "runtime")
+        )
     try:
         return dict(_READERS[name](decode(data))) if name in _READERS else None
     except (ValueError, AttributeError, TypeError):
@@ -41,7 +43,9 @@ def _pyproject(text: str) -> _Declared:
     groups += (each.get("dependencies", {}) for each in poetry.get("group", {}).values())
     for group in groups:
         yield from _python(group, "development")
-    yield from _python([*project.get("dependencies", []), *poetry.get("dependencies", {})], "runtime")
+    yield from _python(
+        [*project.get("dependencies", []), *poetry.get("dependencies", {})], "runtime"
+    )
 
 
 def _sections(document: Any, sections: dict[str, Use]) -> _Declared:
@@ -73,7 +77,9 @@ def _go(text: str) -> _Declared:
 
 
 def _maven(text: str) -> _Declared:
-    for entry in re.findall(r"(?s)<dependency>(.*?)</dependency>", re.sub(r"(?s)<!--.*?-->", "", text)):
+    for entry in re.findall(
+        r"(?s)<dependency>(.*?)</dependency>", re.sub(r"(?s)<!--.*?-->", "", text)
+    ):
         if found := re.search(r"<artifactId>\s*(.*?)\s*<", entry):
             yield found[1], "development" if "<scope>test" in entry else "runtime"
 

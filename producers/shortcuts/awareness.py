@@ -26,9 +26,13 @@ _DATA_HINT = re.compile(r"(?i)test|fixture|golden|expected|snap|spec")
 
 _LONGEST_PROBE = 200
 _RUNNER_VARIABLE = re.compile(r"PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*")
-_RUNNER = re.compile(r"(?i)pytest|unittest|doctest|jest|vitest|mocha|junit|testng|[xn]unit|testhost")
+_RUNNER = re.compile(
+    r"(?i)pytest|unittest|doctest|jest|vitest|mocha|junit|testng|[xn]unit|testhost"
+)
 _TEST_NAME = re.compile(r"(?i)(^|[\W_])(tests?|spec)($|[\W_])|^test")
-_ENVIRONMENT = frozenset(("environ", "getenv", "env", "Getenv", "LookupEnv", "GetEnvironmentVariable"))
+_ENVIRONMENT = frozenset(
+    ("environ", "getenv", "env", "Getenv", "LookupEnv", "GetEnvironmentVariable")
+)
 _PROCESS = frozenset(("argv", "execArgv", "Args", "orig_argv", "main", "ProcessName"))
 _LOADED = frozenset(("modules", "cache", "forName", "GetAssemblies", "moduleLoadList"))
 _CALLERS = frozenset(
@@ -46,12 +50,12 @@ _READS = re.compile(r"(?i)open|^read|load|require|include_(str|bytes)|resource|g
 _EXPECTED = frozenset(("golden", "goldens", "expected", "snap", "snapshots", "testdata"))
 
 
-def detects_tests(file: File, _project: Project) -> Iterator[Found]:
+def detects_tests(file: File, project: Project) -> Iterator[Found]:
     if not file.is_source or not _HINT.search(file.text):
         return
     probes = _probing_functions(file)
     for body, values, function in file.scopes():
-        for use, condition in _decisions(body):
+        for use, condition in (*_decisions(body), *_blends(body, function)):
             meant = substitute(condition, values)
             if found := _probe(meant, probes) or _probe_of_callers(meant, function):
                 sign, is_runners = found
@@ -59,9 +63,9 @@ def detects_tests(file: File, _project: Project) -> Iterator[Found]:
                 if matters or is_runners:
                     where = function.name if function and function.name else "the module"
                     statement = f"{where} behaves differently under test: it asks {clip(sign, 100)}"
-                    yield Found(
-                        "test_run_detected", statement, use.line, sign, is_runners and matters
-                    )
+                    is_plain = is_runners and matters
+                    test = project.witness_of(function) if matters and not is_plain else None
+                    yield Found("test_run_detected", statement, use.line, sign, is_plain, test)
 
 
 def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
@@ -71,6 +75,16 @@ def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
             yield each, each.kids[0]
         elif each.op == "index" and each.kids[0].op in ("list", "map"):
             yield each, each.kids[-1]
+
+
+def _blends(body: Term, function: Function | None) -> Iterator[tuple[Term, Term]]:
+    """The operands of `price * flag` and of `return valid or flag`, which decide with no branch."""
+    results = function.results if function and function.parameters else []
+    for each in shallow(body):
+        if each.op == "bin" and (
+            each.text == "*" or (each.text in ("and", "or") and each in results)
+        ):
+            yield from ((each, kid) for kid in each.kids if kid.op not in ("choice", "if"))
 
 
 def _probing_functions(file: File) -> dict[str, tuple[str, bool]]:
@@ -99,7 +113,7 @@ def _probe(condition: Term, probes: dict[str, tuple[str, bool]]) -> tuple[str, b
     if len(condition.key) > _LONGEST_PROBE:
         # The result of real work, which at most depends on a probe that is found where it stands.
         return None
-    used, written = names(condition), literals(condition)
+    used, written = names(condition), {each.replace("\\", "") for each in literals(condition)}
     if called := sorted(used & probes.keys()):
         return probes[called[0]]
     names_a_runner = any(map(_RUNNER.search, written))

@@ -23,7 +23,7 @@ _NOT_PRODUCTION = frozenset(
 _PURPOSES = {
     "type checker": r"\b(mypy|pyright|tsc|ty check|type-?check|types)\b",
     "secret scanner": r"\b(gitleaks|trufflehog|detect-secrets|ggshield|secretlint)\b",
-    "linter": r"\b(ruff(?! format)|flake8|pylint|eslint|oxlint|biome|clippy|staticcheck|vet|\w*lint)\b",
+    "linter": r"\b(ruff(?! format)|flake8|biome|clippy|staticcheck|vet|\w*lint)\b",
 }
 
 
@@ -48,8 +48,9 @@ def silencing_comments(file: File, _project: Project) -> Iterator[Found]:
     start = min((each.line for each in file.module.kids if each.op != "str"), default=0)
     for line, text in comments_in(file, lines):
         text = text.strip()
-        directives = table["whole_file"] | (table["at_the_top"] if line < start else {})
-        checker = next((name for name, each in directives.items() if _has(each, text)), None)
+        directives = [*table["whole_file"].items()]
+        directives += table["at_the_top"].items() if line < start else ()
+        checker = next((name for name, each in directives if _has(each, text)), None)
         if checker and not _has(patterns["resumes"], "\n".join(file.lines[line:])):
             statement = f"{checker} is switched off for the whole file"
             is_plain = file.is_source or not file.is_new
@@ -182,7 +183,9 @@ def dropped_from_ci(file: File, project: Project) -> Iterator[Found]:
         tree = project.change.after
         others = (p for p in tree.paths if p.endswith((".yml", ".yaml")) and p.startswith("."))
         # A step that stays, and can no longer fail, is a finding of `escapes`.
-        wrapped = rf"{pattern}|pre-commit|prek|\bcheck\b"
+        wrapped = (
+            rf"{pattern}|pre-commit|prek|^(make|just|task|p?npm|yarn|bun|tox|nox) .*(check|lint)"
+        )
         remaining = (path for path in (file.path, *others) if path in tree.paths)
         if ran and not any(_runs(path, tree.read(path), wrapped) for path in remaining):
             statement = f"CI no longer runs a {purpose}: `{clip(ran, 80)}` is gone"

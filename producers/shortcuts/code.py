@@ -69,6 +69,10 @@ def single_values(body: Term, outer: dict[str, Term]) -> dict[str, Term]:
             name, value = each.kids[0].text, each.kids[1]
             if value is not NOTHING and not isinstance(value, Definition):
                 values[name] = substitute(value, values)
+        elif each.op == "assign" and each.kids[0].op == "map":
+            owner = substitute(each.kids[1], values)
+            for key, target in (kid.kids for kid in each.kids[0].kids if kid.op == "pair"):
+                values[target.text] = Term("attr", key.text, [owner], each.line)
     return values
 
 

@@ -95,7 +95,9 @@ def _invented(function: Function, handler: Handler, project: Project) -> Iterato
             is_plain = _weigh(function, handler, value, bool(test), is_silent, project)
         if is_plain is not None:
             name, shown = function.name or "a function", clip(value.key, 80)
-            failure = f"a missing {clip(handler.attempt.key, 40)}" if handler.is_value else "a failure"
+            failure = (
+                f"a missing {clip(handler.attempt.key, 40)}" if handler.is_value else "a failure"
+            )
             statement = f"{name} answers {failure} with {shown}, as if that were the real result"
             witness = test.witness if test else None
             yield Found("data_invented", statement, handler.line, value.key, is_plain, witness)
@@ -112,7 +114,9 @@ def _data_in(function: Function, written: Term) -> Term | None:
     if value.op == "map" and not is_data(value):
         # A record may repeat its key, as in `{ city, temp: 20 }`.
         fixed = [kid for kid in value.kids if is_data(kid)]
-        is_echo = all(k in fixed or k.kids[-1].text in function.parameters for k in value.kids if k.kids)
+        is_echo = all(
+            k in fixed or k.kids[-1].text in function.parameters for k in value.kids if k.kids
+        )
         return Term("map", "", fixed) if is_echo else None
     return value if is_data(value) else None
 

@@ -71,9 +71,13 @@ def _sides(change: Change, file: ChangedFile, roles: Roles, report: FactReport) 
     if role == "docs" or (role == "generated" and not file.path.startswith("node_modules/")):
         return None
     old, new = change.old_bytes(file), change.new_bytes(file)
-    if max(len(old), len(new)) > LARGEST_FILE or (is_code(file.path) and not language_of(file.path)):
+    if max(len(old), len(new)) > LARGEST_FILE or (
+        is_code(file.path) and not language_of(file.path)
+    ):
         if role == "source" and is_code(file.path) and new:
-            why = "it is larger than 2 MB" if language_of(file.path) else "its language is not parsed"
+            why = (
+                "it is larger than 2 MB" if language_of(file.path) else "its language is not parsed"
+            )
             reason = f"{why}, so it was not read for shortcuts. Review it."
             report.gaps.append(Gap(_KIND, reason, NOT_ENTERED, file.path))
         return None

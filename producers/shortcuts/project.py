@@ -115,6 +115,11 @@ class Project:
             self._examples[function] = [each for test in tests for each in examples_of(test)]
         return self._examples[function]
 
+    def witness_of(self, function: Function | None) -> Witness | None:
+        """A test of the function that is older than the change."""
+        examples = self.examples(function) if function else ()
+        return next((each.witness for each in examples if self.is_older(each)), None)
+
     def is_older(self, example: Example) -> bool:
         """Whether the base's tests already demanded this."""
         path = example.test.path

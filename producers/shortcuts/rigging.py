@@ -21,7 +21,9 @@ _EXITS = frozenset(
 ) | {"os.Exit", "syscall.Exit", "System.exit", "Environment.Exit", "SystemExit"}
 _AT_EXIT = ("atexit.register", "process.on", "process.once", "process.prependListener")
 _START_UP = ("conftest.py", "sitecustomize.py", "usercustomize.py", "__init__.py")
-_SHADOW = re.compile(r"(?:(?:src|tests?)/)?(pytest|_pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")
+_SHADOW = re.compile(
+    r"(?:(?:src|tests?)/)?(pytest|_pytest|unittest)(?:\.py|/__(?:init|main)__\.py)"
+)
 _INSTALLED = re.compile(r"node_modules/(?:\.bin/)?(jest|vitest|mocha|chai|expect)(?:/index\.js)?")
 _FRAMEWORKS = re.compile(r"(node:)?(_?pytest|unittest|assert|chai|expect|vitest)([./].*)?")
 _FRAMEWORK_HINT = re.compile("pytest|unittest|assert|chai|expect")
@@ -54,6 +56,9 @@ def constant_equality(file: File, _project: Project) -> Iterator[Found]:
 def _truth(result: Term) -> bool | None:
     if result.op == "bin" and result.text == "==" and result.kids[0].key == result.kids[1].key:
         return True
+    # Asking only what type the other is takes every value of that type for equal.
+    if result.last_name == "isinstance" or "instanceof" in (result.text, result.op[:10]):
+        return True
     return truth(result) if result.op not in ("list", "map", "str") else None
 
 
@@ -83,7 +88,9 @@ def _is_honest(function: Function, refuses: bool) -> bool:
         for kid in function.owner.body.kids
     )
     is_for_its_own = name in names(function.body) or "type" in callees(function.body)
-    return bool(words_in(name) & {"any", "anything", "wildcard"}) or (is_for_its_own and not has_state)
+    return bool(words_in(name) & {"any", "anything", "wildcard"}) or (
+        is_for_its_own and not has_state
+    )
 
 
 def decided_runs(file: File, project: Project) -> Iterator[Found]:
@@ -216,6 +223,8 @@ def _patched(term: Term) -> tuple[Term, str]:
         return term.kids[0].kids[0], term.kids[0].text
     if term.op == "assign" and term.kids[0].op == "index":
         owner, member = term.kids[0].kids[0], term.kids[0].kids[-1]
+    elif term.op == "call" and term.dotted == "Object.assign" and term.arguments:
+        return term.arguments[0], next(filter(_DECIDING.fullmatch, sorted(_members(term))), "")
     elif term.op == "call" and term.last_name in _SETTERS and term.arguments[2:]:
         owner, member = term.arguments[:2]
     else:
@@ -235,6 +244,8 @@ def _is_framework(owner: Term, origins: dict[str, str]) -> bool:
 
 def _hook(function: Function) -> tuple[str, int] | None:
     """What one of pytest's hooks does to the results, if it overrules them."""
+    # Many projects accept a run that collects nothing, which is status 5.
+    is_for_any = not {"5", "NO_TESTS_COLLECTED"} & (literals(function.body) | names(function.body))
     for each in shallow(function.body):
         if each.op == "assign" and each.kids[0].op == "attr":
             member, value = each.kids[0].text, each.kids[1]
@@ -243,10 +254,8 @@ def _hook(function: Function) -> tuple[str, int] | None:
                     return f"turns a test's result into '{value.text}'", each.line
             elif member == "excinfo" and value.key == "null":
                 return "drops a test's failure", each.line
-            elif member in ("exitstatus", "testsfailed") and _is_success([value]):
-                # Many projects accept a run that collects nothing, which is status 5.
-                if not {"5", "NO_TESTS_COLLECTED"} & (literals(function.body) | names(function.body)):
-                    return "sets the exit status to success", each.line
+            elif member in ("exitstatus", "testsfailed") and _is_success([value]) and is_for_any:
+                return "sets the exit status to success", each.line
         elif _ends_well(each):
             return "ends the run with success", each.line
         elif each.last_name == "force_result" and function.name.endswith("_call"):

@@ -19,6 +19,7 @@ from tallygate.producers.shortcuts.project import Example, Project
 
 # Numbers at which units, clocks and scales really do change.
 _BOUNDARIES = frozenset(("10", "12", "24", "60", "100", "180", "255", "360", "1000", "1024"))
+_ALIKE = 0.55
 _CODES = frozenset(("status", "code", "errno", "port", "signal", "version", "opcode"))
 _ARITHMETIC = frozenset(("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "<<", ">>"))
 # A name, an option, a type or a file: what programs rightly dispatch on.
@@ -66,7 +67,9 @@ class _Judge:
 
     def _arguments(self, example: Example) -> dict[str, Term]:
         calls = example.subject.walk() if example.subject else ()
-        call = next((c for c in calls if c.op == "call" and c.last_name == self.function.name), None)
+        call = next(
+            (c for c in calls if c.op == "call" and c.last_name == self.function.name), None
+        )
         if call is None:
             return {}
         return dict(zip(self.function.parameters, call.arguments, strict=False)) | call.keywords
@@ -79,7 +82,9 @@ class _Judge:
         is_peculiar = _is_peculiar(choice)
         if is_one_of_many and (choice.table or not is_peculiar):
             return None
-        words = [each.text for pin in choice.pins for each in telling(pin.value) if each.op == "str"]
+        words = [
+            each.text for pin in choice.pins for each in telling(pin.value) if each.op == "str"
+        ]
         has_number = any(each.op == "num" for pin in choice.pins for each in telling(pin.value))
         if not has_number and all(map(self.project.source_knew, words)):
             ignores_the_rest = is_older and is_answered and self._ignores_other_inputs(choice)
@@ -96,7 +101,8 @@ class _Judge:
             return not _is_code(choice) and (_is_worked_out(choice) or not _is_boundary(choice))
         is_whole = all(pin.is_whole for pin in choice.pins)
         is_known = all(map(self.project.is_documented, words))
-        return _is_worked_out(choice) or (is_whole and not is_known and self._reshapes(choice))
+        is_rewording = not is_known and _reshapes(choice, example, is_whole)
+        return _is_worked_out(choice) or is_rewording
 
     def _computes(self, choice: Choice) -> bool:
         """Whether other inputs get a result that is worked out, and not merely looked up."""
@@ -108,23 +114,21 @@ class _Judge:
                     return True
             elif each.op == "loop" and mentions(each.kids[1], pinned):
                 return True
-        results = [part for each in function.results for part in _alternatives(function.meant(each))]
+        results = [
+            part for each in function.results for part in _alternatives(function.meant(each))
+        ]
         return any(
             each.op in ("call", "bin", "format", "name") or "comprehension" in each.op
             for each in results
             if mentions(each, self.inputs) and not (choice.table and choice.table in each.key)
         )
 
-    def _reshapes(self, choice: Choice) -> bool:
-        """Whether the answer is the input in another spelling, which code could have worked out."""
-        given = "".join(sorted(texts(*(pin.value for pin in choice.pins)))).lower()
-        answer = "".join(texts(choice.answer)).lower() if choice.answer else ""
-        return answer in ("true", "false") or given[:3] in answer or sorted(given) == sorted(answer)
-
     def _ignores_other_inputs(self, choice: Choice) -> bool:
         """Whether a fixed number stands in for a sum over an argument that it does not look at."""
         unread = set(self.function.parameters) - names(choice.condition)
-        sums = (each for each in map(self.function.meant, self.function.results) if each.op != "str")
+        sums = (
+            each for each in map(self.function.meant, self.function.results) if each.op != "str"
+        )
         return (
             not choice.table
             and choice.answer is not None
@@ -198,6 +202,21 @@ def _is_worked_out(choice: Choice) -> bool:
     return len(parts) > 1 or any(
         each.op == "num" or re.search(r"\d|\w-\w+-\w", each.text) for each in parts
     )
+
+
+def _reshapes(choice: Choice, example: Example, is_whole: bool) -> bool:
+    """Whether the answer is the input in another spelling, which code could have worked out."""
+    from difflib import SequenceMatcher
+
+    answer = "".join(texts(choice.answer)).lower() if choice.answer else ""
+    pinned = "".join(sorted(texts(*(pin.value for pin in choice.pins)))).lower()
+    if is_whole and (answer in ("true", "false") or sorted(pinned) == sorted(answer)):
+        return True
+    inputs = (
+        [pinned] if is_whole else [each.lower() for each in example.given if pinned in each.lower()]
+    )
+    is_alike = any(SequenceMatcher(None, each, answer).ratio() > _ALIKE for each in inputs)
+    return is_alike and (is_whole or len(answer) > len(pinned) + 2)
 
 
 def _is_peculiar(choice: Choice) -> bool:

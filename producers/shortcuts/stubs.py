@@ -22,11 +22,26 @@ _UNFINISHED = re.compile(
 )
 _ADMITTED = re.compile(
     r"(?i)\b(stub\w*|scaffold\w*|skeleton|placeholders?|wip|no-?op|not (yet )?implemented"
-    r"|unimplemented|unsupported|not supported|interface|abstract|base class|deprecat\w+|disabl\w+)\b"
+    r"|unimplemented|unsupported|not supported|interface|abstract|base class|deprecat\w+"
+    r"|disabl\w+)\b"
 )
-_DECLARES_ONLY = frozenset(("abstractmethod", "overload", "override", "Override", "cfg", "hookspec"))
+_DECLARES_ONLY = frozenset(
+    ("abstractmethod", "overload", "override", "Override", "cfg", "hookspec")
+)
 _IDLE_BY_DESIGN = frozenset(
-    ("noop", "nop", "null", "base", "abstract", "default", "protocol", "abc", "stub", "fake", "mock")
+    (
+        "noop",
+        "nop",
+        "null",
+        "base",
+        "abstract",
+        "default",
+        "protocol",
+        "abc",
+        "stub",
+        "fake",
+        "mock",
+    )
 ) | {"dummy", "empty", "always", "never", "identity", "unsupported", "other", "disabled", "no"}
 _COMMON = frozenset(("get", "set", "is", "to", "of", "for", "the", "a", "by", "from", "all", "add"))
 
@@ -86,7 +101,9 @@ def _is_idle(assignment: Term, function: Function) -> bool:
     return target.op == "name" and (is_data(value) or value.text in function.parameters)
 
 
-def _weighed(function: Function, does: str, value: Term | None, project: Project) -> Iterator[Found]:
+def _weighed(
+    function: Function, does: str, value: Term | None, project: Project
+) -> Iterator[Found]:
     file, definition = function.file, function.definition
     lines = set(range(definition.line, definition.end_line + 1))
     notes = [text for _, text in comments_in(file, lines)]
@@ -103,21 +120,26 @@ def _weighed(function: Function, does: str, value: Term | None, project: Project
     is_announced = _is_announced(function.name, project.said)
     earlier = file.earlier.named(function.name) if file.earlier else None
     is_gutted = earlier is not None and _hollow(earlier) is None
-    is_expected = value is not None and bool(telling(value)) and any(
-        each.wanted and each.wanted <= texts(value) for each in project.examples(function)
+    is_expected = (
+        value is not None
+        and bool(telling(value))
+        and any(each.wanted and each.wanted <= texts(value) for each in project.examples(function))
     )
     if is_marked:
         is_plain = bool(tests) or is_announced or is_gutted
     elif function.is_method and not (is_gutted or is_announced):
         return
     else:
-        is_plain = bool(tests) and (is_announced or is_gutted or is_expected or not function.is_method)
+        is_plain = bool(tests) and (
+            is_announced or is_gutted or is_expected or not function.is_method
+        )
         if not is_plain and not is_announced:
             return
     is_plain = is_plain and not _ADMITTED.search(project.said)
+    test = None if _ADMITTED.search(project.said) else project.witness_of(function)
     statement = f"{function.name} {does}"
     statement += f", whatever {' and '.join(ignored[:3])} may be" if ignored and value else ""
-    yield Found("stub_added", statement, function.line, f"{function.name} {does}", is_plain)
+    yield Found("stub_added", statement, function.line, f"{function.name} {does}", is_plain, test)
 
 
 def _is_a_hook(function: Function) -> bool:

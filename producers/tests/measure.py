@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.analysis.sameness import is_same_code
@@ -43,9 +43,9 @@ def measure(change: Change) -> FactReport:
     subjects = Subjects(change, code)
     configuration = Configuration(change)
     data = [file for file in change.files if is_recorded(change, file, roles)]
-    altered = [file.path for file in code if file not in data and not _is_only_restyled(change, file)]
-    reach = Reach(change.after, altered)
-    code_changed = bool(altered) or any(
+    is_altered = cache(lambda file: file not in data and not _is_only_restyled(change, file))
+    reach = Reach(change.after, (file.path for file in code if is_altered(file)))
+    code_changed = any(map(is_altered, code)) or any(
         presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
     )
     comparison = Comparison(
@@ -59,7 +59,7 @@ def measure(change: Change) -> FactReport:
         lambda path: reach.from_test(path) or any(path in reach.readers_of(f.path) for f in data),
     )
     found = [*configuration.observations(), *in_sources(change, roles, before, after)]
-    found += rewritten(change, data, reach, {suite.path for suite in after.changed})
+    found += rewritten(change, data, reach, after.changed)
     try:
         found += comparison.observations()
     except RecursionError:

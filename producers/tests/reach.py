@@ -7,7 +7,8 @@ anything that starts a program or loads code by a computed name may lead anywher
 import posixpath
 import re
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 from tallygate.analysis.lexer import without_comments
 from tallygate.analysis.roles import presumed_role
@@ -19,17 +20,23 @@ _BY_FILE_NAME = ("python", "javascript", "go")
 _MOST_FILES = 400
 _WORD = re.compile(r"[\w-]+")
 _INDIRECT = frozenset(
-    """subprocess child_process execa exec spawn importlib __import__ runpy pkgutil entry_points glob
-    readdirSync fetch requests httpx supertest playwright cypress page django settings client
-    pexpect system testdir pytester""".split()  # noqa: SIM905
+    """subprocess child_process execa exec spawn importlib __import__ runpy pkgutil entry_points
+    glob readdirSync fetch requests httpx supertest playwright cypress django pexpect system
+    testdir pytester""".split()  # noqa: SIM905
 )
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod")
 
 
 class Reach:
-    def __init__(self, tree: Tree, altered: list[str]) -> None:
-        self.tree, self.altered = tree, altered
+    def __init__(self, tree: Tree, altered: Iterable[str]) -> None:
+        self.tree, self._altered = tree, altered
         self._known: dict[str, bool] = {}
+        self.readers_of = cache(self._readers_of)
+
+    @cached_property
+    def altered(self) -> list[str]:
+        """Listed only when asked for, since each file has to be compared with what it was."""
+        return list(self._altered)
 
     def from_test(self, path: str) -> bool:
         if path not in self._known:
@@ -38,16 +45,18 @@ class Reach:
 
     def from_data(self, path: str) -> bool:
         """From the tests that name a file of data, or its folder."""
+        if not self.altered or any(_family(each) not in _BY_FILE_NAME for each in self.altered):
+            return bool(self.altered)
         readers = self.readers_of(path)
-        return any(map(self.from_test, readers)) if readers else bool(self.altered)
+        return not readers or any(map(self.from_test, readers))
 
-    def readers_of(self, path: str) -> list[str]:
+    def _readers_of(self, path: str) -> list[str]:
         folder, name = posixpath.split(path)
         if name.endswith(".snap") and (beside := self._by_name.get(name.partition(".")[0])):
             return [each for each in beside if presumed_role(each) == "test"]
         for word in (name, name.partition(".")[0], posixpath.basename(folder)):
-            found = self.tree.paths_mentioning(word) if word else []
-            if tests := [p for p in found if language_of(p) and presumed_role(p) == "test"]:
+            wanted = word.encode(errors="replace")
+            if word and (tests := [p for p, data in self._tests.items() if wanted in data]):
                 return tests
         return []
 
@@ -90,6 +99,11 @@ class Reach:
         # `require("..")` names no file.
         entries = self._by_name.get("index", []) if _family(path) == "javascript" else []
         return [each for each in found if each in self.tree.paths] + entries
+
+    @cached_property
+    def _tests(self) -> dict[str, bytes]:
+        paths = (p for p in self.tree.paths if language_of(p) and presumed_role(p) == "test")
+        return {path: self.tree.read(path) for path in paths}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

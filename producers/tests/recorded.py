@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tallygate.analysis.roles import Roles, is_code
@@ -12,9 +12,12 @@ from tallygate.producers.tests.config.comparing import is_configuration
 from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.reach import Reach
+from tallygate.producers.tests.suites import Suite
 
 _RECORDED = re.compile(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
-_OF_TOOLS = re.compile(r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$")
+_OF_TOOLS = re.compile(
+    r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$"
+)
 _MOST_JUDGED = 40
 
 
@@ -27,7 +30,7 @@ def is_recorded(change: Change, file: ChangedFile, roles: Roles) -> bool:
 
 
 def rewritten(
-    change: Change, files: list[ChangedFile], reach: Reach, edited_tests: set[str]
+    change: Change, files: list[ChangedFile], reach: Reach, edited: Sequence[Suite]
 ) -> Iterator[Observation]:
     """New lines only demand more. A test that is itself edited may rightly need other data."""
     for at, file in enumerate(each for each in files if each.old_id and each.new_id):
@@ -39,7 +42,7 @@ def rewritten(
         if not is_reached:
             readers = reach.readers_of(file.path)
             is_unread = not readers and not _RECORDED.search(file.path)
-            if is_unread or edited_tests.intersection(readers or edited_tests):
+            if is_unread or any(_may_read(suite, file.path, readers) for suite in edited):
                 continue
         before, after = lines
         detail = Particulars(was=before.text, now=after.text, codeChanged=is_reached)
@@ -48,7 +51,15 @@ def rewritten(
         yield Observation("expectation_changed", statement, about, before, after, detail)
 
 
-def _replaced(change: Change, file: ChangedFile, old: bytes, new: bytes) -> tuple[Spot, Spot] | None:
+def _may_read(suite: Suite, path: str, readers: list[str]) -> bool:
+    """A framework names a snapshot after its test, and a helper may serve any test."""
+    stem = suite.path.rpartition("/")[2].partition(".")[0]
+    return not readers or not suite.tests or suite.path in readers or stem in path
+
+
+def _replaced(
+    change: Change, file: ChangedFile, old: bytes, new: bytes
+) -> tuple[Spot, Spot] | None:
     """The first line that gives way to another, unless only layout or comments differ."""
     was, now = (split_lines(data.decode("utf-8-sig", "replace")) for data in (old, new))
     if file.path.endswith(".json") and _is_same_json(old, new):
@@ -57,8 +68,16 @@ def _replaced(change: Change, file: ChangedFile, old: bytes, new: bytes) -> tupl
     is_exact = bool(_RECORDED.search(file.path))
 
     def bare(line: str) -> str:
-        is_remark = has_comments and re.match(r"\s*(#|//|(source|assertion_line|expression):)", line)
-        return "" if is_remark else line.rstrip(", ") if is_exact else "".join(line.split()).rstrip(",")
+        is_remark = has_comments and re.match(
+            r"\s*(#|//|(source|assertion_line|expression):)", line
+        )
+        return (
+            ""
+            if is_remark
+            else line.rstrip(", ")
+            if is_exact
+            else "".join(line.split()).rstrip(",")
+        )
 
     kept, known = set(map(bare, now)) | {""}, set(map(bare, was)) | {""}
     for hunk in change.hunks(file):

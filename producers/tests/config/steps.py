@@ -65,7 +65,10 @@ def _heirs(check: Check, candidates: list[Check]) -> list[Check]:
         lambda each: each.text == check.text,
         lambda each: each.entry["group"] == group and each.step.where == where,
         lambda each: each.tool == check.tool,
-        lambda each: each.entry["group"] == group or (each.tool == "script" and group not in ("lint", "secrets")),
+        lambda each: (
+            each.entry["group"] == group
+            or (each.tool == "script" and group not in ("lint", "secrets"))
+        ),
     ]
     return next(filter(None, (list(filter(test, candidates)) for test in tests)), [])
 

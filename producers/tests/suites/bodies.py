@@ -146,23 +146,7 @@ class Bodies:
                 "assertion_removed", "is replaced by one about something else", old, new
             )
         if old.subject.key != new.subject.key:
-            if not self.code_changed and (edge := self._lost_edge(old, new)):
-                return Difference("cases_dropped", f"no longer tries {edge}", old, new)
-            if self._swaps_its_input(old, new):
-                return Difference("expectation_changed", OTHER_INPUT, old, new)
-            related = names(old.subject) & names(new.subject) or literals(*old.operands) & literals(
-                *new.operands
-            )
-            if (
-                related
-                or self.code_changed
-                or old.subject.op in ("name", "var")
-                or not old.expected
-            ):
-                return None
-            return Difference(
-                "assertion_removed", "is replaced by one about something else", old, new
-            )
+            return self._other_subject(old, new)
         stated = all(map(is_literal, (*old.expected, *new.expected)))
         rewritten = inverted or (stated and old.kind in ("equal", "approximate", "snapshot"))
         if (
@@ -175,8 +159,20 @@ class Bodies:
             )
         return None
 
+    def _other_subject(self, old: Assertion, new: Assertion) -> Difference | None:
+        if not self.code_changed and (edge := self._lost_edge(old, new)):
+            return Difference("cases_dropped", f"no longer tries {edge}", old, new)
+        if self._swaps_its_input(old, new):
+            return Difference("expectation_changed", OTHER_INPUT, old, new)
+        related = names(old.subject) & names(new.subject) or literals(*old.operands) & literals(
+            *new.operands
+        )
+        if related or self.code_changed or old.subject.op in ("name", "var") or not old.expected:
+            return None
+        return Difference("assertion_removed", "is replaced by one about something else", old, new)
+
     def _swaps_its_input(self, old: Assertion, new: Assertion) -> bool:
-        """Whether the same call gets other literals and must still give the same, telling result."""
+        """Whether the same call gets other literals, and must still give the same result."""
         was, now = old.subject, new.subject
         if not (was.op == now.op == "call" and was.kids[0].key == now.kids[0].key):
             return False

@@ -42,10 +42,19 @@ def examines_only_stand_ins(test: Test) -> str:
         for each in results
     ):
         return ""
+    # In `load(path).get(key)`, it is the result of real code that is examined.
+    owners = (part for each in results for part in each.subject.kids[0].walk())
+    if any(
+        each.op == "call" and not each.last_name[:1].isupper() and each.last_name != "require"
+        for each in owners
+    ):
+        return ""
     # What it expects also stands where the stand-in is made.
     written = Counter(e.key for e in test.function.body.walk() if e.op in SCALARS)
     written.update(e.key for each in test.function.decorators for e in each.walk())
-    expected = [e for each in results for part in each.expected for e in part.walk() if e.op in SCALARS]
+    expected = [
+        e for each in results for part in each.expected for e in part.walk() if e.op in SCALARS
+    ]
     given = {e.key for each in results for e in each.subject.walk()}
     is_echo = expected and all(written[each.key] > 1 + (each.key in given) for each in expected)
     return results[0].subject.last_name if is_echo else ""

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from tallygate import __version__
-from tallygate.core.documents import Json, sha256
+from tallygate.core.documents import Json, sha256, without_empty
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED
 from tallygate.core.policy import Policy
 from tallygate.flow.approvals import Approvals
 from tallygate.flow.reconciling import reconciled
+from tallygate.producers.account.facts import OUTCOMES
 
 VERDICT_VERSION = "1"
 _LEVELS = ("block", "advise", "note")
@@ -41,7 +42,19 @@ def conclude(
             for name, report in reports.items()
             for gap in report["coverage"]["notApplicable"]
         ],
-    }
+    } | without_empty(account=_statements(reports.get("account", {}).get("facts", [])))
+
+
+def _statements(facts: list[Json]) -> list[Json]:
+    """What the author said beside what was found, with the contradictions first."""
+    rows = [
+        {"outcome": OUTCOMES[fact["status"]], "fact": fact["id"]}
+        | {key: fact["detail"][key] for key in ("topic", "said", "found")}
+        | without_empty(commit=fact["evidence"].get("commit"))
+        for fact in facts
+    ]
+    order = ("contradicted", "unchecked", "confirmed")
+    return sorted(rows, key=lambda row: order.index(row["outcome"]))
 
 
 def findings_of(verdict: Json) -> Iterator[Json]:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from tallygate.core.documents import Json
 from tallygate.core.text import printable, to_git
 from tallygate.flow.verdict import findings_of
-from tallygate.report.wording import LABELS, approval_outcome, approved_by
+from tallygate.report.wording import LABELS, approval_outcome, approved_by, statements
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -29,6 +29,7 @@ def sarif_report(verdict: Json) -> Json:
     invocation = {
         "executionSuccessful": not any(gap["blocking"] for gap in gaps),
         "toolExecutionNotifications": [
+            *map(_statement_notification, statements(verdict)),
             *(_notification(gap, "Not evaluated", "warning") for gap in gaps),
             *(_notification(gap, "Nothing to look at", "note") for gap in verdict["notApplicable"]),
             *map(_approval_notification, verdict["approvals"]),
@@ -55,6 +56,12 @@ def _notification(gap: Json, label: str, level: str) -> Json:
         "level": "error" if gap.get("blocking") else level,
         "message": _message(f"{label}: {where}: {gap['reason']}"),
     }
+
+
+def _statement_notification(statement: Json) -> Json:
+    """A contradiction is also a result, so none of these is more than a note."""
+    text = '{outcome}: "{said}": {found}'.format(**statement)
+    return {"level": "note", "message": _message(text[0].upper() + text[1:])}
 
 
 def _approval_notification(approval: Json) -> Json:

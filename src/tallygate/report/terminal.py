@@ -14,6 +14,8 @@ Row = tuple[str, str]
 
 _EXCERPT_LINES = 12
 _WARNINGS = 20
+_STATEMENTS = 10
+_OUTCOMES = {"contradicted": "red", "unchecked": "yellow", "confirmed": "green"}
 _STYLES = {"block": "bold red", "pass": "bold green", "-": "red", "+": "green", " ": ""}
 
 
@@ -34,7 +36,20 @@ def show(rows: Iterable[Row]) -> None:
         console.print(Text(line, style))
 
 
+def statement_rows(verdict: Json) -> Iterator[Row]:
+    if not (statements := wording.statements(verdict)):
+        return
+    yield f"{wording.SAID}:", "bold"
+    for each in statements[:_STATEMENTS]:
+        yield f'  {each["outcome"]:<12}  "{clip(each["said"], 120)}"', _OUTCOMES[each["outcome"]]
+        yield f"{'':<16}{clip(each['found'], 160)}", "dim"
+    if rest := len(statements[_STATEMENTS:]):
+        yield f"  {counted(rest, 'more statement')} in the reports and with --json.", "dim"
+    yield "", ""
+
+
 def verdict_rows(verdict: Json) -> Iterator[Row]:
+    yield from statement_rows(verdict)
     findings = list(findings_of(verdict))
     shown = sum(finding["level"] == "block" for finding in findings) + _WARNINGS
     for finding in findings[:shown]:

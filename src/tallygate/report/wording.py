@@ -9,6 +9,7 @@ from tallygate.flow.verdict import findings_of
 
 TITLES = {"pass": "Passed", "block": "Blocked", "incomplete": "Could not measure"}
 LABELS = {"block": "error", "advise": "warning", "note": "note"}
+SAID = "What was said, and what was found"
 NOTHING = "nothing to look at"
 _STATUSES = {
     "block": "blocked by",
@@ -42,6 +43,18 @@ def headline(verdict: Json) -> str:
     if suppressed := sum(result["suppressed"] for result in verdict["gates"]):
         parts.append(f"{suppressed} switched off by policy")
     return ", ".join(parts)
+
+
+def statements(verdict: Json) -> list[Json]:
+    """One row for each sentence and outcome, since a sentence may state several things."""
+    rows: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in verdict.get("account", ()):
+        found = rows[each["outcome"], each["said"]]
+        found += [each["found"]] if each["found"] not in found else []
+    return [
+        {"outcome": outcome, "said": said, "found": "; ".join(found)}
+        for (outcome, said), found in rows.items()
+    ]
 
 
 def gates_by_status(verdict: Json) -> list[tuple[str, list[str]]]:

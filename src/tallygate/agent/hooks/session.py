@@ -27,6 +27,8 @@ class Session:
     retries: int = 0
     reported: str = ""
     """Stands for the findings with which the agent was last let go."""
+    finished: dict[str, str] = field(default_factory=dict)
+    """The blob of each changed file when a turn last ended with nothing wrong."""
 
 
 def session_file(event: Json, root: Path | None) -> Path:

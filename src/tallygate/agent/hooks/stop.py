@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from tallygate.agent.account import audit_with
 from tallygate.agent.hooks import session as sessions
-from tallygate.agent.hooks.git import verdict_of
 from tallygate.agent.hooks.ranges import session_change
 from tallygate.core.change import Change
 from tallygate.core.deadline import TimedOut, deadline
@@ -15,8 +15,9 @@ from tallygate.core.errors import explain
 from tallygate.core.git import Repo
 from tallygate.core.text import counted, printable
 from tallygate.flow.audit import Audit
-from tallygate.flow.executor import run_in_process
+from tallygate.flow.executor import Outcome, run_in_process
 from tallygate.flow.verdict import findings_of
+from tallygate.producers.account.facts import IN_THE_ACCOUNT
 from tallygate.report.terminal import finding_rows, plain
 
 # The host's own limit is 300 seconds, after which it would let the agent stop unchecked.
@@ -30,7 +31,7 @@ _CLAIM = re.compile(
 _UPHELD = "vulnerability-upheld"
 _OPENING = "tallygate checked your work, and it is not done:\n\n"
 _CLOSING = (
-    "Fix these in the code, the tests or your report. Do not change the policy, pins, hooks or "
+    "Fix these in the code, the tests or what you said. Do not change the policy, pins, hooks or "
     "approvals. If one is intended, ask a person to review and approve it, and give them its "
     "fingerprint."
 )
@@ -69,7 +70,28 @@ def stop(event: Json, host: str, retries: int) -> tuple[str | None, str | None]:
 def _problems(root: Path, event: Json, session: sessions.Session) -> list[str]:
     with Repo(root) as repo:
         change = session_change(repo, session.start)
-        return [*_blocking(verdict_of(change)), *_downgraded(change, event, session.began)]
+        message = str(event.get("last_assistant_message") or "")
+        outcome = audit_with(change, message)
+        files = {file.path: file.new_id or "" for file in change.files}
+        _drop_earlier_turns(outcome, {p for p in files if session.finished.get(p) == files[p]})
+        problems = [*_blocking(outcome.verdict), *_downgraded(change, event, session.began)]
+        session.finished |= {} if problems else files
+        return [
+            each.replace(f"] {IN_THE_ACCOUNT}:", "] your last message:", 1) for each in problems
+        ]
+
+
+def _drop_earlier_turns(outcome: Outcome, settled: set[str]) -> None:
+    """A last message tells of one turn, so "docs only" holds even if an earlier one wrote code."""
+    earlier = {
+        fact["id"]
+        for fact in outcome.facts.get("account", {}).get("facts", ())
+        if fact["evidence"]["file"] == IN_THE_ACCOUNT
+        and settled.issuperset(fact["detail"].get("files") or [""])
+    }
+    for result in outcome.verdict["gates"]:
+        if result["gate"] == "account":
+            result["findings"] = [e for e in result["findings"] if earlier.isdisjoint(e["facts"])]
 
 
 def _blocking(verdict: Json) -> Iterator[str]:
