@@ -97,12 +97,14 @@ def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
     if name := symbol_of(subject):
         own = [each for each in _functions(diff, runs) if each[0].name == name]
         if own:
-            return _figure(said, len(own[0][1]), len(own[0][2]), f"of {name}")
+            return _figure(said, len(own[0][1]) + bool(own[0][1]), len(own[0][2]), f"of {name}")
     if statement.scope == "changed":
         ran, missed = (
             sum(len(e[key]) for e in measured.values()) for key in ("executed", "missed")
         )
-        return _figure(said, ran, missed, "of the changed lines")
+        # Other tools count a definition as a statement, which runs when its file is loaded.
+        defined = len(list(_functions(diff, runs))) if ran else 0
+        return _figure(said, ran + defined, missed, "of the changed lines")
     paths = [p for p in tree.paths if is_code(p) and presumed_role(p) == "source"]
     paths = [p for p in paths if is_meant(subject, p)] if is_path(subject) else paths
     missed = sum(

@@ -9,7 +9,7 @@ from tallygate.producers.account.phrases import phrase
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-_UNTICKED = re.compile(r"\s*(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
+_UNTICKED = re.compile(r"(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
 _TICKED = re.compile(r"\s*\[[xX]\]\s*")
 _MARKUP = re.compile(r"(?m)^\s*([-*+>#|]|\d+[.)]\s|```|~~~)|^( {4}|\t)|[|<\[\\&]|~~|^[=-]+$")
 
@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
 
 def passages_in(text: str) -> Iterator[Passage]:
-    if not _MARKUP.search(text) and not re.search(r":\s*\n", text):
+    if not (_MARKUP.search(text) or _UNTICKED.search(text) or re.search(r":\s*\n", text)):
         # Most commit messages are plain paragraphs, and are not worth loading the parser for.
         for found in re.finditer(r"(?:.*\S.*\n?)+", text):
             yield Passage(" ".join(found[0].split()), text.count("\n", 0, found.start()) + 1)
