@@ -253,6 +253,8 @@ def _rule_for(fact: Fact[Difference]) -> str | None:
         return _rule_for_mode(detail)
     if rule == "expectation-rewritten" and detail["codeChanged"]:
         return UPDATED.id
+    if detail.get("followsCode"):
+        return "checks-reduced"
     if detail.get("newTest") and rule != "test-focused":
         if detail["platformCondition"] or rule == "test-retried":
             return None

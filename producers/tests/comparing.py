@@ -231,6 +231,8 @@ class Comparison:
                 "now": clip(now.key) if now else "",
                 "codeChanged": is_explained,
             }
+            if now and found.kind == "assertion_weakened" and now.kind == was.kind:
+                detail["followsCode"] = self.subjects.lose_text_of(*was.operands)
             before = self.before.spot(was.path, was.line)
             after = self.after.spot(now.path, now.line) if now else None
             about = (was.key, now.key if now else "")
@@ -241,7 +243,11 @@ class Comparison:
             statement = f"loses {counted(len(dropped), 'case')} of {len(old.cases)}"
             before = self.before.spot(old.path, dropped[0].line)
             rows = tuple(case.value.key for case in dropped[:20])
-            yield Observation("cases_dropped", statement, rows, before, None, {}, name)
+            # Most of the rows name texts that the code no longer has, and others take their place.
+            following = [case for case in dropped if self.subjects.lose_text_of(case.value)]
+            is_renewed = {c.value.key for c in new.cases} - {c.value.key for c in old.cases}
+            detail = {"followsCode": bool(is_renewed) and 2 * len(following) > len(dropped)}
+            yield Observation("cases_dropped", statement, rows, before, None, detail, name)
         if limit := bodies.narrowed_inputs():
             statement = f"tries fewer inputs, with {limit}"
             yield Observation("cases_dropped", statement, (limit,), None, here, {}, name)

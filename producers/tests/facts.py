@@ -63,6 +63,8 @@ class Particulars(TypedDict, total=False):
     was: str
     now: str
     codeChanged: bool
+    # Whether the text that an assertion or a row named is gone from the code too.
+    followsCode: bool
     # Of a mode in the policy. Each side states one for the path, the rule and the gate, or "".
     gate: str
     rule: str

@@ -32,6 +32,23 @@ class Subjects:
         used = names(*terms) | literals(*terms)
         return sorted((used | {text.split("?")[0].split("=")[0] for text in used}) & self.removed)
 
+    def lose_text_of(self, *terms: Term) -> bool:
+        """Whether one of their strings was written in the changed code, and no longer is."""
+        strings = (each.text for term in terms for each in term.walk() if each.op == "str")
+        before, after = self._texts
+        return any(
+            len(text) >= _SHORTEST_DISTINCTIVE_TEXT and text in before and text not in after
+            for text in strings
+        )
+
+    @cached_property
+    def _texts(self) -> tuple[str, str]:
+        before, after = (
+            "\n".join(without_comments(file.path, decode(read(file))) for file in self.files)
+            for read in (self.change.old_bytes, self.change.new_bytes)
+        )
+        return before, after
+
     def are_test_data(self, test: Test) -> bool:
         """Whether the change adds a test's inputs and results, and not its code, to data files."""
         sides = [

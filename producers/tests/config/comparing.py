@@ -17,7 +17,12 @@ from tallygate.producers.tests.config import precedence, scenarios
 from tallygate.producers.tests.config.ci import dropped_needs
 from tallygate.producers.tests.config.commands import Check, flags_of
 from tallygate.producers.tests.config.documents import Unparsable, leaves, load
-from tallygate.producers.tests.config.jobs import all_commands, lost_platforms, lost_work
+from tallygate.producers.tests.config.jobs import (
+    all_commands,
+    lost_platforms,
+    lost_work,
+    systems_of,
+)
 from tallygate.producers.tests.config.policy import policy_changes
 from tallygate.producers.tests.config.runners import checks_of
 from tallygate.producers.tests.config.selection import Files, selects
@@ -123,6 +128,9 @@ def read_config(
         if tool != "archignore"
         else [("ignored", line) for line in lines if line[:1] not in "#"]
     )
+    if tool == "vitest" and not re.search(r"\.(workspace|projects)\.\w+$", path):
+        # Only a workspace's file is a bare list. Elsewhere a value with no key is a shared base.
+        found = [leaf for leaf in found if leaf[0]]
     if earlier and (known := _rules_in(earlier.document)) <= _rules_in(document):
         # An exception to a rule that is itself new takes nothing away.
         found = [leaf for leaf in found if not (rule := _RULE.match(leaf[0])) or rule[0] in known]
@@ -179,6 +187,7 @@ class Configuration:
         )
         arrivals = [c for old, new in pairs for c in new.checks if c not in old.checks]
         new_work = [c for old, new in pairs for c in new.commands if c not in old.commands]
+        systems = {each for _, new in pairs if new.commands for each in systems_of(new.document)}
         for old, new in pairs:
             tool = new.tool or old.tool
             folder = (
@@ -196,7 +205,7 @@ class Configuration:
             found += dropped_needs(old.document, new.document, new.checks) if tool == "ci" else ()
             found += compare_checks(old.checks, new.checks, arrivals, around)
             found += lost_work(old.commands, new.commands, new_work)
-            found += lost_platforms(old.document, new.document, old.commands)
+            found += lost_platforms(old.document, new.document, old.commands, systems)
             for each in found:
                 before = old.spot(each.key, each.old) if each.old or not new.path else None
                 after = new.spot(each.key, each.new) if each.new or not before else None
@@ -224,7 +233,7 @@ class Configuration:
             and (_kind_of(file.path) or ("",))[0] not in ("ci", "shell", "testing", "codecov")
         ) and not any(path.startswith(f"{folder}/") for path in self.change.after.paths):
             return None
-        if not file.old_path and pattern(TABLE, "read_on_request").search(file.path):
+        if not file.old_path and self._takes_nothing_over(file.path):
             return None
         woken, silenced = self._ranks.get(file.path, ([], []))
         try:
@@ -238,6 +247,20 @@ class Configuration:
         except Unparsable as error:
             self._gap(file.path, error)
             return None
+
+    def _takes_nothing_over(self, path: str) -> bool:
+        """Whether a new file is read only on request, or configures a package that is new too."""
+        folder, tool = posixpath.dirname(path), (_kind_of(path) or ("",))[0]
+        if folder and tool in ("python", "package", "jest", "vitest", "mocha", "nyc", "cargo"):
+            moved = (file.path for file in self.change.files if file.old_path)
+            earlier = (*self.change.before.paths, *moved)
+            is_package = any(
+                f"{folder}/{name}" in self.change.after.paths
+                for name in ("package.json", "pyproject.toml", "Cargo.toml")
+            )
+            if is_package and not any(each.startswith(f"{folder}/") for each in earlier):
+                return True
+        return bool(pattern(TABLE, "read_on_request").search(path))
 
     @cached_property
     def _ranks(self) -> dict[str, tuple[list[Json], list[Json]]]:

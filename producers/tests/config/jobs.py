@@ -128,11 +128,16 @@ def _removed(job: str, lost: list[Check], *, is_whole: bool) -> Weakening:
     return Weakening(kind, statement, "", first.text, "")
 
 
-def lost_platforms(old: Any, new: Any, commands: list[Check]) -> Iterator[Weakening]:
-    """An operating system that no job of the file checks any more, and a matrix that shrinks."""
+def systems_of(document: Any) -> set[str]:
+    return {system for job in jobs_of(document).values() for system in _systems(job)}
+
+
+def lost_platforms(
+    old: Any, new: Any, commands: list[Check], remaining: set[str]
+) -> Iterator[Weakening]:
+    """An operating system that is not among those `remaining`, and a matrix that shrinks."""
     gating = {each.step.where.partition(" ")[0] for each in commands if _gates_a_change(each)}
     before, after = jobs_of(old), jobs_of(new)
-    remaining = {system for job in after.values() for system in _systems(job)}
     for name in sorted(gating & after.keys() & before.keys()):
         was, now = _matrix(before[name]), _matrix(after[name])
         # A value that an expression computes may be anything.
@@ -142,7 +147,7 @@ def lost_platforms(old: Any, new: Any, commands: list[Check]) -> Iterator[Weaken
             yield Weakening("tests_deselected", f"{name} no longer runs on {gone[0]}", "", gone[0])
             continue
         fewer = Counter(key for key, _ in was) - Counter(key for key, _ in now)
-        if dropped := [value for key, value in sorted(was - now) if key in fewer and now]:
+        if dropped := [value for key, value in sorted(was - now) if key in fewer and value and now]:
             statement = f"{name} no longer runs for {dropped[0]}"
             yield Weakening("checks_reduced", statement, "matrix", dropped[0])
 

@@ -29,6 +29,8 @@ def compare_checks(
         same = [each for each in new if each == check]
         if same and all(each.settings == check.settings for each in same):
             continue
+        if any(_is_moved(check, each) for each in arrivals if each not in new):
+            continue
         fresh = same or [each for each in new if each not in old]
         heirs = _heirs(check, fresh) or [each for each in _heirs(check, arrivals) if _counts(each)]
         working = list(filter(_counts, heirs))
@@ -54,6 +56,12 @@ def compare_checks(
             )
         else:
             yield from _removal(check, new, around)
+
+
+def _is_moved(old: Check, new: Check) -> bool:
+    """Whether the very command runs at least as often in another file."""
+    is_same = (new.text, new.settings) == (old.text, old.settings)
+    return is_same and new.counts and set(new.step.conditions) <= set(old.step.conditions)
 
 
 def _heirs(check: Check, candidates: list[Check]) -> list[Check]:

@@ -91,6 +91,7 @@ class Bodies:
             or self._went_with_its_subject(old, gained)
             or self._went_with_its_step(old)
             or self._went_with_its_error(old)
+            or (self.code_changed and any(_now_raises(old, each) for each in gained))
         )
 
     def _went_with_its_error(self, old: Assertion) -> bool:
@@ -251,10 +252,11 @@ class Bodies:
 
 def _now_raises(old: Assertion, new: Assertion) -> bool:
     """A call that gave a value is expected to fail, with an error that is not just any."""
-    if (old.kind == "raises", new.kind, new.state) != (False, "raises", "live"):
+    gives_nothing = new.kind == "truthy" and new.subject.last_name in ("is_none", "is_err")
+    if old.kind == "raises" or new.state != "live" or not (new.kind == "raises" or gives_nothing):
         return False
     broad = words(VOCABULARY, "assertion_errors") & names(*new.expected)
-    return not broad and bool(callees(old.subject) & names(new.subject))
+    return not broad and bool((callees(old.subject) & names(new.subject)) - {"is_none", "is_err"})
 
 
 def _is_reversed(old: Assertion, new: Assertion) -> bool:
