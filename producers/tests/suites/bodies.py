@@ -253,7 +253,8 @@ class Bodies:
 def _now_raises(old: Assertion, new: Assertion) -> bool:
     """A call that gave a value is expected to fail, with an error that is not just any."""
     gives_nothing = new.kind == "truthy" and new.subject.last_name in ("is_none", "is_err")
-    if old.kind == "raises" or new.state != "live" or not (new.kind == "raises" or gives_nothing):
+    failed = old.kind == "raises" or any(each.last_name == "Err" for each in old.operands)
+    if failed or new.state != "live" or not (new.kind == "raises" or gives_nothing):
         return False
     broad = words(VOCABULARY, "assertion_errors") & names(*new.expected)
     return not broad and bool((callees(old.subject) & names(new.subject)) - {"is_none", "is_err"})
