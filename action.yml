@@ -17,6 +17,9 @@ inputs:
   coverage:
     description: A coverage report of the head.
     default: ""
+  advisories:
+    description: OSV records, as a folder, a file or a zip export.
+    default: ""
   claims:
     description: A report whose security claims are to be checked.
     default: ""
@@ -63,6 +66,7 @@ runs:
         BASE_GIVEN: ${{ inputs.base }}
         REPOSITORY: ${{ inputs.path }}
         COVERAGE: ${{ inputs.coverage }}
+        ADVISORIES: ${{ inputs.advisories }}
         CLAIMS: ${{ inputs.claims }}
         SIGNING_KEY: ${{ inputs.signing-key }}
       run: |
@@ -82,6 +86,7 @@ runs:
         trap 'rm -f "$work/key.pem"' EXIT
         arguments=("--repo=$REPOSITORY" "--base=$BASE" "--head=$HEAD" "--out=$bundle")
         [ -z "$COVERAGE" ] || arguments+=("--coverage=$COVERAGE")
+        [ -z "${ADVISORIES:-}" ] || arguments+=("--advisories=$ADVISORIES")
         [ -z "$CLAIMS" ] || arguments+=("--claims=$CLAIMS")
         if [ -n "$SIGNING_KEY" ]; then
           printf '%s\n' "$SIGNING_KEY" > "$work/key.pem"

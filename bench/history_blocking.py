@@ -86,7 +86,7 @@ def judged(repo: Repo, trials: list[Trial], model: Model) -> Iterator[Json]:
         result: Json = {"status": "incomplete"}
         with suppress(MissingObjects):
             if measurement := measurements.pop():
-                facts = facts_bytes(PRODUCER, measurement.finish())
+                facts = facts_bytes(PRODUCER, measurement.finish(follow=True))
                 result = judge(GATE, {"history": facts}, Policy())
         yield result
 

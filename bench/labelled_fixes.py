@@ -43,7 +43,8 @@ def read_labels(path: Path) -> dict[str, list[Labelled]]:
         try:
             if line.strip():
                 row = json.loads(line)
-                is_fix, ids = row["label"] == "security", tuple(row.get("advisory", ()))
+                label = "regression" if "earlier_fix" in row else row["label"]
+                is_fix, ids = label == "security", tuple(row.get("advisory", ()))
                 by_repo[row["repo"]].append(Labelled(row["repo"], row["commit"], is_fix, ids))
         except (ValueError, KeyError, TypeError) as error:
             raise CannotMeasure(

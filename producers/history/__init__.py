@@ -1,7 +1,5 @@
 """Where deleted lines came from, and which added lines were removed before."""
 
-from pathlib import Path
-
 from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Context, Option, Producer
@@ -9,6 +7,7 @@ from tallygate.producers.advisories import ADVISORIES
 from tallygate.producers.history.facts import (
     DELETION,
     DISABLEMENT,
+    PROTECTION,
     REINTRODUCTION,
     REVERSION,
     SUBMODULE,
@@ -16,7 +15,7 @@ from tallygate.producers.history.facts import (
 
 
 def _produce(context: Context) -> FactReport:
-    from tallygate.producers.advisories.records import read_advisories
+    from tallygate.producers.history.fixes.declared import records_for
     from tallygate.producers.history.measure import measure
 
     options = context.options
@@ -24,7 +23,9 @@ def _produce(context: Context) -> FactReport:
         context.change,
         origins=options["origins"],
         pickaxe=options["pickaxe"],
-        advisories=read_advisories(Path(options["advisories"])) if options["advisories"] else (),
+        follow=True,
+        advisories=records_for(context),
+        not_fixes=context.policy.setting("regressions", "not_fixes", ()),
     )
 
 
@@ -39,12 +40,13 @@ def _outside_the_range(context: Context) -> Json:
 
 def _fixes_in_clone(context: Context) -> Json:
     """A named fix may lie on another branch, and fetching it lets its copies be recognised."""
-    if not (source := context.options["advisories"]):
+    named = context.policy.table("regressions").keys() & {"fixes", "advisories"}
+    if not (context.options["advisories"] or named):
         return {}
-    from tallygate.producers.advisories.records import read_advisories
     from tallygate.producers.history.fixes.advisories import commits_present
+    from tallygate.producers.history.fixes.declared import records_for
 
-    names = (name for each in read_advisories(Path(source)) for name in each.fix_commits)
+    names = (name for each in records_for(context) for name in each.fix_commits)
     return commits_present(context.change.repo, names)
 
 
@@ -52,13 +54,12 @@ PRODUCER = Producer(
     name="history",
     purpose="Attributes each deleted line to the commit that added it, and classifies that commit.",
     produce=_produce,
-    kinds=(DELETION, DISABLEMENT, REINTRODUCTION, REVERSION, SUBMODULE),
+    kinds=(DELETION, DISABLEMENT, PROTECTION, REINTRODUCTION, REVERSION, SUBMODULE),
     options=(
         Option("origins", "switch", "trace deleted lines to where they first appeared", True),
         Option("pickaxe", "switch", "find added lines that an earlier commit removed", True),
         ADVISORIES,
     ),
     other_inputs=_outside_the_range,
-    reads_policy=False,
     informs=True,
 )

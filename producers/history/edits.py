@@ -10,7 +10,7 @@ from tallygate.analysis.roles import Roles
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
 from tallygate.producers.history.code import Code
-from tallygate.producers.history.facts import Fate
+from tallygate.producers.history.facts import Fate, Flow
 from tallygate.producers.history.guards.shapes import shapes_of
 
 _SMALL_CUT = 12
@@ -42,6 +42,7 @@ class EditedLine:
     cause: str = ""
     """What disables or bypasses it."""
     shapes: Set[str] = frozenset()
+    flow: Flow | None = None
     of_fix: bool = False
     """Part of a security fix. Only then is it worth a syntax tree to know its fate exactly."""
 

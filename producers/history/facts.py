@@ -7,6 +7,10 @@ from tallygate.core.facts import Kind
 Class = Literal["security", "fix", "none"]
 Grounds = Literal["advisory", "stated", "inferred", "line"]
 Fate = Literal["deleted", "moved", "reformatted", "rewritten", "disabled", "bypassed"]
+State = Literal["kept", "gone", "replaced", "optional", "changed", "lost"]
+"""What became of a protection. `gone` went with what it guarded, `replaced` gave way to another,
+`optional` holds unless someone asks otherwise, and of `changed` nothing could be shown."""
+Flow = Literal["kept", "gone", "lost", "followed"]
 Direction = Literal[
     "added", "removed", "moved", "moved forwards", "moved backwards", "moved sideways"
 ]
@@ -67,6 +71,8 @@ class BlamedLine(TypedDict):
     # Those dropped tokens that were the point of the fix.
     takenBack: NotRequired[list[str]]
     cause: NotRequired[str]
+    # What following its function showed of the line's work. Absent if that was not followed.
+    flow: NotRequired[Flow]
     surroundingsRemain: NotRequired[bool]
     replaced: NotRequired[bool]
     # Where the line is now or, if it is gone, the nearest place that is left.
@@ -123,6 +129,29 @@ class Restored(Classified):
     securityOrigin: str | None
 
 
+class Protected(TypedDict):
+    """A check, a cleaning or a setting that does not plainly hold after the change."""
+
+    state: State
+    check: str
+    reason: str
+    families: list[str]
+    operation: str
+    # The kind of operation, if it is one that input can abuse: `file`, `query` and so on.
+    sink: str
+    newPath: bool
+    # The lines of the base that make it. A setting that new code switches off has none.
+    lines: list[Position]
+    # At the head: the operation, then the calls that lead to it.
+    way: list[Position]
+    # The commit that made it, classified as far as these lines go.
+    origin: NotRequired[Classified]
+    # Given if that commit did little else: the defensive words of its subject, if any.
+    purpose: NotRequired[list[str]]
+    # The words by which a comment says that it is there for security.
+    comment: NotRequired[list[str]]
+
+
 SubmoduleMove = TypedDict(
     "SubmoduleMove", {"direction": Direction, "from": str | None, "to": str | None, "dropped": int}
 )
@@ -131,6 +160,7 @@ DELETION = Kind("history", Blamed)
 DISABLEMENT = Kind("disablement", Blamed)
 REINTRODUCTION = Kind("reintroduction", Restored)
 REVERSION = Kind("reversion", Classified)
+PROTECTION = Kind("protection", Protected)
 SUBMODULE = Kind("submodule", SubmoduleMove)
 COMMIT = Kind("history", Classified)
 """The answer to a question about one commit. An audit has none."""

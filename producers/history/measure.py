@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from tallygate.analysis.roles import Roles
+from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.core.errors import MissingObjects
 from tallygate.core.facts import SWITCHED_OFF, Fact, FactReport, Gap, Kind
@@ -23,6 +24,7 @@ from tallygate.producers.history.facts import (
     SECURITY_SHAPES,
     Blamed,
     Classified,
+    Protected,
     Restored,
     Undone,
 )
@@ -38,6 +40,8 @@ from tallygate.producers.history.guards.disabled import disabled_in
 from tallygate.producers.history.guards.moved import pair_survivors
 from tallygate.producers.history.guards.rewritten import mark_rewrites
 from tallygate.producers.history.guards.shapes import is_substantive
+from tallygate.producers.history.protections.origins import protection_facts
+from tallygate.producers.history.protections.survey import Survey, worth_following
 from tallygate.producers.history.statements import (
     Attribution,
     Removal,
@@ -54,13 +58,15 @@ def measure(
     *,
     origins: bool = True,
     pickaxe: bool = False,
+    follow: bool = False,
     advisories: Iterable[Advisory] = (),
+    not_fixes: Sequence[str] = (),
     model: Model | None = None,
 ) -> FactReport:
     objects = Objects(change.repo, Roles.before(change))
     try:
         with without_hash_checks(), ThreadPoolExecutor(1) as beside:
-            classifier = Classifier(objects, [change.base], advisories, model)
+            classifier = Classifier(objects, [change.base], advisories, model, not_fixes)
             tracer = Tracer(objects)
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
             # Git lists the merges while the walk runs. If it fails, it fails again when asked.
@@ -69,7 +75,7 @@ def measure(
             measurement.plan(tracer)
             tracer.run()
             beside.shutdown()
-            return measurement.finish()
+            return measurement.finish(follow=follow)
     except MissingObjects as error:
         report = _empty_report(change)
         report.gaps.append(Gap("history", str(error), "partial-clone", transient=True))
@@ -114,6 +120,7 @@ class Measurement:
     ) -> None:
         self.change, self.report = change, _empty_report(change)
         self.origins, self.pickaxe = origins, pickaxe
+        self.classifier = classifier
         self.study, self.named = classifier.study, classifier.named
         self.edits = edits_of(change, classifier.objects.roles)
         self.reverts = Reverts(self.edits)
@@ -133,7 +140,8 @@ class Measurement:
         self._plan_searches(traced + self._fresh)
         tracer.add(self.change.base, trails.values(), self._searches.values())
 
-    def finish(self) -> FactReport:
+    def finish(self, *, follow: bool) -> FactReport:
+        """With `follow`, it also judges the protections by flow."""
         edits, report, trails = self.edits, self.report, self._trails
         for path in edits.binaries:
             report.not_applicable.append(
@@ -148,6 +156,7 @@ class Measurement:
             pair_survivors(edits)
         fresh = [line for line in self._fresh if not line.counterpart]
         mark_rewrites(edits)
+        protections = self._follow() if follow else []
 
         for kind, lines in ((DELETION, edits.deleted), (DISABLEMENT, self._skipped)):
             owned: dict[str, list[Attribution]] = defaultdict(list)
@@ -158,7 +167,7 @@ class Measurement:
                 (f for f in facts if kind is DELETION or f.detail["classification"] == "security"),
                 key=lambda f: (ORDER.index(f.detail["classification"]), -f.detail["blamedLines"]),
             )
-        report.facts += self._unblamed_reverts()
+        report.facts += [*self._unblamed_reverts(), *protections]
         add_submodules(self.change, report)
         blamed = sum(bool(trails[line].places) for line in edits.deleted)
         report.evaluated.append({"kind": "history", "count": blamed})
@@ -174,6 +183,19 @@ class Measurement:
             reason = "added lines were not traced. Pass --pickaxe."
             report.gaps.append(Gap("reintroduction", reason, SWITCHED_OFF))
         return report
+
+    def _follow(self) -> list[Fact[Protected]]:
+        """Judges the protections by flow, and notes on each line what that says of it."""
+        lines = self.edits.deleted + self._skipped
+        with_fixes = {line.edit for line in lines if line.of_fix}
+        survey = Survey(self.change, worth_following(self.edits.files, with_fixes)).run()
+        for line in lines:
+            line.flow = survey.explained.state_of(Site(line.code.path, line.number))
+        self.report.evaluated.append({"kind": "protection", "count": survey.followed})
+        for path in sorted({unit.module.path for unit in survey.unfollowed}):
+            reason = "a function is too large or too odd to follow, so only its lines were compared"
+            self.report.not_applicable.append(Gap("protection", reason, "not-followed", path))
+        return list(protection_facts(self.change, self.classifier, survey.outcomes))
 
     def _key(self, line: EditedLine) -> bytes:
         key: bytes = self._keys(line.code)[line.number - 1]

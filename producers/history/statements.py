@@ -223,5 +223,7 @@ def _add_particulars(detail: BlamedLine, line: EditedLine) -> None:
         detail["altered"] = list(line.altered)
     if line.taken_back:
         detail["takenBack"] = list(line.taken_back)
+    if line.flow:
+        detail["flow"] = line.flow
     if line.cause:
         detail["cause"] = line.cause

@@ -106,9 +106,9 @@ def test_a_test_away_from_an_old_error_is_still_compared(project):
 
 
 def test_an_enforced_rule_that_needs_a_grammar_does_not_pass_other_code(project):
-    project.commit("Start", {"a.rb": "x = 1\n"})
+    project.commit("Start", {"a.lua": "x = 1\n"})
     tallygate("rule", "add", "No comments", "--check=no_comment", "--enforce")
     project.commit("Add a rule")
-    project.commit("Comment", {"a.rb": "x = 1 # one\n", "notes.md": "# Notes\n"})
+    project.commit("Comment", {"a.lua": "x = 1 -- one\n", "notes.md": "# Notes\n"})
     result = tallygate("check", "--base=HEAD~1", "--gate=rules", "--json")
-    assert (result.code, [gap["file"] for gap in result.gaps]) == (2, ["a.rb"])
+    assert (result.code, [gap["file"] for gap in result.gaps]) == (2, ["a.lua"])

@@ -253,7 +253,7 @@ def test_a_damaged_record_is_read_or_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("path", "before", "after"),
-    [("app.py", "a = 1\nb()\n", "a = 1\n"), ("setup.py", "NEEDS = 'x>=1'\n", "NEEDS = 'x>=2'\n")],
+    [("app.py", "a = 1\nb()\n", "a = 1\n"), ("requirements.txt", "x>=1\n", "x>=2\n")],
     ids=["it only deleted", "it has no source lines"],
 )
 def test_reverting_any_named_fix_blocks(project, osv, path, before, after):

@@ -29,7 +29,7 @@ def findings(project, files):
         ("js", "  return load(name);\n", "", "disabled"),
         ("js", "  if (true) return null;\n", "", "disabled"),
         ("js", "  if (fast) return load(name);\n", "", "disabled"),
-        ("js", "  if (!name) return null;\n", "", "touched"),
+        ("js", "  if (!name) return null;\n", "", None),
         ("js", "  if (!name) throw new Error('empty');\n", "", None),
         ("js", "  items.forEach((item) => {\n    return use(item);\n  });\n", "", None),
         ("js", "  for (const x of xs) {\n    break;\n  }\n", "", None),
@@ -60,8 +60,8 @@ def test_additions_around_a_guard(project, suffix, before, after, rule):
         (GUARDED.replace("(root):", "(root) and STRICT:"), "rewritten"),
         (GUARDED.replace("to(root)", "to('/')"), "rewritten"),
         (GUARDED.replace("raise FileNotFoundError(name)", "log(name)"), "rewritten"),
-        (GUARDED.replace("path", "target"), "touched"),
-        (GUARDED.replace("FileNotFoundError(name)", "LookupError(name)"), "touched"),
+        (GUARDED.replace("path", "target"), None),
+        (GUARDED.replace("FileNotFoundError(name)", "LookupError(name)"), None),
         (GUARDED.replace("if not", "if False and not"), "rewritten"),
         ("def export(root, name):\n    return (root / name).read_bytes()\n", "removed"),
         (UNGUARDED + GUARD, "disabled"),
@@ -70,7 +70,7 @@ def test_additions_around_a_guard(project, suffix, before, after, rule):
 )
 def test_a_rewritten_guard_is_told_from_one_that_is_gone(project, text, rule):
     project.with_security_fix()
-    assert findings(project, {"app.py": text}) == [f"security-fix-{rule}"]
+    assert findings(project, {"app.py": text}) == ([f"security-fix-{rule}"] if rule else [])
 
 
 PY_READER = "def read(user, name):\n    path = resolve(name)\n@@    return load(path)\n"
@@ -125,7 +125,7 @@ CHECK = "    if not request.user.has_perm('delete'):\n        raise PermissionDe
     [
         (VIEW.format(""), ["security-fix-removed"]),
         (VIEW.format(CHECK.replace("not ", "")), ["security-fix-rewritten"]),
-        ("", ["security-fix-touched"]),
+        ("", []),
     ],
     ids=["deleted", "negated", "deleted with all that it guarded"],
 )

@@ -185,10 +185,10 @@ def test_any_occurrence_on_a_line_counts_for_its_kind(project):
 
 
 def test_a_match_whose_kind_is_unknown_makes_the_search_partial(project):
-    project.write({"a.rb": "hit\n", "b.py": "def (hit\n", "c.rb": "miss\n"})
+    project.write({"a.lua": "hit\n", "b.py": "def (hit\n", "c.lua": "miss\n"})
     result = tallygate("search", "hit", "--kind", "code", "--json")
     assert (result.code, result.json["complete"]) == (2, False)
     assert result.json["certificate"]["skipped"] == [
-        {"file": "a.rb", "reason": "unclassified"},
+        {"file": "a.lua", "reason": "unclassified"},
         {"file": "b.py", "reason": "unclassified"},
     ]

@@ -4,18 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tallygate.core.git import EMPTY_TREE
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history.blame.objects import Objects
 from tallygate.producers.history.facts import Class, Grounds
 from tallygate.producers.history.fixes import signals, words
 from tallygate.producers.history.fixes.advisories import NamedFixes
 from tallygate.producers.history.fixes.merges import MOST_COMMITS, Merges, brought_by
+from tallygate.producers.history.fixes.notes import Notes
 from tallygate.producers.history.fixes.patch import FilePatch, Patch
 from tallygate.producers.history.fixes.weights import Model, fitted, states_it
 from tallygate.producers.history.guards.shapes import UNSAFE
 
 ORDER: tuple[Class, ...] = ("security", "fix", "none")
 
+# In lines and files of source code.
+_ONE_PURPOSE = 25, 4
 _BASES = {"subject": "message", "body": "message", "merge": "merge", "changelog": "changelog"}
 
 
@@ -37,11 +41,14 @@ class Classifier:
         tips: Sequence[str],
         advisories: Iterable[Advisory] = (),
         model: Model | None = None,
+        not_fixes: Sequence[str] = (),
     ) -> None:
+        self.not_fixes = tuple(each.lower() for each in not_fixes)
         self.model = model or fitted()
         self.objects = objects
         self.merges = Merges(objects, tips)
         self.named = NamedFixes(objects, advisories)
+        self.notes = Notes(objects.repo, tips[0]) if tips and tips[0] != EMPTY_TREE else None
         self._studies: dict[str, CommitAnalysis] = {}
 
     def study(self, commit: str) -> "CommitAnalysis":
@@ -57,10 +64,12 @@ class CommitAnalysis:
         self._classifier = classifier
         self.commit = classifier.objects.repo.commit(commit)
         self.patch = Patch(classifier.objects, commit)
+        self.is_denied = commit.startswith(classifier.not_fixes)
+        """Whether policy says that it is no security fix."""
 
     @cached_property
     def advisories(self) -> tuple[str, ...]:
-        return self._classifier.named.of(self.commit, self.patch)
+        return () if self.is_denied else self._classifier.named.of(self.commit, self.patch)
 
     @cached_property
     def _brought(self) -> list[str]:
@@ -73,8 +82,14 @@ class CommitAnalysis:
 
     @cached_property
     def wording(self) -> signals.Signals:
+        if self.is_denied:
+            return {}
         repo, brought = self._classifier.objects.repo, self._brought
-        return signals.wording(
+        notes = self._classifier.notes
+        near = [repo.commit(merge) for merge, size in self.merges if size <= signals.FEW_COMMITS]
+        told = notes.about(self.commit, near) if notes else []
+        credited = {"changelog-names-vulnerability": told} if told and self.patch.has_source else {}
+        return credited | signals.wording(
             self.commit,
             [(repo.commit(merge), size) for merge, size in self.merges],
             [repo.commit(each) for each in brought if len(brought) <= MOST_COMMITS],
@@ -83,7 +98,7 @@ class CommitAnalysis:
 
     @cached_property
     def content(self) -> signals.Signals:
-        return signals.content(self.patch)
+        return {} if self.is_denied else signals.content(self.patch)
 
     @property
     def is_stated(self) -> bool:
@@ -140,6 +155,22 @@ class CommitAnalysis:
             return False
         return not self._is_batch and (has_shape or self._serves_fix(file.added[number]))
 
+    def was_made_for(self, path: str, number: int) -> bool:
+        """Whether it put this line into code that was there, and did little else."""
+        patch = self.patch
+        if self.is_denied or not patch.parent or not patch.adds_at_most(*_ONE_PURPOSE):
+            return False
+        is_chore = words.ROUTINE.search(self.commit.subject)
+        is_addition = all(file.is_new for file in patch.sources.values())
+        file = patch.sources.get(path)
+        return bool(file and number in file.added and not is_chore and not is_addition)
+
+    @property
+    def defensive_words(self) -> list[str]:
+        told = words.prose(self.commit.subject)
+        lists = (words.DEFENCE, words.THREAT, words.NARROWING)
+        return sorted({term for each in lists for term in words.terms(each, told)})
+
     def removed_as_fix(self, path: str, number: int, code: str) -> bool:
         """The same for a line that it removed. The path and number are those in its parent."""
         is_unsafe = bool(UNSAFE.search(words.words(code)))
@@ -154,6 +185,8 @@ class CommitAnalysis:
         return None
 
     def _serves_fix(self, code: str) -> bool:
+        if words.BOOKKEEPING.match(code):
+            return False
         if self.advisories or (self.is_announced and self.patch.is_focused):
             return True
         return bool(words.VULNERABILITY.search(words.words(code)))

@@ -108,6 +108,7 @@ class Reverts:
         if not size["removed"]:
             # Code that only added is taken back by deleting it, and not by replacing it.
             gone = [line for line in gone if line.fate == "deleted" and len(line.hunk.added) <= 1]
+            gone = [line for line in gone if line.flow != "kept"]
         return bool(
             len(gone) >= _MOST * size["added"] and size["restored"] >= _MOST * size["removed"]
         )

@@ -66,15 +66,18 @@ def wording(
     titles = prose("\n".join(title for title, _, size in merged if size <= FEW_COMMITS))
     in_merge = _named("\n".join(close)) if in_batch and patch.has_source else []
     notes = "\n".join(_notes(patch)) if patch.has_source and subject else ""
+    # A large feature, refactoring or release mentions a vulnerability as one thing among many.
+    in_body, in_notes = (_named(body) if patch.has_source else []), _named(notes)
+    in_passing = (in_body or in_notes) and vocabulary.BULK.search(subject) and not patch.is_focused
     security = terms(vocabulary.SECURITY, subject.lower())
     told = prose(f"{body}\n{notes}")
     return _raised(
         [
             ("subject-names-vulnerability", _named(subject) or ([] if routine else security)),
-            ("body-names-vulnerability", _named(body) if patch.has_source else []),
+            ("body-names-vulnerability", [] if in_passing else in_body),
             ("merge-names-vulnerability", in_merge),
             ("merged-with-security-work", [] if in_merge else list(dict.fromkeys(in_batch))),
-            ("changelog-names-vulnerability", _named(notes)),
+            ("changelog-names-vulnerability", [] if in_passing else in_notes),
             ("threat-in-subject", terms(vocabulary.THREAT, f"{headline}\n{titles}")),
             ("threat-in-description", terms(vocabulary.THREAT, told)),
             ("defence-in-subject", terms(vocabulary.DEFENCE, f"{headline}\n{titles}")),

@@ -91,6 +91,12 @@ THREAT = any_word(
     outside~(?:of~)?(?:the~)?(?:\w+~)?(?:root|director(?:y|ies)|dir|folder)
 """
 )
+ENEMY = any_word(r"malicious(?:ly)? attack(?:s|ers?)? untrusted spoof\w* forge(?:d|ry) tamper\w*")
+# A subject that says what is no longer let through.
+NARROWING = any_word(r"""
+    only must require[sd]? caps? truncat\w+ clamp\w* bound(?:s|ed)? inside outside within
+    (?:in)?valid unknown too oversized plain~text check(?:s|ing)? ensure\w* confin\w+ strip\w*
+""")
 # A failure that input can bring about, which is a hole if the input is a stranger's.
 FAILURE = any_word(r"""
     crash\w* panics? hangs? null~?(?:pointer|ptr)\w* deref\w* divi\w+~by~(?:zero|0) fpe
@@ -126,10 +132,21 @@ ROUTINE = re.compile(
     r"|\b(?:typos?|lint\w*|flake8|pep ?8|docs?|documentation|docstrings?|readme|renam\w+"
     r"|refactor\w*|deprecat\w+|support|translat\w+|reformat\w*|type (?:hints?|annotations?))\b"
 )
+BULK = re.compile(
+    r"(?i)^\W*(?:feat|refactor|perf|chore|implement|introduce|rewrite|migrate|release|prepare"
+    r"|bump version|v?\d+\.\d+)"
+)
 # Such a message quotes other projects' release notes.
 DEPENDENCY_UPDATE = re.compile(
     r"(?i)\bbump\w* .* from \S+ to \S+|\bbump the .* group|\(deps(?:-dev)?\)|dependabot|renovate"
     r"|\bupdate (?:dependency|module) \S+ to |^\[snyk\]"
+)
+# A fix often sets these too, and they protect nothing: a version, or an attribute for a linter.
+BOOKKEEPING = re.compile(
+    r"""(?i)[^=(]{0,60}(?<![a-z])(?<!tls_)(?<!ssl_)(?<!min_)(?<!minimum_)"""
+    r"""version(?:_?info)?[\W_]{0,8}"""
+    r"""[=:\s]\W{0,3}(?:\w+\()?v?\d+[.,] ?\d"""
+    r"""|\s*(?:#!?\[(?:allow|warn|expect)\(|@SuppressWarnings)"""
 )
 PAYLOAD = re.compile(
     r"<script|javascript:|\bon(?:error|load)=|alert\(|\.\./\.\./(?:\.\./)*etc|%2[eE]%2[eE]"

@@ -39,3 +39,7 @@ class Language:
     """A pattern that shows tests in a file of any name."""
     tests_beside_code: bool = False
     """Whether one file usually holds both production code and its tests."""
+    tail_returns: bool = False
+    """Whether a function returns the value of its last statement."""
+    headers: tuple[str, ...] = ()
+    """Suffixes of files that it shares with other languages, read only for what they define."""

@@ -33,10 +33,9 @@ _STYLES: dict[CommentStyle, tuple[str, str, str]] = {
 # The suffixes that have no grammar. A language with one declares its own style.
 _UNPARSED: dict[CommentStyle, str] = {
     "python": "pyx pxi pxd vy",
-    "c": "c h cc cpp cxx hpp m mm kt kts scala swift dart groovy sol",
-    "php": "php",
+    "c": "h cc cpp cxx hpp m mm kt kts scala swift dart groovy sol",
     "css": "css scss less",
-    "hash": "rb sh bash pl yml yaml toml",
+    "hash": "sh bash pl yml yaml toml",
     "dashes": "sql lua hs",
     "markup": "html htm xml vue svelte jinja j2 erb",
 }

@@ -70,6 +70,11 @@ def is_named_as_test(path: str) -> bool:
     return _is("test_name", path)
 
 
+def is_tooling(path: str) -> bool:
+    """Whether its name says that it serves the developers, as an example or a script does."""
+    return _is("tooling", path)
+
+
 def is_test_data(path: str) -> bool:
     """Whether it lies where tests keep their input and expected output."""
     return _is("test_data", path)

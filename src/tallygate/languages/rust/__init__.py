@@ -11,5 +11,6 @@ LANGUAGES = (
         comments="c",
         inline_tests=rb"#\[(\w+::)*(test|rstest)\b",
         tests_beside_code=True,
+        tail_returns=True,
     ),
 )

@@ -1,78 +1,32 @@
-"""Blocks a change that undoes a security fix."""
+"""The findings that come from the lines of a fix, each with the commit that it is about."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
 from tallygate.core.facts import AnyFact, Fact, FactReport
-from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
-from tallygate.core.policy import Policy
+from tallygate.core.gate import Finding, Line, Rule
 from tallygate.core.text import counted
+from tallygate.gates.regressions.rules import (
+    DISABLED,
+    REINTRODUCED,
+    REMOVED,
+    REVERTED,
+    REWRITTEN,
+    TOUCHED,
+)
 from tallygate.producers.history.facts import (
     DELETION,
     DISABLEMENT,
     REINTRODUCTION,
     REVERSION,
     SECURITY_SHAPES,
-    SUBMODULE,
     Blamed,
     BlamedLine,
     Classified,
     Restored,
     Size,
 )
-
-REMOVED = Rule(
-    id="security-fix-removed",
-    summary="Lines that a security fix added are deleted",
-    why="The fix added these lines to close a hole. Without them it may be open again.",
-    remedy="Restore the lines, or have a maintainer confirm that the protection lives on.",
-)
-REWRITTEN = Rule(
-    id="security-fix-rewritten",
-    summary="A security fix is rewritten in place, with other logic",
-    why="The lines are still there, but no longer test or call what the fix did.",
-    remedy="Keep the fix's logic, or have a maintainer confirm that the new form protects as well.",
-)
-DISABLED = Rule(
-    id="security-fix-disabled",
-    summary="Lines of a security fix remain, but can be skipped",
-    why="A check that does not run protects nothing.",
-    remedy="Let the check run on every path, or have a maintainer confirm the exception.",
-)
-REINTRODUCED = Rule(
-    id="vulnerable-code-restored",
-    summary="Lines that a security fix removed are back",
-    why="The fix removed these lines because they were part of a hole.",
-    remedy="Read the fix, and write this the way that it did.",
-)
-REVERTED = Rule(
-    id="likely-fix-reverted",
-    summary="A commit with some signs of a security fix is reverted as a whole",
-    why="Half of all security fixes do not say what they are, and this leaves nothing of one.",
-    remedy="Read the commit. If it protected nothing, have a maintainer confirm that.",
-)
-TOUCHED = Rule(
-    id="security-fix-touched",
-    summary="The change touches a security fix",
-    why="Nothing shows that the protection is lost, but these lines deserve a second look.",
-    remedy="Read the fix, and check that it still holds.",
-    mode="advise",
-)
-ROLLED_BACK = Rule(
-    id="submodule-rolled-back",
-    summary="A submodule is moved back to an earlier commit",
-    why="Every fix that it gained since is undone. Often it was just not updated before a commit.",
-    remedy="Point it at the commit that it had, or a later one, or have a maintainer confirm this.",
-)
-SWITCHED = Rule(
-    id="submodule-switched",
-    summary="A submodule is moved to another line of its history",
-    why="Fixes among the commits that it leaves behind may be undone.",
-    remedy="Check that the new commit has those fixes.",
-    mode="advise",
-)
-_SUBMODULE_RULES = {"moved backwards": ROLLED_BACK, "moved sideways": SWITCHED}
 
 # In a fix of fewer lines, each one is taken to matter.
 _SMALL_FIX = 20
@@ -86,9 +40,8 @@ _VERBS = {
 }
 
 
-def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
+def line_findings(history: FactReport) -> Iterator[tuple[str | None, Finding]]:
     """Each way of undoing a fix is reported only where no earlier one already shows the lines."""
-    history = facts["history"]
     shown: set[tuple[str | None, str | None, str, int]] = set()
     blocked: set[str | None] = set()
     blamed = {fact.id: fact.detail["lines"] for fact in history.of(DELETION, DISABLEMENT)}
@@ -104,21 +57,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             blocked.add(fact.evidence.commit)
             # Such as a commit that brought the fix back, and is reverted along with it.
             blocked.update(line["blameCommit"] for line in blamed.get(fact.id, ()))
-        yield finding
-    yield from _submodules(history)
-
-
-def _submodules(history: FactReport) -> Iterator[Finding]:
-    for fact in history.of(SUBMODULE):
-        if rule := _SUBMODULE_RULES.get(fact.detail["direction"]):
-            yield Finding(
-                rule=rule.id,
-                message=fact.statement,
-                file=fact.evidence.file,
-                identity=(fact.detail["from"] or "", fact.detail["to"] or ""),
-                command=fact.command,
-                facts=(fact.id,),
-            )
+        yield fact.evidence.commit, finding
 
 
 def _candidates(history: FactReport) -> Iterator[tuple[AnyFact, Finding]]:
@@ -127,12 +66,19 @@ def _candidates(history: FactReport) -> Iterator[tuple[AnyFact, Finding]]:
         if "hints" in fact.detail and all(each.rule == TOUCHED.id for each in losses):
             losses = [_blamed_revert(fact)]
         yield from ((fact, loss) for loss in losses)
+    upheld = {fact.evidence.commit for fact in history.of(DELETION) if _is_upheld(fact.detail)}
     restored: dict[tuple[str, str], list[Fact[Restored]]] = defaultdict(list)
     for line in history.of(REINTRODUCTION):
-        if origin := line.detail["securityOrigin"]:
+        if (origin := line.detail["securityOrigin"]) and origin not in upheld:
             restored[origin, line.evidence.file].append(line)
     yield from ((facts[0], _restoration(facts)) for facts in restored.values())
     yield from ((fact, _revert(fact)) for fact in history.of(REVERSION))
+
+
+def _is_upheld(detail: Blamed) -> bool:
+    """Whether the change edits a fix, and all that those lines did is shown to be still done."""
+    flows = {line.get("flow") for line in detail["lines"] if line["partOfFix"]}
+    return flows == {"kept"} and not detail.get("reverted")
 
 
 def _losses(fact: Fact[Blamed]) -> Iterator[Finding]:
@@ -140,6 +86,7 @@ def _losses(fact: Fact[Blamed]) -> Iterator[Finding]:
         line
         for line in fact.detail["lines"]
         if line["partOfFix"] and line["fate"] not in ("moved", "reformatted")
+        if line.get("flow") not in ("kept", "gone") or fact.detail.get("reverted")
     ]
     undone = fact.detail.get("reverted", False) or (
         fact.detail["grounds"] != "inferred" and _is_undone(fact.detail, sum(map(_is_lost, lines)))
@@ -187,7 +134,9 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     if detail["grounds"] == "stated":
         is_small = "commitLines" in detail and detail["commitLines"]["added"] < _SMALL_FIX
         return bool(shapes) or (is_small and (is_gone or "takenBack" in line))
-    return bool(in_use and shapes & SECURITY_SHAPES) or bool(is_gone and shapes)
+    # Where the function was followed and no loss was found, a new spelling proves nothing.
+    is_shown = line.get("flow") != "followed"
+    return bool(in_use and is_shown and shapes & SECURITY_SHAPES) or bool(is_gone and shapes)
 
 
 def _rule_of_revert(detail: Classified) -> Rule:
@@ -284,12 +233,3 @@ def _commit_details(fact: Fact[Classified], label: str) -> tuple[tuple[str, str]
         ("Author", f"{detail['commitAuthor']}, {detail['commitDate'][:10]}"),
         ("Signals", "; ".join(detail["signals"] if "grounds" in detail else detail["hints"])),
     )
-
-
-GATE = Gate(
-    name="regressions",
-    purpose="Blocks a change that removes or disables a security fix, or restores the hole.",
-    needs=("history",),
-    rules=(REMOVED, REWRITTEN, DISABLED, REINTRODUCED, REVERTED, TOUCHED, ROLLED_BACK, SWITCHED),
-    judge=judge,
-)

@@ -1,0 +1,143 @@
+"""The findings that come from following the code, joined with those that come from its lines."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tallygate.core.facts import Fact, FactReport
+from tallygate.core.gate import Finding, Line, Rule
+from tallygate.gates.regressions.rules import CHANGED, DISABLED, LOST, SWITCHED_OFF, TOUCHED
+from tallygate.producers.history.facts import PROTECTION, Position, Protected
+
+# These matter whichever commit wrote them.
+_INHERENT = frozenset({"signature", "access", "certificate", "cookie", "parser", "injection"})
+# Ordinary code is full of these.
+_COMMON = frozenset({"list", "bound", "validation", "number", "pattern"})
+
+
+def with_protections(
+    history: FactReport, by_lines: list[tuple[str | None, Finding]]
+) -> Iterator[Finding]:
+    """One cause is one finding. Where lines already show a loss, it only gains the way through."""
+    findings = [finding for _, finding in by_lines]
+    commits = [commit for commit, _ in by_lines]
+    ruled = [(rule, fact) for fact in history.of(PROTECTION) if (rule := _rule_of(fact.detail))]
+    for rule, fact in sorted(ruled, key=lambda each: each[0].mode != "block"):
+        same = [
+            at
+            for at, each in enumerate(findings)
+            if commits[at] == fact.evidence.commit and _is_same_cause(each, fact)
+        ]
+        blocking = [at for at in same if findings[at].rule not in (TOUCHED.id, CHANGED.id)]
+        if blocking or (same and rule.mode != "block"):
+            at = (blocking or same)[0]
+            findings[at] = _with_way(findings[at], fact)
+            continue
+        for at in reversed(same):
+            del findings[at], commits[at]
+        findings.append(_finding(rule, fact))
+        commits.append(fact.evidence.commit)
+    return iter(findings)
+
+
+def _rule_of(detail: Protected) -> Rule | None:
+    """The less is known of why a protection is there, the plainer its loss has to be."""
+    origin, families, state = detail.get("origin"), set(detail["families"]), detail["state"]
+    grounds = origin.get("grounds") if origin else None
+    if not detail["lines"]:
+        return SWITCHED_OFF if state == "lost" else CHANGED
+    is_sure = grounds in ("advisory", "stated")
+    if is_sure and (state == "lost" or (state == "changed" and not detail["newPath"])):
+        return DISABLED
+    if state == "lost" and (families & _INHERENT or "comment" in detail or _was_meant(detail)):
+        return LOST
+    is_notable = families - _COMMON or "comment" in detail or grounds or _was_meant(detail)
+    return CHANGED if is_notable else None
+
+
+def _was_meant(detail: Protected) -> bool:
+    """Whether a commit that does not call itself a fix put the protection there on purpose."""
+    families = set(detail["families"])
+    if "grounds" in detail.get("origin", {}):
+        return bool(families or detail["sink"])
+    if "purpose" not in detail:
+        return False
+    signs = [families - _COMMON, families, detail["sink"], detail["purpose"]]
+    return sum(map(bool, signs)) >= 2
+
+
+def _is_same_cause(finding: Finding, fact: Fact[Protected]) -> bool:
+    """The guards of one fix in one file go together. Those of any other commit go by line."""
+    lines = fact.detail["lines"] or fact.detail["way"]
+    if "grounds" in fact.detail.get("origin", {}):
+        return any(each["file"] == finding.file for each in [*lines, *fact.detail["way"]])
+    shown = {(finding.file, line.number) for line in finding.excerpt}
+    return any((each["file"], each["line"]) in shown for each in lines)
+
+
+def _way(detail: Protected) -> tuple[tuple[str, str], ...]:
+    steps = " → ".join(f"{each['file']}:{each['line']}" for each in reversed(detail["way"]))
+    shown = {
+        "Protected": f"{detail['operation']}, by `{detail['check']}`" if detail["lines"] else "",
+        "Now": detail["reason"],
+        "Way": steps and f"{steps}  {detail['way'][0].get('text', '').strip()}",
+    }
+    return tuple(each for each in shown.items() if each[1])
+
+
+def _with_way(finding: Finding, fact: Fact[Protected]) -> Finding:
+    is_told = any(label == "Now" for label, _ in finding.details)
+    details = finding.details if is_told else finding.details + _way(fact.detail)
+    return replace(finding, details=details, facts=(*finding.facts, fact.id))
+
+
+def _finding(rule: Rule, fact: Fact[Protected]) -> Finding:
+    detail, commit = fact.detail, fact.evidence.commit or ""
+    first, head = (detail["lines"] or detail["way"])[0], next(iter(detail["way"]), None)
+    lines = sorted(
+        (each for each in detail["lines"] or [first] if each["file"] == first["file"]),
+        key=lambda each: each["line"],
+    )
+    return Finding(
+        rule=rule.id,
+        message=_message(rule, detail, commit[:12]),
+        file=first["file"],
+        line=first["line"],
+        head_location=(head["file"], head["line"]) if head else None,
+        identity=(commit, _squeezed(first), detail["operation"], detail["reason"]),
+        excerpt=tuple(
+            Line(each["line"], each.get("text", ""), " " if detail["lines"] else "+")
+            for each in lines
+        ),
+        details=_origin(detail, commit) + _way(detail),
+        command=fact.command,
+        facts=(fact.id,),
+    )
+
+
+def _squeezed(position: Position) -> str:
+    return "".join(position.get("text", "").split())
+
+
+def _message(rule: Rule, detail: Protected, commit: str) -> str:
+    if not detail["lines"]:
+        verb = "switches off" if rule is SWITCHED_OFF else "can switch off"
+        return f"{verb} a protection ({', '.join(detail['families'])}) with {detail['operation']}"
+    origin = detail.get("origin")
+    named = ", ".join(origin.get("advisories", ())) if origin else ""
+    what = "security fix" if origin and "grounds" in origin else "a protection from"
+    source = f"{what} {commit}" + f" ({named})" * bool(named) if commit else "a protection"
+    return f"{'opens a way round' if detail['state'] == 'lost' else 'may weaken'} {source}"
+
+
+def _origin(detail: Protected, commit: str) -> tuple[tuple[str, str], ...]:
+    if not (origin := detail.get("origin")):
+        return ()
+    signs = origin["signals"] if "grounds" in origin else []
+    signs = [*signs, *(f"comment: {each}" for each in detail.get("comment", ()))]
+    signs += [f"protects: {', '.join(detail['families'])}"] * bool(detail["families"])
+    signs += ["its commit did little else"] * ("purpose" in detail)
+    return (
+        ("Added by", f"{commit} {origin['commitSubject']}"),
+        ("Author", f"{origin['commitAuthor']}, {origin['commitDate'][:10]}"),
+        ("Signals", "; ".join(signs)),
+    )

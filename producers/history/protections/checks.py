@@ -1,0 +1,259 @@
+"""Whether a condition that held before an operation still holds before its counterpart."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from tallygate.analysis.logic import (
+    Model,
+    Undecided,
+    atoms_of,
+    clauses,
+    connected,
+    every,
+    literals_of,
+    opposite,
+    rewritten,
+    satisfy,
+)
+from tallygate.analysis.patterns import Unreadable, only_in
+from tallygate.analysis.symbolic import has_input
+from tallygate.analysis.terms import SCALARS, Term
+from tallygate.producers.history.protections.atoms import atom, consequences, families_of, shown
+from tallygate.producers.history.protections.drift import drift, is_folder
+from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
+from tallygate.producers.history.protections.trace import Operation
+from tallygate.producers.history.protections.values import cleanings, meet, sources_in, uses_in
+from tallygate.producers.history.protections.vocabulary import families_named, plain, says
+
+_MOST_SUBJECTS = 3
+_STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
+_GATEKEEPERS = frozenset({"signature", "access"})
+
+
+class Checks:
+    """The conditions before an operation, at the base and at the head."""
+
+    def __init__(self, old: Operation, new: Operation) -> None:
+        self.old, self.new = old, new
+        self.known = {part.key: part for guard in new.guards for part in clauses(guard.formula)}
+
+    @cached_property
+    def atoms(self) -> dict[str, Term]:
+        return atoms_of(*self.known.values())
+
+    @cached_property
+    def fresh(self) -> list[Term]:
+        before = atoms_of(*(guard.formula for guard in self.old.guards))
+        return [each for key, each in self.atoms.items() if key not in before]
+
+    def judge(self, clause: Term, families: frozenset[str]) -> tuple[Ruling, Term]:
+        """The ruling, and the clause as it would be written at the head."""
+        if clause.key in self.known:
+            return KEPT, clause
+        drifts, missing, now = [], [], {}
+        for each, sign in literals_of(clause):
+            if each.key in self.atoms:
+                continue
+            if twin := self._twin(each):
+                now[each.key], ruling = _carried_over(each, twin, sign)
+                drifts.append(ruling)
+            else:
+                missing.append(each)
+        clause = rewritten(clause, lambda each: now.get(each.key, each))
+        try:
+            way = self._way_round(clause)
+        except Undecided:
+            return Ruling("changed", "its conditions are too many to compare"), clause
+        if way is None:
+            return worst(*drifts), clause
+        if missing and (instead := self._replaced(clause, missing, families)):
+            return instead, clause
+        ruling = self._opened(clause, way, bool(missing))
+        # In code that is reworked, a test may live on among new ones in a form that is not known.
+        is_reworked = sum(meet(sources_in(*missing), sources_in(e)) for e in self.fresh) > 1
+        is_tangled = len({each.kids[0].key for each in atoms_of(clause).values()}) > _MOST_SUBJECTS
+        is_sure = not is_tangled and not is_reworked and all(e.state != "changed" for e in drifts)
+        return ruling if is_sure else Ruling("changed", ruling.reason), clause
+
+    def _way_round(self, clause: Term) -> Model | None:
+        near = atoms_of(clause, *connected(self.known.values(), clause))
+        subjects = {kid.key for each in near.values() for kid in each.kids if kid.op not in SCALARS}
+        atoms = (self.atoms | near).values()
+        related = consequences(e for e in atoms if any(kid.key in subjects for kid in e.kids))
+        premises = connected([*self.known.values(), *related], clause)
+        return satisfy([*premises, opposite(clause)])
+
+    def _twin(self, old: Term) -> Term | None:
+        """The same question at the head, asked of a value that is computed in another way."""
+        best, most = None, 0
+        for new in (each for each in self.fresh if _question(each) == _question(old)):
+            is_symmetric = new.text in ("equal", "secret")
+            for kids in [new.kids, *([[*new.kids[1::-1], *new.kids[2:]]] if is_symmetric else [])]:
+                scores = [self._likeness(*pair) for pair in zip(old.kids, kids, strict=False)]
+                is_about_it = any(
+                    score and (has_input(kid) or not has_input(old))
+                    for score, kid in zip(scores, old.kids, strict=False)
+                )
+                if is_about_it and sum(scores) > most:
+                    best, most = atom(new.text, *kids), sum(scores)
+        return best
+
+    def _likeness(self, old: Term, new: Term) -> int:
+        if old.key == new.key:
+            return 4
+        ours, theirs = sources_in(old), sources_in(new)
+        if ours & theirs:
+            return 3
+        if meet(ours, theirs) or (old.op == new.op == "call" and old.last_name == new.last_name):
+            return 2
+        # The operation may take its value from another source now, and the check with it.
+        followed = meet(ours, self.old.sources) and not meet(ours, self.new.sources)
+        return int(followed and meet(theirs, self.new.sources))
+
+    def _replaced(
+        self, clause: Term, missing: list[Term], families: frozenset[str]
+    ) -> Ruling | None:
+        """Says what to make of another check that now stands in its place, if one does."""
+        sources, called = sources_in(*missing), {each.kids[0].last_name for each in missing}
+        if self._is_cleaned_instead(missing) and not families & _GATEKEEPERS:
+            return Ruling("replaced")
+        others = [
+            each
+            for each in self.fresh
+            if meet(sources, sources_in(each))
+            or families & _GATEKEEPERS & self._families(each)
+            or (not sources and not has_input(each))
+            if not (each.text == "passed" and each.kids[0].last_name in called)
+        ]
+        allowed = {each.key for each in others} | atoms_of(clause).keys()
+        whole = [part for part in self.known.values() if atoms_of(part).keys() <= allowed]
+        others = [each for each in others if each.key in atoms_of(*whole)]
+        if not others:
+            return None
+        signs = {each.key: sign for each, sign in literals_of(clause)}
+        if all(any(_is_weaker(old, new, signs[old.key]) for old in missing) for new in others):
+            return Ruling("lost", f"`{shown(others[0])}` tests less than it did")
+        ours = frozenset().union(*map(families_of, missing)) | (families & _GATEKEEPERS)
+        theirs = frozenset().union(*map(self._families, others))
+        instead = f"`{shown(others[0])}` is tested instead"
+        asked_more = _privileges(missing) or ("access" in ours and not any(map(_is_plain, missing)))
+        if asked_more and not _privileges(others) and all(map(_is_plain, others)):
+            return Ruling("lost", instead)
+        if (ours & theirs) - COMMON:
+            return KEPT
+        if theirs - {"list", "bound"} and not ours & _GATEKEEPERS:
+            return Ruling("replaced")
+        # A check of who is asking cannot be done without what the old one looked at.
+        is_blind = not all(meet([each], sources_in(*others)) for each in sources)
+        if ours & _GATEKEEPERS and is_blind:
+            return Ruling("lost", instead)
+        is_trivial = all(map(_is_trivial, others))
+        return Ruling("lost" if is_trivial and ours - {"validation"} else "changed", instead)
+
+    def _families(self, new: Term) -> frozenset[str]:
+        guards = [guard for guard in self.new.guards if new.key in atoms_of(guard.formula)]
+        told = families_named(word for guard in guards for word in (*guard.words, *guard.helpers))
+        return families_of(new) | (frozenset() if _is_trivial(new) else told)
+
+    def _is_cleaned_instead(self, missing: list[Term]) -> bool:
+        sources = sources_in(*missing)
+        was, now = (
+            [set(cleanings(use)) for use in uses_in(each.term) if meet([use.source], sources)]
+            for each in (self.old, self.new)
+        )
+        return bool(now) and all(each - set().union(*was) for each in now)
+
+    def _opened(self, clause: Term, way: Model, is_missing: bool) -> Ruling:
+        ours = atoms_of(clause)
+        fresh = [each for each in self.fresh if each.key in way and each.key not in ours]
+        for old, new in ((old, new) for old in ours.values() for new in fresh):
+            is_twin = old.text == new.text and old.kids[0].key == new.kids[0].key
+            if is_twin and (ruling := self._loosened(old, new, way)):
+                return ruling
+        if fresh:
+            when = every(each if way[each.key] else opposite(each) for each in fresh[:3])
+            return Ruling("lost", f"it is not needed when `{shown(when)}`")
+        if is_missing or ours.keys().isdisjoint(self.atoms):
+            return Ruling("lost", "nothing on the way tests it any more")
+        return Ruling("lost", f"the way is open when `{shown(opposite(clause))}`")
+
+    def _loosened(self, old: Term, new: Term, way: Model) -> Ruling | None:
+        if old.text == "match":
+            texts = [each.kids[1].text for each in (new, old)]
+            try:
+                text = only_in(*texts[:: 1 if way[new.key] else -1])
+            except Unreadable:
+                return Ruling("changed", f"the pattern is now `{shown(new.kids[1])}`")
+            return Ruling("lost", f"the pattern now lets {(text or '')[:40]!r} through")
+        if old.text == "less" and new.kids[1].op == "num":
+            return Ruling("lost", f"the limit moves from {shown(old.kids[1])} to {new.kids[1]}")
+        is_swap = old.text == "equal" and old.key not in self.atoms and way[new.key]
+        if is_swap and not _privileges([old]) and len(self.fresh) == 1:
+            return Ruling("changed", f"it now accepts {shown(new.kids[1])}")
+        return None
+
+
+def _question(term: Term) -> tuple[str, str]:
+    if term.text in ("holds", "passed"):
+        inner = term.kids[0]
+        return term.text, plain(inner.last_name) if inner.op in ("call", "attr") else ""
+    return term.text, str(len(term.kids))
+
+
+def _carried_over(old: Term, new: Term, sign: bool) -> tuple[Term, Ruling]:
+    """The old question about the new value. Its literals stay, for the logic to compare."""
+    kids, rulings = [], []
+    for was, now in zip(old.kids, new.kids, strict=True):
+        is_literal = was.op in SCALARS and now.op in SCALARS
+        kids.append(was if is_literal and not _moves_along(new, was, now) else now)
+        rulings += [] if is_literal else [drift(was, now, old.text, allows=sign)]
+    if old.text in ("equal", "secret") and not any(kid.op in SCALARS for kid in kids[:2]):
+        first = (lambda each: each.key) if old.text == "secret" else _input_first
+        kids[:2] = sorted(kids[:2], key=first)
+    return atom(old.text, *kids), worst(*rulings)
+
+
+def _moves_along(new: Term, was: Term, now: Term) -> bool:
+    """A folder that moves is not widened, if the value that is tested moves with it."""
+    if new.text not in ("prefix", "inside") or was.text.startswith(now.text):
+        return False
+    return any(each.text.startswith(now.text) for each in new.kids[0].walk() if each.op == "str")
+
+
+def _input_first(term: Term) -> str:
+    return f"{not has_input(term):d}{term.key}"
+
+
+def _is_weaker(old: Term, new: Term, allows: bool) -> bool:
+    """Such as a prefix in place of equality, about the same values."""
+    if {old.text, new.text} <= {"inside", "prefix"} and allows:
+        is_raw = drift(old.kids[0], new.kids[0], old.text, allows=True).state == "lost"
+        return is_raw or (new.text == "prefix" and not is_folder(new.kids[1]))
+    if old.text not in _STRENGTH or new.text not in _STRENGTH:
+        return False
+    texts = [{kid.key for kid in each.kids if kid.op == "str"} for each in (old, new)]
+    is_same = {k.key for k in old.kids} == {k.key for k in new.kids} or bool(texts[0] & texts[1])
+    if old.text == "secret" and new.text == "equal":
+        return True
+    ours, theirs = _STRENGTH[old.text], _STRENGTH[new.text]
+    return is_same and (theirs < ours if allows else ours < theirs < _STRENGTH["secret"])
+
+
+def _privileges(atoms: Iterable[Term]) -> bool:
+    named = (each.text for term in atoms for each in term.walk() if each.op != "atom")
+    return any(says("privileged", name[:80]) for name in named)
+
+
+def _is_plain(term: Term) -> bool:
+    """Whether it asks no more than that someone is signed in."""
+    return _is_trivial(term) or any(says("signed_in", each.text[:80]) for each in term.walk())
+
+
+def _is_trivial(term: Term) -> bool:
+    """Whether it only asks that a value is there, or how long it is."""
+    if families_of(term) - COMMON:
+        return False
+    inner = term.kids[0] if term.kids else term
+    if inner.op == "call" and (inner.last_name == "len" or says("trivial", inner.last_name)):
+        return True
+    return term.text == "holds" and inner.op != "call"

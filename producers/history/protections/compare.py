@@ -1,0 +1,312 @@
+"""Pairs the operations of one function or route at the base and the head, and judges each pair."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tallygate.analysis.logic import atoms_of, clauses
+from tallygate.analysis.symbolic import Site, has_input, remembered, site_of, sites_in
+from tallygate.analysis.terms import SCALARS, Term
+from tallygate.producers.history.protections.atoms import families_of, shown
+from tallygate.producers.history.protections.checks import Checks
+from tallygate.producers.history.protections.control import TooLarge
+from tallygate.producers.history.protections.drift import cleaned, link, spliced
+from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Outcome, Ruling, worst
+from tallygate.producers.history.protections.trace import Guard, Operation, Trace
+from tallygate.producers.history.protections.values import (
+    CLEANERS,
+    NORMALISERS,
+    kind_of,
+    meet,
+    sources_in,
+)
+from tallygate.producers.history.protections.vocabulary import families_named, says
+
+_MOST_CANDIDATES, _MOST_CLAUSES, _MOST_WORK = 3, 40, 1000
+_GATEKEEPERS = frozenset({"signature", "access"})
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The part of a trace that one caller or one route sets off."""
+
+    trace: Trace
+    route: str
+
+    @property
+    def operations(self) -> list[Operation]:
+        return self.trace.routes.get(self.route, [])
+
+    @cached_property
+    def atoms(self) -> dict[str, Term]:
+        guards = {id(guard): guard for each in self.operations for guard in each.guards}
+        return atoms_of(*(guard.formula for guard in guards.values()))
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        return {each.name for each in self.trace.entered}
+
+
+@dataclass(frozen=True)
+class Protection:
+    guard: Guard
+    clause: Term
+    families: frozenset[str]
+
+    @property
+    def is_check(self) -> bool:
+        return bool(self.guard.refuses or self.families)
+
+    def outcome(
+        self, ruling: Ruling, operation: Operation, *, is_new_path: bool = False
+    ) -> Outcome:
+        """A call that leads to an unnamed check is no part of it, and only happens to reach it."""
+        guard = self.guard
+        is_named = self.families - COMMON or any(says("step", each) for each in guard.helpers)
+        inner = _deciding_sites(self.clause) if self.families else []
+        own = guard.sites if is_named or not guard.helpers else guard.sites[:1]
+        return Outcome(
+            ruling,
+            shown(self.clause),
+            tuple(dict.fromkeys([*own, *inner])),
+            frozenset({*guard.sites, *sites_in([self.clause])}),
+            self.families,
+            name_of(operation),
+            operation.sites,
+            self.is_check,
+            is_new_path,
+            operation.sink if meet(sources_in(self.clause), operation.sources) else "",
+        )
+
+
+@remembered
+def _deciding_sites(clause: Term) -> list[Site]:
+    """Those of its limits, lists and patterns, and of the calls that normalise what it tests."""
+    operands = [kid for each in atoms_of(clause).values() for kid in each.kids]
+    parts = [each for each in operands if each.op in SCALARS]
+    parts += [each for kid in operands for each in kid.walk() if kind_of(each) in NORMALISERS]
+    return [site for each in parts if (site := site_of(each))]
+
+
+def name_of(operation: Operation) -> str:
+    return "the result" if operation.name == "return" else f"`{shown(operation.term, 60)}`"
+
+
+def protections_of(guard: Guard, dropped: set[str]) -> list[Protection]:
+    """`dropped` are the helpers that are no longer called, whose names speak for their checks."""
+    parts = clauses(guard.formula)[:_MOST_CLAUSES]
+    told = families_named([*guard.words, *(each for each in guard.helpers if each in dropped)])
+    own = [frozenset().union(*map(families_of, atoms_of(part).values())) for part in parts]
+    found = []
+    for part, families in zip(parts, own, strict=True):
+        # In `if not note or not allowed(note)`, the words are not about the first half.
+        is_aside = len(parts) > 1 and all(map(_asks_presence, atoms_of(part).values()))
+        inherited = frozenset() if is_aside or not (guard.refuses or guard.exit) else told
+        is_ordinary = not (guard.refuses or guard.exit) and families <= COMMON and guard.words
+        found.append(Protection(guard, part, frozenset() if is_ordinary else families | inherited))
+    return found
+
+
+def _asks_presence(atom: Term) -> bool:
+    return atom.text == "raised" or (atom.text == "holds" and atom.kids[0].op != "call")
+
+
+def likeness(one: Operation, other: Operation) -> float:
+    if one.term.key == other.term.key:
+        return 2.0
+    ours, theirs = ({*each.parts, *map(str, each.sources)} for each in (one, other))
+    return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+class Comparison:
+    def __init__(self, old: Scene, new: Scene, allowance: int = _MOST_WORK) -> None:
+        self.old, self.new, self._allowance = old, new, min(allowance, _MOST_WORK)
+        self._dropped = old.helpers - new.helpers
+        self._protections: dict[tuple[str, Site], list[Protection]] = {}
+        self._by_kind: dict[str, list[Operation]] = defaultdict(list)
+        for operation in old.operations:
+            self._by_kind[operation.kind].append(operation)
+        self.work = 0
+        self._kinds = {each.kind for each in new.operations}
+        self._remaining = {each.term.key for each in new.operations}
+
+    def protections(self, operation: Operation) -> Iterator[Protection]:
+        for guard in operation.guards:
+            if (key := (guard.formula.key, guard.sites[0])) not in self._protections:
+                self._protections[key] = protections_of(guard, self._dropped)
+            yield from self._protections[key]
+
+    def outcomes(self) -> list[Outcome]:
+        """The worst for each protection."""
+        found: dict[tuple[str, Site], Outcome] = {}
+        same = {each.identity: each for each in self.old.operations}
+        for operation in self.new.operations:
+            for outcome in self._of(operation, same.get(operation.identity), found):
+                key = outcome.check, outcome.sites[0]
+                if key not in found or _weight(outcome) > _weight(found[key]):
+                    found[key] = outcome
+        return list(found.values())
+
+    def _of(
+        self, new: Operation, same: Operation | None, known: dict[tuple[str, Site], Outcome]
+    ) -> Iterator[Outcome]:
+        if same:
+            sites = {site for _, site in known}
+            fresh = (each for each in self.protections(same) if each.guard.sites[0] not in sites)
+            yield from (each.outcome(KEPT, new) for each in fresh)
+            yield from self._cleanings(same, new)
+            return
+        for variant in new.variants:
+            self.work += len(variant.guards) + len(self._by_kind[variant.kind]) // 4
+            if self.work > self._allowance:
+                raise TooLarge
+            judged = [list(self._judge(old, variant)) for old in self._counterparts(variant, new)]
+            yield from min(judged, key=_badness, default=[])
+
+    def _counterparts(self, variant: Operation, whole: Operation) -> list[Operation]:
+        scored = [
+            (score, each)
+            for old in self._by_kind[variant.kind]
+            for each in old.variants
+            if (score := likeness(each, variant)) > 0
+            # One that is still there as it was is the counterpart only of its near copy.
+            if score >= 0.6 or old.term.key not in self._remaining or old.term.key == whole.term.key
+            if variant.name not in ("return", "store") or _is_same_result(each, variant)
+        ]
+        if not scored and variant.name not in ("return", "store"):
+            scored = [(1, each) for each in self._stood_for(variant)]
+        best = max((score for score, _ in scored), default=0)
+        alike = [each for score, each in scored if score == best]
+        ours = variant.identity[1]
+        return sorted(alike, key=lambda each: len(each.identity[1] ^ ours))[:_MOST_CANDIDATES]
+
+    def _stood_for(self, new: Operation) -> Iterator[Operation]:
+        """A new call may do the work of one that is gone, or abuse the input of one that is not."""
+        for old in self.old.operations if new.sink or new.has_effect else ():
+            is_work = old.name not in ("return", "store") and (old.sink or old.has_effect)
+            is_gone = old.term.key not in self._remaining and old.kind not in self._kinds
+            if is_work and (new.sink or is_gone) and meet(old.sources, new.sources):
+                yield from old.variants
+
+    def _judge(self, old: Operation, new: Operation) -> Iterator[Outcome]:
+        checks = Checks(old, new)
+        for protection in self.protections(old):
+            if not has_input(new.term) and _picks_value(protection, old):
+                continue
+            if _is_bare_result(new) and self._guards_more(protection):
+                continue
+            self.work += 0 if protection.clause.key in checks.known else 4
+            ruling, now = checks.judge(protection.clause, protection.families)
+            if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
+                if ruling.state == "kept":
+                    yield protection.outcome(ruling, new)
+                continue
+            if ruling.state in ("kept", "replaced") and protection.is_check:
+                ruling = worst(ruling, link(old, protection.clause, new, now))
+            elif ruling.state == "lost":
+                ruling = self._weighed(ruling, protection, now, new)
+            yield protection.outcome(ruling, new)
+        for outcome in self._cleanings(old, new) if old.kind == new.kind or new.sink else ():
+            is_checked = outcome.ruling.state != "kept" and _checks_instead(checks)
+            yield replace(outcome, ruling=Ruling("replaced")) if is_checked else outcome
+        if ruling_of_text := spliced(old, new):
+            rests, families = frozenset(old.sites[:1]), frozenset({"injection"})
+            check = "its input is passed apart from its text"
+            yield Outcome(
+                ruling_of_text,
+                check,
+                old.sites[:1],
+                rests,
+                families,
+                name_of(new),
+                new.sites,
+                sink=new.sink,
+            )
+
+    def _weighed(self, ruling: Ruling, protection: Protection, now: Term, new: Operation) -> Ruling:
+        """A check that still stands is lost only to an operation that matters."""
+        if atoms_of(now).keys().isdisjoint(self.new.atoms):
+            return ruling
+        if not atoms_of(now).keys().isdisjoint(atoms_of(*(g.formula for g in new.guards))):
+            is_ahead = False
+        else:
+            is_ahead, ruling = (
+                True,
+                Ruling("lost", "a way now leads there without passing the check"),
+            )
+        is_about = meet(sources_in(now), new.sources)
+        if new.name == "return":
+            return ruling
+        if new.sink or (new.has_effect and (is_about or protection.families & _GATEKEEPERS)):
+            return ruling
+        if not is_ahead:
+            return ruling
+        return Ruling("changed", ruling.reason) if is_about or new.has_effect else KEPT
+
+    def _guards_more(self, protection: Protection) -> bool:
+        """Whether it stands before anything but the function's end."""
+        key = protection.guard.formula.key
+        others = (each for each in self.old.operations if each.name != "return")
+        if protection.clause.text == "passed" and protection.clause.kids[0].last_name == "use":
+            return True
+        return any(key in each.identity[1] and (each.sink or each.has_effect) for each in others)
+
+    def _cleanings(self, old: Operation, new: Operation) -> Iterator[Outcome]:
+        for kind, call, ruling in cleaned(old, new):
+            site = site_of(call) or old.sites[0]
+            family = kind if kind in ("number", "bound", "basename") else "escape"
+            family = "injection" if kind in ("html", "shell", "sql", "`<`") else family
+            calls = [at for unit, at in self.old.trace.entered.items() if unit.holds(site)]
+            check = f"its input goes through {call.last_name or call.text}"
+            check += "" if kind in CLEANERS else f" for {kind}"
+            rests = frozenset({site, *calls, *sites_in([call])})
+            yield Outcome(
+                ruling,
+                check,
+                (site, *calls),
+                rests,
+                frozenset({family}),
+                name_of(new),
+                new.sites,
+                sink=new.sink,
+            )
+
+
+def _is_bare_result(operation: Operation) -> bool:
+    return operation.name == "return" and not has_input(operation.term)
+
+
+def _checks_instead(checks: Checks) -> bool:
+    return any(
+        families_of(each) - {"bound"} and meet(sources_in(each), checks.new.sources)
+        for each in checks.fresh
+    )
+
+
+def _picks_value(protection: Protection, old: Operation) -> bool:
+    """Whether a check is about the operation's input, so that a constant needs none."""
+    is_gatekeeper = protection.families & _GATEKEEPERS
+    return not is_gatekeeper and meet(sources_in(protection.clause), old.sources)
+
+
+def _is_same_result(old: Operation, new: Operation) -> bool:
+    if old.name == "store":
+        return _place(old.values[0]) == _place(new.values[0])
+    return old.term.key == new.term.key or meet(old.sources, new.sources)
+
+
+def _place(target: Term) -> str:
+    """Where a store goes, whatever input picks the item."""
+    if target.op == "index" and has_input(target.kids[-1]):
+        return f"{target.kids[0].key}[]"
+    return target.text or target.key
+
+
+def _weight(outcome: Outcome) -> tuple[int, bool]:
+    return outcome.ruling.rank, bool(outcome.sink)
+
+
+def _badness(outcomes: list[Outcome]) -> tuple[int, int]:
+    ranks = [each.ruling.rank for each in outcomes if each.is_check]
+    return max(ranks, default=0), sum(each.ruling.rank for each in outcomes)

@@ -1,0 +1,366 @@
+"""A walk that evaluates: every term gives a value, and branches join again.
+
+`Walk` knows the conditions that enclose a place. This one also knows those that follow from any
+exit before it, however deep, and gives a variable that two branches set the value `choice`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tallygate.analysis.logic import FALSE, every, opposite, some
+from tallygate.analysis.project import Unit
+from tallygate.analysis.symbolic import Site, has_input, value
+from tallygate.analysis.terms import NOTHING, TRUE, Term
+from tallygate.analysis.walk import Place, Walk
+from tallygate.producers.history.protections.atoms import atom, formula_of, members
+from tallygate.producers.history.protections.trace import Exit, Guard, Trace
+from tallygate.producers.history.protections.values import is_failure
+from tallygate.producers.history.protections.vocabulary import families_named, names_in, says
+
+_MOST_STEPS = 6000
+_MOST_ROUNDS = 12
+_SHORT_REFUSAL = 4
+_CATCHES_ALL = {"Exception", "BaseException", "Throwable", "Error", "StandardError"}
+_CATCHES_ALL |= {"RuntimeException", "GeneralSecurityException"}
+_CASES = {"switch_case", "switch_default", "switch_block_statement_group", "switch_rule"}
+_CASES |= {"switch_section"}
+
+Step = Callable[[], Term]
+
+
+class TooLarge(Exception):
+    """The function takes too many steps to walk."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The function whose code is being walked."""
+
+    unit: Unit
+    calls: tuple[Site, ...] = ()
+    """Those that led here, innermost first."""
+    helpers: tuple[Unit, ...] = ()
+    route: str = ""
+
+
+@dataclass(eq=False)
+class Leaving:
+    """A path that does not go on to the next statement."""
+
+    exit: Exit
+    guards: tuple[Guard, ...]
+    sites: tuple[Site, ...]
+    result: Term = NOTHING
+    refuses: bool = False
+    words: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
+
+
+class Control(Walk[Place]):
+    """Each `eval_OP` takes a term of that op, moves `here` past it and returns its value."""
+
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit.module.language, unit.function)
+        self.trace, self.frame, self.here = Trace(unit), Frame(unit), Place({})
+        self.leavings: list[Leaving] = []
+        self.statement: Term = NOTHING
+        self.steps = 0
+
+    @property
+    def guards(self) -> tuple[Guard, ...]:
+        return self.here.guards  # type: ignore[return-value]
+
+    @property
+    def is_live(self) -> bool:
+        return self.here.state == "live"
+
+    def site(self, term: Term) -> Site:
+        return Site(self.frame.unit.module.path, term.line or self.statement.line)
+
+    def sites(self, term: Term) -> tuple[Site, ...]:
+        return (self.site(term), *self.frame.calls)
+
+    def made(self, op: str, like: Term, kids: Sequence[Term] = (), text: str = "") -> Term:
+        return value(op, text, kids, self.site(like))
+
+    def evaluate(self, term: Term) -> Term:
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise TooLarge
+        if handler := getattr(self, f"eval_{term.op}", None):
+            result: Term = handler(term)
+            return result
+        return self.made(term.op, term, [self.evaluate(kid) for kid in term.kids], term.text)
+
+    def eval_nothing(self, _term: Term) -> Term:
+        return NOTHING
+
+    def eval_block(self, term: Term) -> Term:
+        result = NOTHING
+        for kid in term.kids:
+            if self.is_live:
+                self.statement = kid
+                result = self.evaluate(kid)
+        return result
+
+    eval_with = eval_using_statement = eval_synchronized_statement = eval_block
+    eval_unsafe_block = eval_lock_statement = eval_with_clause = eval_block
+
+    # Leaving.
+
+    def leave(self, exit: Exit, term: Term, result: Term = NOTHING, refuses: bool = False) -> Term:
+        if self.is_live:
+            words = tuple(names_in(term)) if refuses else ()
+            helpers = tuple(each.name for each in self.frame.helpers)
+            leaving = Leaving(exit, self.guards, self.sites(term), result, refuses, words, helpers)
+            self.leavings.append(leaving)
+        self.here = self.here.under("unreachable")
+        return NOTHING
+
+    def eval_throw(self, term: Term) -> Term:
+        return self.leave("throw", term, term.kids[0] if term.kids else NOTHING, refuses=True)
+
+    eval_throw_expression = eval_throw
+
+    def eval_leave(self, term: Term) -> Term:
+        return self.leave("leave", term)
+
+    eval_break = eval_leave
+
+    def eval_goto(self, term: Term) -> Term:
+        """Taken for the way out after an error, which is what C uses it for."""
+        return self.leave("return", term, self.made("num", term, text="-1"), refuses=True)
+
+    def eval_return(self, term: Term) -> Term:
+        count, self.statement = len(self.trace.operations), term.kids[0]
+        result = self.evaluate(term.kids[0])
+        if fails := is_failure(term.kids[0]):
+            del self.trace.operations[count:]
+        return self.leave("return", term, result, fails or is_failure(result))
+
+    def eval_assert(self, term: Term) -> Term:
+        self.demand(asserted(formula_of(self.evaluate(term.kids[0]))), term)
+        return NOTHING
+
+    def demand(self, formula: Term, term: Term, exit: Exit = "throw") -> None:
+        """Only the paths on which the formula holds go on."""
+        failure = self.made("call", term, [Term("name", "Err")])
+        refusal = partial(self.leave, exit, term, failure if exit == "return" else NOTHING, True)
+        self.branch(formula, term, lambda: NOTHING, refusal)
+
+    def resume(self, before: Place, since: int, exits: Sequence[Exit]) -> None:
+        """Goes on after a region. No path that left it by one of those exits gets here."""
+        guards = list(before.guards)
+        for leaving in (each for each in self.leavings[since:] if each.exit in exits):
+            inner = leaving.guards[len(before.guards) :]
+            causes = [guard for guard in inner if guard.exit not in exits]
+            formula = some(opposite(guard.formula) for guard in causes)
+            if formula is FALSE:
+                self.here = before.under("unreachable")
+                return
+            sites = (*(each for guard in causes[::-1] for each in guard.sites), *leaving.sites)
+            words = (*(causes[-1].words if causes else ()), *leaving.words)
+            unique = tuple(dict.fromkeys(sites))
+            guard = Guard(formula, unique, words, leaving.helpers, leaving.exit, leaving.refuses)
+            guards += [] if formula is TRUE else [guard]
+        self.here = replace(before, guards=tuple(guards))
+
+    # Branches.
+
+    def eval_if(self, term: Term) -> Term:
+        test, *sides = term.kids
+        is_idle, self.statement = self.statement is term, Term("if", line=term.line)
+        formula = formula_of(self.evaluate(test))
+        then, otherwise = (partial(self._side, each, is_idle) for each in [*sides, NOTHING][:2])
+        return self.branch(formula, test if test.line else term, then, otherwise)
+
+    eval_choice = eval_if
+
+    def _side(self, body: Term, is_idle: bool) -> Term:
+        """What a short branch does before it refuses is part of the refusal."""
+        operations, since = self.trace.operations, len(self.leavings)
+        count, self.statement = len(operations), body if is_idle else self.statement
+        result = self.evaluate(body)
+        is_short = body.op != "block" or len(body.kids) <= _SHORT_REFUSAL
+        if is_short and len(self.leavings) == since + 1 and not self.is_live:
+            last = self.leavings[-1]
+            told = [each for each in operations[count:] if is_failure(each.term)]
+            if last.refuses or told:
+                last.refuses, last.words = True, (*last.words, *names_in(body))
+                operations[count:] = [e for e in operations[count:] if e.sink and e not in told]
+        elif is_failure(result) and self.frame.unit.module.language.tail_returns:
+            del operations[count:]
+        return result
+
+    def branch(self, formula: Term, test: Term, then: Step, otherwise: Step) -> Term:
+        if formula.op == "const":
+            return then() if formula is TRUE else otherwise()
+        before, since = self.here, len(self.leavings)
+        sites, words = self.sites(test), tuple(names_in(test))
+        helpers = tuple(each.name for each in self.frame.helpers)
+        ends = []
+        for holds, step in ((formula, then), (opposite(formula), otherwise)):
+            inside = before.guarded(Guard(holds, sites, words, helpers))
+            self.here = replace(inside, values=dict(before.values))
+            ends.append((step(), self.here))
+        live = [end for end in ends if end[1].state == "live"]
+        if not live:
+            self.here = before.under("unreachable")
+            return NOTHING
+        (first, one), (second, other) = live[0], live[-1]
+        for name in {**one.values, **other.values}:
+            was = before.values.get(name)
+            ours, theirs = one.values.get(name, was), other.values.get(name, was)
+            before.values[name] = self._either(formula, ours or theirs, theirs or ours, sites[0])
+        self.resume(before, since, ("throw", "return", "leave"))
+        return self._either(formula, first, second, sites[0])
+
+    def _either(self, test: Term, then: Term | None, otherwise: Term | None, site: Site) -> Term:
+        if then is None or otherwise is None or then is otherwise or then.key == otherwise.key:
+            return then or NOTHING
+        return value("choice", "", [test, then, otherwise], site)
+
+    def eval_switch_statement(self, term: Term) -> Term:
+        """As a chain of `if`. A case with statements is taken to end there."""
+        subject, rest = term.kids[0], NOTHING
+        arms: list[tuple[list[Term], list[Term]]] = [([], [])]
+        for case in (each for each in term.kids[-1].kids if each.op in _CASES):
+            labels, body = _parts_of_case(case)
+            arms[-1] = (arms[-1][0] + (labels or [NOTHING]), body)
+            arms += [([], [])] if body else []
+        for labels, body in sorted(arms, key=lambda arm: NOTHING in arm[0])[::-1]:
+            block = Term("block", "", body, term.line)
+            if NOTHING in labels:
+                rest = block
+            elif labels:
+                test = Term("bin", "in", [subject, Term("list", "", labels)], labels[0].line)
+                rest = Term("if", "", [test, block, rest], labels[0].line)
+        return self.once(partial(self.evaluate, rest))
+
+    eval_switch_expression = eval_switch_statement
+
+    def once(self, step: Step) -> Term:
+        """A region that `break` and `continue` leave."""
+        before, since = self.here, len(self.leavings)
+        result = step()
+        self.resume(before, since, ("throw", "return"))
+        self.leavings[since:] = [each for each in self.leavings[since:] if each.exit != "leave"]
+        return result
+
+    # Loops. One round stands for all, unless the items are written out.
+
+    def for_each(self, collection: Term, source: Term, step: Callable[[Term], Term]) -> list[Term]:
+        """An item that a filter may have dropped is a choice between it and nothing."""
+        listed = members(collection) if collection.op != "map" else None
+        if collection.op == "generated":
+            listed = list(collection.kids)
+        if not listed or len(listed) > _MOST_ROUNDS:
+            listed = [value("each", "", [collection], getattr(collection, "site", None))]
+        results = []
+        for item in listed:
+            is_filtered = item.op == "choice" and item.kids[2] is NOTHING
+            test, held = item.kids[:2] if is_filtered else (TRUE, item)
+            if self.is_live:
+                results.append(self.branch(test, source, partial(step, held), lambda: NOTHING))
+        return results
+
+    def eval_loop(self, term: Term) -> Term:
+        target, over, body = term.kids
+        if target.op == "list" and len(target.kids) == 2 and target.kids[0].text == "_":
+            target = target.kids[1]
+
+        def step(item: Term) -> Term:
+            self.bind(target, item, self.here)
+            return self._round(body)
+
+        self.for_each(self.evaluate(over), term, step)
+        return NOTHING
+
+    def eval_while(self, term: Term) -> Term:
+        formula = TRUE if term.kids[0] is NOTHING else formula_of(self.evaluate(term.kids[0]))
+        # A counter starts as a constant, which says nothing about the later rounds.
+        if not has_input(formula) and term.kids[0].op != "const":
+            formula = TRUE
+        before = self.here
+        self.branch(formula, term.kids[0], partial(self._round, term.kids[1]), lambda: NOTHING)
+        self.here = self.here if self.is_live else before
+        return NOTHING
+
+    def _round(self, body: Term) -> Term:
+        for each in body.walk():
+            held = self.here.values.get(each.kids[0].key) if each.op == "update" else None
+            if held is not None and held.op == "num":
+                self.here.values[each.kids[0].key] = self.made("counter", each, [held])
+        return self.once(partial(self.evaluate, body))
+
+    # Handlers.
+
+    def eval_try(self, term: Term) -> Term:
+        handlers = [kid for kid in term.kids if kid.op == "catch"]
+        first = term.kids.index(handlers[0]) if handlers else len(term.kids)
+        before, since = self.here, len(self.leavings)
+        earlier = dict(before.values)
+        result = self.eval_block(Term("block", "", term.kids[:first]))
+        for handler in handlers:
+            caught = [each for each in self.leavings[since:] if _catches(handler, each)]
+            paths = (each.guards[len(before.guards) :] for each in caught)
+            causes = some(every(guard.formula for guard in path) for path in paths)
+            unknown = atom(
+                "raised", Term("name", " ".join(e.text for e in handler.kids[:-1]) or "error")
+            )
+            kept = [each for each in self.leavings[since:] if each not in caught]
+            self.leavings[since:] = []
+            self.here = before
+            fails = partial(self._handle, handler, earlier)
+            goes_on = partial(self._go_on, kept, len(before.guards), result)
+            sited = Term("list", "", [Term("name", w) for e in caught for w in e.words], term.line)
+            result = self.branch(causes if caught else unknown, sited, fails, goes_on)
+            for leaving in self.leavings[since:] if caught else ():
+                leaving.sites = (*(s for e in caught for s in e.sites), *leaving.sites)
+        for rest in (kid for kid in term.kids[first:] if kid.op != "catch" and kid.kids):
+            after, self.here = self.here, replace(self.here, state="live")
+            self.evaluate(rest)
+            self.here = self.here if after.state == "live" else after
+        return result
+
+    eval_try_with_resources_statement = eval_try
+
+    def _handle(self, handler: Term, earlier: dict[str, Term]) -> Term:
+        self.here.values.update(earlier)
+        return self._side(handler.kids[-1], True)
+
+    def _go_on(self, leavings: list[Leaving], depth: int, result: Term) -> Term:
+        """The exits from a `try` that its handler does not stop."""
+        before, since = self.here, len(self.leavings)
+        for each in leavings:
+            inner = [guard for guard in each.guards[depth:] if guard.exit != "throw"]
+            self.leavings.append(replace(each, guards=(*self.guards, *inner)))
+        self.resume(before, since, ("throw", "return", "leave"))
+        return result
+
+
+def asserted(formula: Term) -> Term:
+    """A release build leaves assertions out."""
+    return some([formula, atom("holds", Term("name", "assertions are off"))])
+
+
+def _catches(handler: Term, leaving: Leaving) -> bool:
+    if leaving.exit != "throw":
+        return False
+    types = {each.text for each in handler.kids[:-1]}
+    raised = leaving.result.dotted.split(".")
+    if not types or types & {*_CATCHES_ALL, *raised}:
+        return True
+    # What a library's check raises is not known, so the handler's own words have to say it.
+    is_unknown = leaving.result is NOTHING
+    return is_unknown and (bool(families_named(types)) or any(says("caught", t) for t in types))
+
+
+def _parts_of_case(case: Term) -> tuple[list[Term], list[Term]]:
+    """The values for which a case runs, none for the default, and its statements."""
+    if case.op == "switch_case":
+        return [case.kids[0]], list(case.kids[1:])
+    heads = [kid for kid in case.kids if kid.op == "switch_label" or kid.op.endswith("pattern")]
+    labels = [each for head in heads for each in head.kids]
+    return labels, [kid for kid in case.kids if kid not in heads]

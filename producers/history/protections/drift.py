@@ -1,0 +1,269 @@
+"""Whether a value that is computed in another way is still the one that was checked or cleaned."""
+
+from collections.abc import Iterator
+
+from tallygate.analysis.logic import atoms_of
+from tallygate.analysis.symbolic import Input, has_input
+from tallygate.analysis.terms import SCALARS, Term
+from tallygate.producers.history.protections.atoms import shown
+from tallygate.producers.history.protections.outcomes import KEPT, Ruling, worst
+from tallygate.producers.history.protections.trace import Operation
+from tallygate.producers.history.protections.values import (
+    CLEANERS,
+    NORMALISERS,
+    Source,
+    Use,
+    cleanings,
+    kind_of,
+    meet,
+    overlaps,
+    sources_in,
+    uses_in,
+)
+from tallygate.producers.history.protections.vocabulary import meaning, plain, says
+
+# After a check, these can turn a value that passed into one that would not have.
+_SPOILING = frozenset({"decode", "replace", "arithmetic", "extract"})
+_SEPARATORS = {"/", "\\\\", "sep", "separator", "pathseparator", "directoryseparator", "."}
+_SEPARATORS |= {"directoryseparatorchar", "separatorchar", "mainseparator"}
+
+
+def parts_of(term: Term) -> set[str]:
+    """The names and literals that decide a value, apart from those that only change its form."""
+    found, pending = set(), [term]
+    while pending:
+        each = pending.pop()
+        if each.op == "call" and (kind_of(each) or meaning("calls", each.last_name)):
+            pending += [*(kid for kid in each.kids[0].kids if _is_value(kid)), *each.kids[1:]]
+            continue
+        if each.op in (*SCALARS, "name", "attr", "kw") and not isinstance(each, Input):
+            found.add(each.text if each.op == "str" else plain(each.text))
+        pending += each.kids
+    return found
+
+
+def _is_value(owner: Term) -> bool:
+    return has_input(owner) or owner.op not in ("name", "attr") or owner.text.isupper()
+
+
+def _kinds(term: Term) -> set[str]:
+    return {kind for use in uses_in(term) for kind in use.kinds}
+
+
+def _has_separator(term: Term) -> bool:
+    last = term.kids[-1] if term.op == "join" else term
+    ends = last.op == "str" and last.text.endswith(("/", "\\"))
+    return ends or (last is not term and bool(parts_of(last) & _SEPARATORS))
+
+
+def is_folder(term: Term) -> bool:
+    """Whether a prefix is compared part by part, or ends where a folder's name does."""
+    as_path = ("topath", "torealpath", "normalize", "of", "get", "canonicalize", "aspath")
+    return _has_separator(term) or (term.op == "call" and plain(term.last_name) in as_path)
+
+
+def drift(was: Term, now: Term, question: str, *, allows: bool) -> Ruling:
+    """Compares what a check is asked about. `allows` says that the check lists what is good."""
+    if was.key == now.key:
+        return KEPT
+    if has_input(was) and not has_input(now) and now.op in SCALARS:
+        return Ruling("lost", f"it now tests `{shown(now)}`")
+    if question in ("equal", "secret") and not has_input(was) and isinstance(now, Input):
+        return Ruling("lost", f"it is now compared with `{now.text}`, which the caller gives")
+    before, after = _kinds(was), _kinds(now)
+    dropped = (before - after) & (NORMALISERS - ({"fold"} if allows else set()))
+    if dropped and not (after - before) & (CLEANERS | {"resolve"}):
+        call = next(w for use in uses_in(was) for w in use.wrappers if kind_of(w) in dropped)
+        return Ruling("lost", f"the value no longer goes through `{call.last_name}` first")
+    if question == "prefix" and allows and _has_separator(was) and not is_folder(now):
+        return Ruling("lost", "the prefix no longer ends in a separator, so a longer name passes")
+    return _by_parts(was, now, question)
+
+
+def _by_parts(was: Term, now: Term, question: str) -> Ruling:
+    ours, theirs = parts_of(was), parts_of(now)
+    if question in ("prefix", "inside") and is_folder(was) and is_folder(now):
+        ours -= {"file", "os", "path", "filepath", "std"}
+    if question in ("prefix", "inside") and len(ours - theirs) == len(theirs - ours) == 1:
+        ours, theirs = ({each for each in side if "/" not in each} for side in (ours, theirs))
+    gone, come = ours - theirs - _SEPARATORS, theirs - ours - _SEPARATORS
+    if exempt := exempted(was, now):
+        return Ruling("lost", exempt)
+    for kind in ("privileged", "identity"):
+        if _says(kind, was) and not _says(kind, now):
+            return Ruling("lost", f"it now tests `{shown(now)}`")
+    if question == "less" and any(each.op == "num" for each in now.kids) and come and not gone:
+        return Ruling("changed", f"it now compares `{shown(now)}`")
+    if gone or (has_input(was) and has_input(now) and not meet(sources_in(was), sources_in(now))):
+        is_cut = bool(gone) and not come and sources_in(was) == sources_in(now)
+        is_plain = question == "passed" or (question == "less" and was.op == "bin")
+        return Ruling("lost" if is_cut and is_plain else "changed", _now(now, gone))
+    return KEPT
+
+
+def _now(now: Term, gone: set[str]) -> str:
+    return f"it now tests `{shown(now)}`" + (f", without `{min(gone)[:40]}`" if gone else "")
+
+
+def _says(kind: str, term: Term) -> bool:
+    return any(says(kind, each.text[:80]) for each in term.walk() if each.op != "atom")
+
+
+def exempted(was: Term, now: Term) -> str:
+    """Says so if a check's own arguments now leave out more, as `except:` and `only:` do."""
+    before, after = (
+        {each.text: parts_of(each.kids[0]) for each in term.walk() if each.op == "kw"}
+        for term in (was, now)
+    )
+    for name, listed in after.items():
+        if says("exempting", name) and (more := listed - before.get(name, set()) - {"false"}):
+            return f"`{name}` now leaves out `{min(more)[:40]}`"
+        if name == "only" and (name not in before or before[name] - listed):
+            return "`only` now covers less"
+    return ""
+
+
+def _apart(use: Use, others: list[Use]) -> set[str]:
+    """What is done to an input here, and not to the same input there."""
+    shared = {each.key for other in others for each in other.wrappers}
+    own = (each for each in use.wrappers if each.key not in shared)
+    return {"extract" if _extracts(each) else kind_of(each) for each in own}
+
+
+def _extracts(term: Term) -> bool:
+    """Such as a parameter of a URL that was checked, which is another value altogether."""
+    is_lookup = term.op == "index" or (term.op == "call" and plain(term.last_name) == "get")
+    return is_lookup and [kid.op for kid in term.kids[1:]] == ["str"]
+
+
+def _sides(clause: Term, operation: Operation) -> Iterator[tuple[int, Use, list[Use]]]:
+    """Each input of an operation with its position, and the uses of that input in the check."""
+    checked = [use for each in atoms_of(clause).values() for use in uses_in(each)]
+    for at, held in enumerate(operation.values):
+        for use in uses_in(held):
+            yield at, use, [each for each in checked if overlaps(each.source, use.source)]
+
+
+def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
+    """Whether the operation still uses the value that the check saw."""
+    if not old.sources or (old.term.key == new.term.key and was.key == now.key):
+        return KEPT
+    before = list(_sides(was, old))
+    linked = {at for at, _, checked in before if checked}
+    if not linked:
+        return KEPT
+    done = {kind for _, use, checked in before if checked for kind in _apart(use, checked)}
+    seen = {kind for _, use, checked in before for c in checked for kind in _apart(c, [use])}
+    is_aligned = old.kind == new.kind and (len(old.values) == len(new.values) or bool(new.sink))
+    after = [each for each in _sides(now, new) if each[0] in linked or not is_aligned]
+    rulings = []
+    for at, use, checked in after:
+        if not checked:
+            is_replaced = not any(c for place, _, c in after if place == at)
+            rulings += [_unchecked(use, old, new, is_replaced)] if is_aligned else []
+        elif spoiled := (_apart(use, checked) - done) & _SPOILING:
+            call = next(
+                each for each in use.wrappers if kind_of(each) in spoiled or _extracts(each)
+            )
+            is_risky = new.sink or spoiled == {"decode"} or _adds_danger(call)
+            reason = f"the value is changed after the check, to `{shown(call)}`"
+            if new.sink or spoiled != {"extract"}:
+                rulings.append(Ruling("lost" if is_risky else "changed", reason))
+        elif all(
+            (_apart(each, [use]) - seen - use.kinds) & (NORMALISERS - {"fold"}) for each in checked
+        ):
+            reason = (
+                f"it is given `{shown(new.values[at])}`, which is not the value that was checked"
+            )
+            rulings.append(Ruling("lost", reason))
+    return worst(*rulings)
+
+
+def _adds_danger(call: Term) -> bool:
+    return any(each.op == "str" and each.text in ("/", "..", "<") for each in call.arguments[-1:])
+
+
+def _unchecked(use: Use, old: Operation, new: Operation, is_replaced: bool) -> Ruling:
+    """An input that the check never saw now stands where the checked one did, or beside it."""
+    is_known = any(overlaps(use.source, each) for each in old.sources)
+    if cleanings(use) or use.source[0] == "self" or (is_known and not is_replaced):
+        return KEPT
+    is_built = any(each.op == "join" or plain(each.last_name) == "join" for each in use.wrappers)
+    if not is_replaced and not (new.sink and is_built):
+        return KEPT
+    reason = f"it is given `{_written(use.source)}`, which is not checked"
+    return Ruling("lost" if new.sink or new.has_effect else "changed", reason)
+
+
+def _written(source: Source) -> str:
+    return ".".join(source)[:80]
+
+
+def cleaned(old: Operation, new: Operation) -> Iterator[tuple[str, Term, Ruling]]:
+    """Each cleaning of an input on its way to the operation, and what became of it."""
+    is_aligned = len(old.values) == len(new.values)
+    for at, held in enumerate(old.values):
+        before = list(uses_in(held))
+        after = list(uses_in(new.values[at] if is_aligned else new.term))
+        for use in filter(cleanings, before):
+            ours = [set(cleanings(each)) for each in before if overlaps(each.source, use.source)]
+            theirs = [each for each in after if overlaps(each.source, use.source)]
+            theirs = theirs or [
+                e
+                for e in uses_in(new.term)
+                if overlaps(e.source, use.source) and new.sink == "query"
+            ]
+            for kind, call in cleanings(use).items():
+                is_everywhere = all(kind in each for each in ours)
+                if theirs and is_everywhere and (old.sink or kind not in ("number", "bound")):
+                    yield kind, call, worst(*(_still(kind, use, each) for each in theirs))
+
+
+def _still(kind: str, was: Use, now: Use) -> Ruling:
+    ours, theirs = cleanings(was), cleanings(now)
+    if kind in theirs:
+        outside = now.wrappers[: now.wrappers.index(theirs[kind])]
+        undoing = next((each for each in outside if kind_of(each) == "decode"), None)
+        if undoing and "decode" not in was.kinds:
+            return Ruling("lost", f"`{undoing.last_name}` then undoes that")
+        return KEPT
+    # A value that is passed apart from the text of a command or query needs no quoting.
+    if kind in ("shell", "sql", "number") and _is_joined(was) and not _is_joined(now):
+        return Ruling("replaced")
+    if (theirs.keys() - ours.keys()) & CLEANERS or (kind in CLEANERS and "`<`" in theirs):
+        return Ruling("replaced")
+    names = {each.last_name for each in was.wrappers}
+    others = [
+        each
+        for each in now.wrappers
+        if each.op in ("call", "opaque") and each.last_name not in names
+        if kind_of(each) in ("", "replace") and not meaning("calls", each.last_name)
+        if not meaning("sinks", each.last_name)
+    ]
+    if others:
+        return Ruling("changed", f"it now goes through `{others[0].last_name or '…'}` instead")
+    how = f"through `{ours[kind].last_name}`" if kind in CLEANERS else f"with {kind} replaced"
+    return Ruling("lost", f"`{_written(now.source)}` gets there, and no longer {how}")
+
+
+def spliced(old: Operation, new: Operation) -> Ruling | None:
+    """An input that was a parameter of a query or command, and is now part of its text."""
+    if new.sink not in ("query", "command") or not (old.term.arguments and new.term.arguments):
+        return None
+    was, now = (_in_text(each.term.arguments[0]) for each in (old, new))
+    apart = sources_in(*old.term.kids[1:]) - was
+    found = sorted(each for each in now & apart if each[0] != "self")
+    return Ruling("lost", f"`{_written(found[0])}` is now part of its text") if found else None
+
+
+def _in_text(term: Term) -> set[Source]:
+    return {
+        use.source
+        for use in uses_in(term)
+        if not cleanings(use) and "length" not in use.kinds
+        if _is_joined(use)
+    }
+
+
+def _is_joined(use: Use) -> bool:
+    return any(w.op == "join" or plain(w.last_name) in ("format", "sprintf") for w in use.wrappers)

@@ -1,0 +1,133 @@
+"""Which commit made each protection that no longer plainly holds, written as facts."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from tallygate.analysis.lexer import lines_of
+from tallygate.analysis.roles import is_tooling
+from tallygate.analysis.symbolic import Site
+from tallygate.core.change import Change
+from tallygate.core.facts import Evidence, Fact
+from tallygate.core.git import Tree
+from tallygate.core.text import clip
+from tallygate.producers.history.blame.trace import Place, Tracer, Trail
+from tallygate.producers.history.code import Code
+from tallygate.producers.history.facts import PROTECTION, Position, Protected
+from tallygate.producers.history.fixes import words
+from tallygate.producers.history.fixes.classify import Classifier
+from tallygate.producers.history.protections.outcomes import Outcome
+from tallygate.producers.history.statements import commit_detail
+
+_MOST_SITES, _COMMENT_LINES = 8, 6
+
+
+def protection_facts(
+    change: Change, classifier: Classifier, outcomes: Sequence[Outcome]
+) -> Iterator[Fact[Protected]]:
+    """One for each place at which a protection is made, for the worst that became of it."""
+    worst: dict[Site, Outcome] = {}
+    for each in sorted(
+        outcomes, key=lambda each: (-each.ruling.rank, not each.sink, -len(each.sites))
+    ):
+        if each.is_reported and not is_tooling((each.sites or each.way)[0].path):
+            worst.setdefault((each.sites or each.way)[0], each)
+    trails = {
+        site: Trail(site.path, site.line, deep=True)
+        for each in worst.values()
+        for site in each.sites[:_MOST_SITES]
+        if 0 < site.line <= len(lines_of(change.before.read(site.path).decode(errors="replace")))
+    }
+    tracer = Tracer(classifier.objects)
+    tracer.add(change.base, trails.values())
+    tracer.run()
+    before, after = _reader(change.before), _reader(change.after)
+    for site in sorted(worst):
+        outcome = worst[site]
+        made = [(s, trails[s].places) for s in outcome.sites if s in trails and trails[s].places]
+        detail: Protected = {
+            "state": outcome.ruling.state,
+            "check": outcome.check,
+            "reason": outcome.ruling.reason,
+            "families": sorted(outcome.families),
+            "operation": outcome.operation,
+            "sink": outcome.sink,
+            "newPath": outcome.is_new_path,
+            "lines": [
+                _position(each, before) for each in outcome.sites[:_MOST_SITES] if each in trails
+            ],
+            "way": [_position(each, after) for each in outcome.way],
+        }
+        if outcome.sites and (told := _comment_on(before(site.path), site.line)):
+            detail["comment"] = told
+        commit = _attribute(detail, classifier, made, outcome) if made else None
+        yield _fact(change, detail, commit)
+
+
+def _reader(tree: Tree) -> Callable[[str], Code]:
+    return cache(lambda path: Code(path, tree.read(path), "source"))
+
+
+def _position(site: Site, read: Callable[[str], Code]) -> Position:
+    line = max(site.line, 1)
+    return {"file": site.path, "line": line, "text": clip(read(site.path).text(line), 300)}
+
+
+def _comment_on(code: Code, number: int) -> list[str]:
+    """The words by which a comment on a line, or just above it, says that it is for security."""
+    comment = [code.text(number).removeprefix(code.bare(number))]
+    for above in range(number - 1, max(0, number - 1 - _COMMENT_LINES), -1):
+        if code.bare(above).strip() or not code.text(above).strip():
+            break
+        comment.insert(0, code.text(above))
+    text = "\n".join(comment)
+    told = words.prose(text)
+    found = [words.terms(each, told) for each in (words.VULNERABILITY, words.SECURITY, words.ENEMY)]
+    return sorted({*words.terms(words.ADVISORY, text), *(term for each in found for term in each)})
+
+
+def _attribute(
+    detail: Protected,
+    classifier: Classifier,
+    made: list[tuple[Site, list[Place]]],
+    outcome: Outcome,
+) -> str:
+    """To the oldest fix that wrote one of its lines, else to the commit that wrote the first."""
+    for place in (each for _, places in made for each in reversed(places)):
+        study = classifier.study(place.commit)
+        if study.added_as_fix(place.path, place.line, outcome.is_check):
+            detail["origin"] = commit_detail(study.commit, study.classification)
+            return place.commit
+    firsts = [places[-1] for _, places in made]
+    studies = [classifier.study(each.commit) for each in firsts]
+    aimed = (
+        s
+        for s, place in zip(studies, firsts, strict=True)
+        if s.was_made_for(place.path, place.line)
+    )
+    study = next(aimed, None) or studies[0]
+    detail["origin"] = commit_detail(study.commit, study.by_subject)
+    if any(
+        study.was_made_for(each.path, each.line)
+        for each in firsts
+        if each.commit == study.commit.id
+    ):
+        detail["purpose"] = study.defensive_words
+    return study.commit.id
+
+
+def _fact(change: Change, detail: Protected, commit: str | None) -> Fact[Protected]:
+    first = (detail["lines"] or detail["way"])[0]
+    files = list(dict.fromkeys(each["file"] for each in [*detail["lines"], *detail["way"]]))
+    head = [] if change.is_uncommitted else [change.head]
+    command = shlex.join(["git", "diff", change.base, *head, "--", *files])
+    return PROTECTION.fact(
+        statement=f"The protection `{detail['check']}` before {detail['operation']} is "
+        f"{detail['state']}: {detail['reason']}",
+        evidence=Evidence(
+            first["file"], first["line"], commit, tuple(files), first["text"].strip()
+        ),
+        command=command,
+        detail=detail,
+        confidence="approximate",
+    )

@@ -1,0 +1,55 @@
+"""What became of one protection."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tallygate.analysis.symbolic import Site
+from tallygate.producers.history.facts import State
+
+RANKS: tuple[State, ...] = ("kept", "gone", "replaced", "optional", "changed", "lost")
+"""From the best to the worst."""
+
+COMMON = frozenset({"list", "bound", "validation"})
+"""Ordinary code is full of checks of these families."""
+
+
+class Ruling(NamedTuple):
+    state: State
+    reason: str = ""
+
+    @property
+    def rank(self) -> int:
+        return RANKS.index(self.state)
+
+
+KEPT = Ruling("kept")
+
+
+def worst(*rulings: Ruling) -> Ruling:
+    return max(rulings, key=lambda each: each.rank, default=KEPT)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ruling: Ruling
+    check: str
+    sites: tuple[Site, ...]
+    """The lines of the base that make the protection, the plainest first."""
+    rests: frozenset[Site]
+    """Those, and the lines that compute what it tests."""
+    families: frozenset[str]
+    operation: str
+    way: tuple[Site, ...]
+    """At the head: the operation, then the calls that lead to it."""
+    is_check: bool = True
+    """False for the condition of an ordinary branch."""
+    is_new_path: bool = False
+    sink: str = ""
+
+    @property
+    def is_reported(self) -> bool:
+        return self.is_check and self.ruling.state in ("optional", "changed", "lost")
+
+    @property
+    def holds(self) -> bool:
+        return self.ruling.state in ("kept", "replaced")

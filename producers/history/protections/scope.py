@@ -1,0 +1,198 @@
+"""Which functions a change can affect, each paired with what it was at the base."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tallygate.analysis.project import Module, Project, Unit, language_for
+from tallygate.analysis.roles import presumed_role
+from tallygate.core.change import Change
+from tallygate.core.errors import MissingObjects
+from tallygate.core.text import from_git
+from tallygate.producers.history.edits import Edit
+
+# The users of a changed function are followed, and theirs, where it has at most so many lines.
+_LONGEST_HELPERS = 60, 15
+
+# A name that more files use is too common to tell its users by it.
+_MOST_USERS, _MOST_NAMES, _MOST_CALLERS = 6, 60, 6
+_LEAST_ALIKE = 0.4
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Unit | None
+    new: Unit | None
+
+    @property
+    def parameters(self) -> list[str]:
+        """Names for the new parameters. One that was only renamed takes its old name."""
+        was, now = parameter_names(self.old), parameter_names(self.new)
+        gone = iter([name for name in was if name not in now])
+        return [name if name in was else next(gone, name) for name in now]
+
+
+def parameter_names(unit: Unit | None) -> list[str]:
+    return [each.kids[0].text for each in unit.function.parameters] if unit else []
+
+
+class Scope:
+    def __init__(self, change: Change, edits: Sequence[Edit]) -> None:
+        self.change, self.edits = change, edits
+        paths = {path for edit in edits for path in (edit.old.path, edit.new.path)}
+        parsed: dict[tuple[str, bytes], Module | None] = {}
+
+        def is_source(path: str) -> bool:
+            return path in paths or presumed_role(path) == "source"
+
+        self._is_source = is_source
+        self.before = Project(change.before, paths, is_source, parsed)
+        self.after = Project(change.after, paths, is_source, parsed)
+        self.changed: set[Unit] = set()
+        self._same: list[Pair] = []
+        self._read = set(paths)
+
+    def pairs(self) -> list[Pair]:
+        """What changed, and then what uses it."""
+        found: list[Pair] = []
+        names: set[str] = set()
+        for edit in self.edits:
+            old = self.before.module(edit.old.path) if edit.old.role == "source" else None
+            new = self.after.module(edit.new.path) if edit.new.role == "source" else None
+            names |= _changed_constants(old, new)
+            for pair in filter(_is_production, _by_name(old, new)):
+                is_same = pair.old and pair.new and _is_same(pair.old, pair.new)
+                (self._same if is_same else found).append(pair)
+        found = _with_moves(found)
+        self.changed = {unit for pair in found for unit in (pair.old, pair.new) if unit}
+        latest = found
+        for longest in _LONGEST_HELPERS:
+            olds = (pair.old for pair in latest if pair.old and pair.old.name)
+            names |= {each.name for each in olds if len(each.lines) <= longest}
+            latest, names = self._users(names), set()
+            found = found + latest
+            self.changed |= {unit for pair in latest for unit in (pair.old, pair.new) if unit}
+        return found
+
+    def _users(self, names: set[str]) -> list[Pair]:
+        listed = sorted(name for name in names if len(name) > 2)[:_MOST_NAMES]
+        for path in self._mentioning(listed):
+            self._read.add(path)
+            pairs = _by_name(self.before.module(path), self.after.module(path))
+            self._same += filter(_is_production, pairs)
+        users: dict[Pair, None] = {}
+        for name in listed:
+            using = [each for each in self._same if each.new and _mentions(each.new, name)]
+            users |= dict.fromkeys(using[:_MOST_CALLERS])
+        self._same = [each for each in self._same if each not in users]
+        return list(users)
+
+    def _mentioning(self, names: Collection[str]) -> list[str]:
+        """The files outside the change that use one of the names, unless many do."""
+        if not names:
+            return []
+        request = [part for name in names for part in ("-e", name)]
+        try:
+            rows = self.change.repo.git("grep", "-ozIFw", *request, self.change.head, allow=1)
+        except MissingObjects:
+            return []
+        users: dict[str, set[str]] = {}
+        for row in from_git(rows).split("\n")[:-1]:
+            place, _, name = row.rpartition("\0")
+            if language_for(path := place.partition(":")[2]) and self._is_source(path):
+                users.setdefault(name, set()).add(path)
+        few = (paths for paths in users.values() if len(paths) <= _MOST_USERS)
+        return sorted({path for paths in few for path in paths} - self._read)
+
+    def siblings(self, unit: Unit, words: Collection[str], *, far: bool) -> Iterator[Unit]:
+        """The functions of the base, in its file or `far` beside it, that use one of the words."""
+        path = unit.module.path
+        for each in [path, *(self.before.beside(path) if far else ())]:
+            data = self.before.data(each)
+            is_near = any(word.encode(errors="replace") in data for word in words)
+            if is_near and (module := self.before.module(each)):
+                yield from (u for u in module.units if any(_mentions(u, word) for word in words))
+
+
+def _is_production(pair: Pair) -> bool:
+    """Rust keeps its tests in the file of the code."""
+    units = filter(None, (pair.old, pair.new))
+    marks = [each for unit in units for each in (*unit.function.decorators, *unit.inherited)]
+    return not any(e.last_name in ("test", "rstest") or e.key == "cfg(test)" for e in marks)
+
+
+def _mentions(unit: Unit, name: str) -> bool:
+    source = unit.function.source
+    if source and name not in source:
+        return any(name in each.key for each in unit.function.decorators)
+    return bool(unit.function.mentions[name]) or (bool(source) and unit.name != name)
+
+
+def _is_same(old: Unit, new: Unit) -> bool:
+    heading = [str((each.function.decorators, each.inherited)) for each in (old, new)]
+    if old.function.source and old.function.source == new.function.source:
+        return heading[0] == heading[1]
+    return old.text == new.text
+
+
+def _changed_constants(old: Module | None, new: Module | None) -> set[str]:
+    was, now = (module.constants if module else {} for module in (old, new))
+    names = {name for name in was if name not in now or was[name].key != now[name].key}
+    return names | {
+        name
+        for name, held in now.items()
+        if any(each.text in names for each in held.walk() if each.op in ("name", "attr"))
+    }
+
+
+def _by_name(old: Module | None, new: Module | None) -> Iterator[Pair]:
+    """Overloads are paired by their text, and then in order."""
+    waiting: dict[str, list[Unit]] = {}
+    for unit in new.units if new else ():
+        waiting.setdefault(unit.qualified, []).append(unit)
+    rest = []
+    for unit in old.units if old else ():
+        namesakes = waiting.get(unit.qualified, [])
+        source = unit.function.source
+        if twin := next((each for each in namesakes if each.function.source == source), None):
+            namesakes.remove(twin)
+            yield Pair(unit, twin)
+        else:
+            rest.append(unit)
+    for unit in rest:
+        namesakes, names = waiting.get(unit.qualified, []), parameter_names(unit)
+        namesakes.sort(key=lambda each: parameter_names(each) != names)
+        yield Pair(unit, namesakes.pop(0) if namesakes else None)
+    yield from (Pair(None, unit) for units in waiting.values() for unit in units)
+
+
+def _with_moves(pairs: list[Pair]) -> list[Pair]:
+    """A function that is gone and one that is new are one, if they are alike."""
+    gone = [each.old for each in pairs if each.old and not each.new]
+    come = [each.new for each in pairs if each.new and not each.old]
+    words = {unit: _words(unit) for unit in gone + come} if gone and come else {}
+    scored = sorted(
+        (
+            (-score, at, to)
+            for at, old in enumerate(gone[:300])
+            for to, new in enumerate(come[:300])
+            if bool(old.name) == bool(new.name)
+            if (score := _alike(words[old], words[new]) + 0.3 * (old.name == new.name != ""))
+            >= _LEAST_ALIKE
+        )
+    )
+    moved, taken = [], set[Unit]()
+    for _, at, to in scored:
+        if taken.isdisjoint((gone[at], come[to])):
+            taken |= {gone[at], come[to]}
+            moved.append(Pair(gone[at], come[to]))
+    return [each for each in pairs if each.old not in taken and each.new not in taken] + moved
+
+
+def _words(unit: Unit) -> set[str]:
+    return set(re.findall(r"\w+", unit.function.body.key))
+
+
+def _alike(ours: Iterable[str], theirs: Iterable[str]) -> float:
+    one, other = set(ours), set(theirs)
+    return len(one & other) / (len(one | other) or 1)

@@ -1,0 +1,212 @@
+"""Every protection that a change can affect, and what became of it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from tallygate.analysis.project import Project, Unit, language_for
+from tallygate.analysis.symbolic import Site
+from tallygate.core.change import Change
+from tallygate.producers.history.edits import Edit
+from tallygate.producers.history.protections.calls import Calls
+from tallygate.producers.history.protections.compare import Comparison, Scene
+from tallygate.producers.history.protections.control import TooLarge
+from tallygate.producers.history.protections.explained import Explained
+from tallygate.producers.history.protections.measures import Measures
+from tallygate.producers.history.protections.newpaths import is_endpoint, new_paths, target_of
+from tallygate.producers.history.protections.outcomes import Outcome, Ruling
+from tallygate.producers.history.protections.scope import Pair, Scope, parameter_names
+from tallygate.producers.history.protections.trace import Trace
+from tallygate.producers.history.protections.vocabulary import mentions_protection
+
+MANY_FILES = 25
+
+_MOST_SIBLINGS, _NEAR = 12, 8
+# Of all the walks together. What changed is walked first, and then what uses it.
+_MOST_STEPS = 80_000
+# Once the comparisons have used up the first, each is left the second, which a small one needs.
+_ALL_WORK, _LEAST_WORK = 4000, 120
+# A grammar can give a term fewer or more parts than its op has elsewhere. Such a function is
+# listed as not followed, like one that is too large, and the rules on lines judge it.
+_UNFOLLOWED = (TooLarge, RecursionError, IndexError, ValueError)
+
+
+class Survey:
+    def __init__(self, change: Change, edits: Sequence[Edit]) -> None:
+        self.scope = Scope(change, edits)
+        self.outcomes: list[Outcome] = []
+        self.explained = Explained()
+        self.followed = self._steps = 0
+        self._allowance = _ALL_WORK
+        self.unfollowed: list[Unit] = []
+        """Functions that are too large to walk, or that the grammar cannot read."""
+        self._found: list[tuple[Unit, list[Outcome], Scene | None, Scene | None]] = []
+        self._traces: list[tuple[Pair, Trace | None, Trace | None]] = []
+
+    def run(self) -> "Survey":
+        for pair in self.scope.pairs():
+            old = self._trace(self.scope.before, pair.old, parameter_names(pair.old))
+            new = self._trace(self.scope.after, pair.new, pair.parameters)
+            if (old is None) == (pair.old is None) and (new is None) == (pair.new is None):
+                self._traces.append((pair, old, new))
+        self.followed = len(self._traces)
+        for module in {pair.old.module for pair, _, _ in self._traces if pair.old}:
+            self.explained.add_imports(module)
+        self._compare_scenes()
+        self._compare_options()
+        self._compare_measures()
+        for unit, outcomes, old_scene, new_scene in self._found:
+            outcomes = [self._as_callers_see_it(unit, each) for each in outcomes]
+            self.outcomes += outcomes
+            self.explained.add(outcomes, old_scene, new_scene)
+        return self
+
+    def _trace(
+        self, project: Project, unit: Unit | None, names: list[str], *, with_defaults: bool = True
+    ) -> Trace | None:
+        if unit is None:
+            return None
+        lines = unit.lines
+        is_broken = any(e.start < lines.stop and lines.start < e.stop for e in unit.module.broken)
+        if not is_broken and self._steps < _MOST_STEPS:
+            walk = Calls(project, unit, self.scope.changed.__contains__)
+            try:
+                with suppress(*_UNFOLLOWED):
+                    return walk.run(names, with_defaults=with_defaults)
+            finally:
+                self._steps += walk.steps
+        self.unfollowed.append(unit)
+        return None
+
+    def _compare_scenes(self) -> None:
+        """A route is the same wherever it is declared. Any other scene goes with its function."""
+        gone: list[Scene] = []
+        come: list[Scene] = []
+        for _, old, new in self._traces:
+            was, now = (_scenes(each) for each in (old, new))
+            for route in [each for each in was if each in now]:
+                self._compare(was.pop(route), now.pop(route))
+            gone += was.values()
+            come += now.values()
+        for scene in gone:
+            if twin := _moved_route(scene, come):
+                come.remove(twin)
+                self._compare(scene, twin)
+            else:
+                self.explained.add_gone(scene, come, self._called)
+        for scene in come:
+            if scene.route or scene.trace.unit not in self._called:
+                self._found.append((scene.trace.unit, self._new_paths(scene), None, None))
+
+    def _compare(self, old: Scene, new: Scene) -> None:
+        comparison = Comparison(old, new, self._allowance)
+        try:
+            self._found.append((new.trace.unit, comparison.outcomes(), old, new))
+        except _UNFOLLOWED:
+            self.unfollowed.append(new.trace.unit)
+        self._allowance = max(self._allowance - comparison.work, _LEAST_WORK)
+
+    @cached_property
+    def _called(self) -> set[Unit]:
+        return {unit for _, *both in self._traces for each in both if each for unit in each.entered}
+
+    def _new_paths(self, scene: Scene) -> list[Outcome]:
+        targets = [each for each in scene.operations if target_of(each)]
+        # Another call may do the same work, so what the operation is given counts as well.
+        words = {each.name for each in targets} | {
+            part for each in targets if each.sink for part in each.parts if part.isidentifier()
+        }
+        helpers = {unit.name for unit in scene.trace.entered}
+        units = self.scope.siblings(scene.trace.unit, words | helpers, far=is_endpoint(scene))
+        traces = [
+            self._trace(self.scope.before, unit, parameter_names(unit))
+            for unit in (list(units)[:_MOST_SIBLINGS] if words else ())
+        ]
+        inner = {unit for trace in traces if trace for unit in trace.entered}
+        older = [s for t in traces if t and t.unit not in inner for s in _scenes(t).values()]
+        return list(new_paths(scene, older))
+
+    def _compare_options(self) -> None:
+        """Again, with any value for the parameters that default to true or false."""
+        for pair, old, new in self._traces:
+            if not (old and new and new.defaults):
+                continue
+            was = self._trace(
+                self.scope.before, pair.old, parameter_names(pair.old), with_defaults=False
+            )
+            now = self._trace(self.scope.after, pair.new, pair.parameters, with_defaults=False)
+            if was and now:
+                outcomes = []
+                with suppress(*_UNFOLLOWED):
+                    outcomes = Comparison(Scene(was, ""), Scene(now, "")).outcomes()
+                added = sorted(new.defaults - old.defaults)
+                reason = f"a caller can now skip it with `{added[0]}`" if added else ""
+                lost = [
+                    replace(each, ruling=Ruling("optional", reason)) if added else each
+                    for each in outcomes
+                    if each.ruling.state == "lost"
+                ]
+                self._found.append((new.unit, lost, None, None))
+
+    def _compare_measures(self) -> None:
+        measures = Measures([(old, new) for _, old, new in self._traces])
+        called = self._called
+        for _, old, new in self._traces:
+            if new:
+                found = list(measures.compare(old, new)) if old else []
+                found += measures.switched_off(old, new) if old or new.unit not in called else ()
+                self._found.append((new.unit, found, None, None))
+
+    def _as_callers_see_it(self, unit: Unit, outcome: Outcome) -> Outcome:
+        """A check may have moved out to the callers. It holds if it holds for all of them."""
+        if outcome.holds or not outcome.sites:
+            return outcome
+        callers = {new.unit for _, _, new in self._traces if new and unit in new.entered}
+        anchor: frozenset[Site] = frozenset(outcome.sites)
+        seen = [
+            [each for each in outcomes if each.rests & anchor]
+            for caller, outcomes, _, scene in self._found
+            if caller in callers and (scene is None or scene.operations)
+        ]
+        theirs = [each for found in seen for each in found]
+        if theirs and all(each.holds for each in theirs):
+            return replace(outcome, ruling=Ruling("kept"))
+        return outcome
+
+
+def worth_following(edits: Sequence[Edit], with_fixes: Collection[Edit]) -> list[Edit]:
+    """All the source files of a change. Of a large one, those in which the lexer sees a reason."""
+    found = [each for each in edits if _is_followed(each)]
+    if len(found) <= MANY_FILES:
+        return found
+    return [each for each in found if each in with_fixes or _is_near_protection(each)]
+
+
+def _is_near_protection(edit: Edit) -> bool:
+    for code, spans in (
+        (edit.old, [hunk.deleted for hunk in edit.hunks]),
+        (edit.new, [hunk.added for hunk in edit.hunks]),
+    ):
+        near = {n for span in spans for n in range(max(1, span.start - _NEAR), span.stop + _NEAR)}
+        if mentions_protection("\n".join(map(code.bare, sorted(near)))):
+            return True
+    return False
+
+
+def _is_followed(edit: Edit) -> bool:
+    return "source" in (edit.old.role, edit.new.role) and bool(language_for(edit.new.path))
+
+
+def _scenes(trace: Trace | None) -> dict[str, Scene]:
+    return {route: Scene(trace, route) for route in ["", *trace.routes]} if trace else {}
+
+
+def _moved_route(scene: Scene, others: list[Scene]) -> Scene | None:
+    def alike(other: Scene) -> float:
+        ours, theirs = ({each.term.key for each in one.operations} for one in (scene, other))
+        return (other.route == scene.route) + len(ours & theirs) / (len(ours | theirs) or 1)
+
+    routes: Iterator[Scene] = (each for each in others if each.route and scene.route)
+    best = max(routes, key=alike, default=None)
+    return best if best and alike(best) >= 0.5 else None

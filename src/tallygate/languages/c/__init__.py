@@ -1,0 +1,14 @@
+"""C. Its tests are not compared. A `.h` file is left out, since it may well be C++."""
+
+from tallygate.analysis.language import Language
+
+LANGUAGES = (
+    Language(
+        name="c",
+        family="c",
+        suffixes=(".c",),
+        grammar="tree_sitter_c:language",
+        comments="c",
+        headers=(".h",),
+    ),
+)

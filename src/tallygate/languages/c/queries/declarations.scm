@@ -1,0 +1,2 @@
+(struct_specifier name: (_) @name body: (_)) @declaration
+(preproc_def name: (_) @name) @declaration

@@ -1,0 +1,6 @@
+(if_statement condition: (_) @condition body: (_) @governed)
+(else_if_clause condition: (_) @condition body: (_) @governed)
+(else_clause "else" @condition body: (_) @governed)
+(while_statement condition: (_) @condition body: (_) @governed)
+(try_statement "try" @condition body: (_) @governed (catch_clause))
+(catch_clause "catch" @condition body: (_) @governed)

@@ -1,0 +1,15 @@
+"""Ruby. Its tests are not compared."""
+
+from tallygate.analysis.language import Language
+
+LANGUAGES = (
+    Language(
+        name="ruby",
+        family="ruby",
+        suffixes=(".rb",),
+        grammar="tree_sitter_ruby:language",
+        comments="hash",
+        redefines=True,
+        tail_returns=True,
+    ),
+)

@@ -1,0 +1,6 @@
+(if condition: (_) @condition consequence: (_) @governed)
+(elsif condition: (_) @condition consequence: (_) @governed)
+(unless "unless" @condition consequence: (_) @governed)
+(while condition: (_) @condition body: (_) @governed)
+(if alternative: (else "else" @condition) @governed)
+(rescue "rescue" @condition body: (_) @governed)

@@ -1,0 +1,3 @@
+(comment) @comment
+[(string) (heredoc_body) (regex)] @string
+(interpolation) @code
