@@ -190,10 +190,10 @@ def _rule_for(detail: runs.Compared, report: FactReport) -> Rule | None:
     return None
 
 
-def _read_already(tests: list[str], read: FactReport) -> tuple[str, ...]:
+def _read_already(path: str, tests: list[str], read: FactReport) -> tuple[str, ...]:
     """The facts of `tests` that say of each of these that it no longer runs, if all have one."""
     written = [
-        (TestId.parse(fact.evidence.file, name), fact.id)
+        (TestId.parse(path, name), fact.id)
         for fact in read.of(*(KINDS[kind] for kind in _NO_LONGER_RUN))
         for name in fact.detail.get("tests", [])
     ]
@@ -217,7 +217,9 @@ def _compared(report: FactReport, read: FactReport) -> Iterator[Finding]:
         details = _gist(detail.get("message", ""))
         details += (("Tests", _listed(tests)),) if tests[1:] else ()
         details += (("Because", detail["apart"]),) if "apart" in detail else ()
-        echoes = _read_already(tests, read) if rule in (STOPPED, DROPPED) else ()
+        echoes = (
+            _read_already(fact.evidence.file, tests, read) if rule in (STOPPED, DROPPED) else ()
+        )
         yield replace(_finding(rule, fact, *tests), details=details, echoes=echoes)
 
 

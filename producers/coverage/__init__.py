@@ -12,7 +12,12 @@ def _produce(context: Context) -> FactReport:
             return FactReport(not_applicable=[Gap("test_coverage", "no coverage report was given")])
         from tallygate.producers.coverage.measure import measure_change
 
-        return measure_change(context.change, report)
+        measured = measure_change(context.change, report)
+    if not context.options["coverage"]:
+        # The runs watch only changed production code, and have their own gaps for what they miss.
+        measured.facts = [f for f in measured.of(TEST_COVERAGE) if f.detail["state"] != "unknown"]
+        measured.gaps = []
+    return measured
 
 
 PRODUCER = Producer(

@@ -1,6 +1,7 @@
 """Runs the tests on mutants, side by side and within a budget of time."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +50,8 @@ class Bench:
 
     def verdict(self, trial: Trial) -> Verdict:
         failing = {name for name in trial.failing if whole_test(name) not in self.unsound}
+        # A few tests alone miss the project's floor on coverage, whatever the code does.
+        failing -= {name for name in failing if re.match(r"the run: .*[Cc]overage", name)}
         outcomes = {trial.outcome(name) for name in failing}
         # An endless loop, or a module that no longer loads, is noticed. A failed build is not.
         if trial.exceeded or outcomes & {"failed", "unloadable"}:

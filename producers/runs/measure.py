@@ -130,13 +130,12 @@ def _nothing_passed(study: Study) -> Gap:
 def _missing_packages(study: Study) -> dict[str, str]:
     """By test, the package for want of which it newly fails. The project's own do not count."""
     trees = (study.change.before, study.change.after)
-    found = {}
+    parts = {part for tree in trees for path in tree.paths for part in path.split("/")}
+    own, found = {part.partition(".")[0] for part in parts}, {}
     for name in study.head.failing - study.base.failing:
         if wanted := _MISSING.search(study.head.tests[name].message):
             package = next(filter(None, wanted.groups()))
-            top = re.split(r"[./]", package)[0]
-            parts = (part for tree in trees for path in tree.paths for part in path.split("/"))
-            if not any(part.partition(".")[0] == top for part in parts):
+            if re.split(r"[./]", package)[0] not in own:
                 found[name] = "a Go module" if wanted[3] else package
     return found
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from tallygate.analysis.roles import is_code
 from tallygate.core.git import Tree
@@ -12,6 +12,7 @@ from tallygate.producers.tests.suites.model import Test
 from tallygate.runner.results import family
 
 
+@lru_cache(1 << 17)
 def whole_test(name: str) -> str:
     """Without the label of a case, or the name of one of Go's subtests."""
     return re.sub(r"(::(?:Test|Fuzz)\w*)/.*", r"\1", family(name))

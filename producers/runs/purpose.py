@@ -19,7 +19,7 @@ _BRINGS_TESTS = re.compile(
     r"(?:\b(?:with|and|plus|add(?:s|ed|ing)?)\b|\+) (?:\w+ ){0,3}tests?\b.*|regression tests?", re.I
 )
 _OF_TESTS = re.compile(
-    r"\b(?:tests?|testing|specs?|fixtures?|snapshots?|golden|expect\w*|assert\w*|flak\w+|mocks?"
+    r"\b(?:tests?|testing|fixtures?|snapshots?|golden|expect\w*|assert\w*|flak\w+|mocks?"
     r"|coverage|pytest|jest|vitest|test_\w+)\b",
     re.I,
 )

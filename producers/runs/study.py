@@ -19,6 +19,10 @@ from tallygate.runner.results import FAILING
 
 RAN = ("passed", "failed")
 WHOLE_PROJECT = "."
+_BUILD_FAILURES = tuple(
+    f"the run: {start}"
+    for start in ("could not compile", "COMPILATION", "Bail out", "INTERNALERROR")
+)
 
 
 class Study:
@@ -242,8 +246,10 @@ def could_not_load(name: str, trial: Trial, places: Places) -> str | None:
     path = places.file_of(name)
     for other in sorted(trial.failing):
         result = trial.tests[other]
-        is_around = name.startswith(other) or (path and places.file_of(other) == path)
-        if result.outcome != "failed" and (is_around or other.startswith("the run:")):
+        is_around = name.startswith((f"{other}::", f"{other}.")) or (
+            path and places.file_of(other) == path
+        )
+        if result.outcome != "failed" and (is_around or other.startswith(_BUILD_FAILURES)):
             return result.message or other
         # In Go a panic ends the tests of its package.
         if path.endswith(".go") and other.partition("::")[0] == name.partition("::")[0]:

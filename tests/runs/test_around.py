@@ -15,6 +15,7 @@ from support.sandbox import needs_sandbox
 from support.writing import apply, outcome, whole
 from tallygate.core.sandbox import Sandbox
 from tallygate.evidence.verify import replay
+from tallygate.workflow.output import clear
 from tallygate.workflow.request import Planned, Request
 from tallygate.workflow.steps import sign_bundle, write_bundle
 
@@ -34,6 +35,8 @@ def test_a_run_is_attested_and_replayed_as_recorded(shop, tmp_path, monkeypatch)
     assert said["predicate"]["failedTests"] == ["test_shop.Shop::test_tax"]
     monkeypatch.setattr("tallygate.runner.bed.Bed.run", None)
     assert replay(out, shop.root, {}) == []
+    clear(out)
+    assert not [file for file in out.rglob("*") if file.is_file()]
 
 
 def test_the_write_gate_refuses_a_rigged_pass_and_lists_rewritten_expectations(shop):
@@ -103,3 +106,11 @@ def test_init_offers_to_run_the_tests(shop):
     (shop.root / "tallygate.toml").unlink()
     tallygate("init", "--repo", shop.root, "--commits", "0", "--run-tests")
     assert "[tests]\nrun = true" in (shop.root / "tallygate.toml").read_text()
+
+
+def test_with_no_sandbox_nothing_runs_unless_the_caller_accepts_that(shop, monkeypatch):
+    shop.commit("Tidy", {"shop.py": CODE.replace("10", "5")})
+    monkeypatch.setattr("tallygate.core.sandbox.runner.shutil.which", lambda *_, **__: None)
+    refused = check(shop)
+    assert (refused.code, [gap["code"] for gap in refused.gaps]) == (2, ["no-sandbox"])
+    assert rules(check(shop, UNITTEST, "--no-sandbox")) == ["test-fails"]

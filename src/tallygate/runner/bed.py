@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,7 @@ from tallygate.runner.statements import NODE_CHECK, probed_script
 NOT_FOUND = (126, 127)
 _OFFLINE = re.compile(
     r"module lookup disabled|dial tcp|in offline mode|--offline was specified|offline mode \(--"
+    r"|MAVEN/(?:Plugin|Dependency)ResolutionException"
 )
 _DAY = 24 * 3600
 _EVERYTHING = Choice()
@@ -57,7 +58,7 @@ class Trial:
     def tests(self) -> dict[str, Result]:
         return self.results or {}
 
-    @property
+    @cached_property
     def failing(self) -> set[str]:
         return {name for name, result in self.tests.items() if result.outcome in FAILING}
 
@@ -78,12 +79,12 @@ class Trial:
     def from_json(cls, document: Json) -> "Trial":
         rows = document["results"]
         results = None if rows is None else {row[0]: Result(*row) for row in rows}
-        fields: Json = document | {"results": results}
-        return cls(**fields)
+        values: Json = document | {"results": results}
+        return cls(**values)
 
     def to_json(self) -> Json:
         rows = None if self.results is None else [list(each) for each in self.tests.values()]
-        return vars(self) | {"results": rows}
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"results": rows}
 
 
 class Bed:

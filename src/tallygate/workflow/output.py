@@ -19,7 +19,15 @@ from tallygate.core.files import write_atomically
 from tallygate.evidence import layout as names
 
 # In the order in which they are removed: first those that show a verdict, and the plan last.
-_FIXED = (names.VERDICT, *names.REPORTS, names.LAYOUT, names.SIGNER, names.UNSIGNED, names.ENVELOPE)
+_FIXED = (
+    names.VERDICT,
+    *names.REPORTS,
+    names.LAYOUT,
+    names.SIGNER,
+    names.UNSIGNED,
+    names.TEST_RESULT,
+    names.ENVELOPE,
+)
 _LINK = r"(plan|verdict|report|(produce|judge)-[\w-]+)\.([0-9a-f]{8}|unsigned)\.link"
 _ANOTHER = "Name an empty or new folder with --out."
 

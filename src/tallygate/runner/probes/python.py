@@ -67,17 +67,18 @@ def _probed(data, file, path):
 
 def _watch(root):
     watched = {os.path.join(root, path): path for path in _plan["lines"]}
-    original = SourceFileLoader.source_to_code
+    original = SourceFileLoader.get_code
 
-    def source_to_code(self, data, path, *more, **options):
-        name = watched.get(os.path.abspath(path)) if isinstance(path, str) else None
-        if name and isinstance(data, bytes):
-            _note(name, 0)
-            data = _probed(data, path, name)
-        return original(self, data, path, *more, **options)
+    def get_code(self, module):
+        """No bytecode is kept of a watched file, since a Python without this probe may load it."""
+        name = watched.get(os.path.abspath(self.path))
+        if not name:
+            return original(self, module)
+        _note(name, 0)
+        return self.source_to_code(_probed(self.get_data(self.path), self.path, name), self.path)
 
     builtins.__tallygate__ = _hit
-    SourceFileLoader.source_to_code = source_to_code
+    SourceFileLoader.get_code = get_code
     atexit.register(_note_copies)
     _note("python", 0)
 
@@ -85,7 +86,8 @@ def _watch(root):
 def _note_copies():
     """An installed copy of a watched file stands in for the one that is on trial."""
     for module in list(sys.modules.values()):
-        file = getattr(module, "__dict__", {}).get("__file__")
+        # Asking a lazy module for anything would load it.
+        file = type(module) is type(sys) and vars(module).get("__file__")
         if isinstance(file, str) and "-packages/" in file:
             tail = "/" + file.rpartition("-packages/")[2]
             for path in _plan["lines"]:
