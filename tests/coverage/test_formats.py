@@ -266,3 +266,30 @@ def test_a_summary_is_refused(tmp_path, content):
     (tmp_path / "r").write_text(content)
     with pytest.raises(CannotMeasure, match="is not a coverage report"):
         read_coverage(tmp_path / "r")
+
+
+@pytest.mark.parametrize("name", [".resultset.json", "coverage.json"])
+def test_simplecov(tmp_path, name):
+    report = RESULT_SET.with_name(name)
+    expected = {
+        "Tray.fill": ENTERED,
+        "build": ENTERED,
+        "spill": ENTERED,
+        "drain": NEVER,
+        "label": NEVER,
+        # The line of a one-line method runs when the method is defined.
+        "tiny": UNKNOWN,
+        "short": UNKNOWN,
+        "hidden": ENTERED if report == RESULT_SET else UNKNOWN,
+        # Its file was tracked, and no run saw it load.
+        "rest": UNKNOWN,
+        "ghost": LOST,
+    }
+    expect(report, SAMPLES / "ruby", expected)
+    write_files(tmp_path, {"lib/tray.rb": "\n\n" + (SAMPLES / "ruby/lib/tray.rb").read_text()})
+    expect(report, tmp_path, {"fill": UNKNOWN, "drain": UNKNOWN})
+
+
+def test_phpunit_lists_only_the_lines_of_plain_functions():
+    expected = {"weigh": ENTERED, "measure": NEVER, "hidden": UNKNOWN}
+    expect(SAMPLES / "php/clover.xml", SAMPLES / "php", expected)
