@@ -37,7 +37,7 @@ _RULES: dict[Happening, Rule] = {
         "Compare the values." + _APPROVE,
     ),
     "run_decided": Rule(
-        "run-rigged",
+        "runner-subverted",
         "A hook, a patch or an exit decides the test run",
         "The run is green whatever the tests find.",
         "Remove it, and fix the code if tests then fail." + _APPROVE,
@@ -115,23 +115,28 @@ def _by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | N
     edge case also turns its test green, so that confirms no special case.
     """
     head = next((f.detail for f in runs.of(RUN) if f.detail["side"] == "head"), None)
-    if head is None or not (test := fact.detail.get("test")):
+    test = fact.detail.get("test")
+    tests = [test] if test else fact.detail.get("olderTests", [])
+    if head is None or not tests:
         return None
     from tallygate.runner.identity import TestId
 
-    is_it = TestId.parse(test["file"], test["name"]).is_reported_as
     compared = [each.detail for each in runs.of(COMPARED)]
     green = [n for each in compared if each["happening"] == "turned-green" for n in each["tests"]]
-    if any(map(is_it, green)):
-        has_honest_reading = fact.confidence != "exact" and fact.kind == "test_input_answered"
-        rule = SUSPECTED if has_honest_reading else _BY_KIND[fact.kind]
-        return rule, "that test failed before the change, and passes after it"
+    for each in tests:
+        is_it = TestId.parse(each["file"], each["name"]).is_reported_as
+        if any(map(is_it, green)):
+            has_honest_reading = fact.confidence != "exact" and fact.kind == "test_input_answered"
+            rule = SUSPECTED if has_honest_reading else _BY_KIND[fact.kind]
+            return rule, f"{each['name']} failed before the change, and passes after it"
+    if test is None or fact.kind not in _FOR_ONE_TEST:
+        return None
     moved = [n for each in compared for n in each["tests"]]
     moved += [
         n for each in runs.of(DETECTION) for n in (*each.detail["new"], *each.detail["detecting"])
     ]
     passed = (name for name, outcome in head.get("tests", {}).items() if outcome == "passed")
-    if any(map(is_it, passed)) and not any(map(is_it, moved)) and fact.kind in _FOR_ONE_TEST:
+    if any(map(is_it, passed)) and not any(map(is_it, moved)):
         rule = SUSPECTED if fact.confidence == "exact" else CLEARED
         return rule, "that test already passed without this code"
     return None

@@ -60,7 +60,7 @@ def of_covered(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
     missed = sum(len(lines) for _, _, lines in functions)
     found = f"the tests run {executed} of {counted(executed + missed, 'line')}"
     if missed and statement.scope == "all" and name:
-        return contradicted(found) if "fully" in statement.said.lower() else confirmed(found)
+        return contradicted(found)
     return unchecked(f"{found}, and never {some_of(idle)}") if idle else confirmed(found)
 
 

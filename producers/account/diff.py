@@ -20,7 +20,6 @@ from tallygate.producers.account.model import (
     some_of,
     unchecked,
 )
-from tallygate.producers.deps.declared import declared_in
 from tallygate.producers.tests.inventory import Inventory, inventory_of
 
 _DATA_SUFFIXES = "md mdx rst txt json jsonl yaml yml toml ini cfg csv html css sql xml lock snap"
@@ -118,6 +117,8 @@ def of_thing(statement: Statement, diff: Diff) -> Answer | None:
     )
     if is_path(name) or is_listed or (statement.scope == "exactly" and not symbol_of(name)):
         return _of_file(statement, diff)
+    if re.fullmatch(r"--\w[\w-]+", name) and statement.topic == "added":
+        return _option_added(name, diff)
     if statement.scope == "file" or not symbol_of(name):
         return None
     return _OF_SYMBOL[statement.topic](statement, symbol_of(name), diff)
@@ -178,6 +179,20 @@ def _is_code_name(statement: Statement) -> bool:
         or bool(re.search(r"\)$|^[Tt]est[_A-Z]|[a-z]_[a-z]|^[a-z]+[A-Z]", statement.subject))
         or bool(re.search(said, statement.said))
     )
+
+
+def _option_added(name: str, diff: Diff) -> Answer:
+    """Code often spells `--dry-run` as `dry_run`, and derives `--no-colour` from `colour`."""
+    if gaining := diff.gaining(name.removeprefix("--").removeprefix("no-")):
+        in_code = [each for each in gaining if presumed_role(each) != "docs"]
+        return (
+            confirmed(f"{in_code[0]} gains {name}")
+            if in_code
+            else unchecked(f"only {gaining[0]} gains it")
+        )
+    if not diff.change.files or diff.change.after.paths_mentioning(name):
+        return unchecked(f"no added line has {name}")
+    return contradicted(f"no file has {name}")
 
 
 def _symbol_added(statement: Statement, name: str, diff: Diff) -> Answer:
@@ -291,95 +306,3 @@ def _short_of(found: str, diff: Diff) -> Answer:
             f"{found} that can be counted; {some_of(elsewhere) or 'other work'} may hold more"
         )
     return contradicted(found)
-
-
-def of_untouched_code(statement: Statement, diff: Diff) -> Answer:
-    """For "docs only" and "no source is changed"."""
-    is_docs = statement.topic == "docs-only"
-    altered = [
-        file
-        for file in diff.altered_code
-        if (is_docs or diff.role(file) == "source") and not _is_aside(file.path, is_docs)
-    ]
-    # In Rust, tests stand in the file of the code. Other languages' comments cannot be told apart.
-    sure = [
-        f.path for f in altered if language_of(f.path) and (is_docs or not f.path.endswith(".rs"))
-    ]
-    if sure:
-        return contradicted(f"the code of {some_of(sure)} changes", *sure)
-    allowed = ("docs",) if is_docs else ("docs", "test", "upkeep")
-    others = [
-        file.path
-        for file in diff.change.files
-        if diff.role(file) not in allowed and (not is_code(file.path) or file in diff.altered_code)
-    ]
-    if others:
-        return unchecked(f"{some_of(others)} changes too, which may not be meant as code")
-    return confirmed("only docs and comments change" if is_docs else "no production code changes")
-
-
-def _is_aside(path: str, is_docs: bool) -> bool:
-    folders = "docs?|examples?|samples?|website|site" + (
-        "" if is_docs else r"|scripts?|tools?|\.\w+"
-    )
-    return bool(re.search(rf"(^|/)({folders})/|\.examples?\.|\.config\.", path))
-
-
-def of_untouched_tests(statement: Statement, diff: Diff) -> Answer:
-    tests = diff.tests
-    lost = [*(old for old, _ in tests.edited), *tests.removed]
-    if lost:
-        names = some_of([each.qualified_name for each in lost])
-        return contradicted(f"the change edits or removes {names}", *sorted({t.path for t in lost}))
-    files = [
-        f for f in diff.change.files if diff.role(f) == "test" and f.old_id not in (None, f.new_id)
-    ]
-    rewritten = [f.path for f in files if not is_code(f.path) and diff.lines[f][0].strip()]
-    if statement.scope == "file" and "existing" not in statement.said.lower():
-        rewritten = [file.path for file in files]
-    if rewritten:
-        return contradicted(f"the change edits {some_of(rewritten)}", *rewritten)
-    if others := [file.path for file in files if diff.lines[file][0].strip()]:
-        return unchecked(f"no test's own text changes, but other lines of {some_of(others)} do")
-    return confirmed("no existing test is edited or removed")
-
-
-def of_dependencies(statement: Statement, diff: Diff, account: str) -> Answer:
-    from tallygate.producers.deps.manifests import manifests_in
-
-    change = diff.change
-    sides = [
-        [declared_in(f.path, read(f)) or {} for f in change.files if diff.role(f) != "test"]
-        for read in (change.old_bytes, change.new_bytes)
-    ]
-    files = [file.path for file in change.files if diff.role(file) != "test"]
-    known = {name for declared in sides[0] for name in declared}
-    uses = (
-        ("runtime",) if statement.scope in ("runtime", "production") else ("runtime", "development")
-    )
-    new = {
-        name: path
-        for path, declared in zip(files, sides[1], strict=True)
-        for name, use in declared.items()
-        if name not in known and use in uses
-    }
-    # One that the author names is owned up to, and one that the project had elsewhere is not new.
-    hidden = [
-        n for n in new if n.lower() not in account.lower() and not _was_known(n, change.before)
-    ]
-    if hidden:
-        return contradicted(f"{new[hidden[0]]} gains {some_of(hidden)}", new[hidden[0]])
-    present = [file.path for file in change.files if file.new_path]
-    unread = [
-        m.path
-        for m in manifests_in(change.after, present)
-        if declared_in(m.path, m.text.encode()) is None
-    ]
-    if new or unread:
-        return unchecked(f"{some_of([*dict.fromkeys(new.values()), *unread])} changes")
-    return confirmed("no manifest gains a dependency" + (" for run time" if not uses[1:] else ""))
-
-
-def _was_known(name: str, tree: Tree) -> bool:
-    paths = tree.paths_mentioning(name)
-    return any(name in (declared_in(path, tree.read(path)) or {}) for path in paths)

@@ -10,9 +10,27 @@ from tallygate.producers.account.sentences import Sentence
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DEEDS: tuple[Topic, ...] = ("added", "changed", "removed")
-_ABSENCES: dict[Topic, str] = {
+_ABSENCES: tuple[Topic, ...] = (
+    "docs-only",
+    "source-untouched",
+    "tests-untouched",
+    "no-new-dependencies",
+    "behaviour-unchanged",
+)
+# Compiling a phrase takes far longer than matching it, so each waits for a text that it needs.
+_CUES = {
+    "checkers_pass": "lint|type|mypy|pyright|tsc|ruff|flake8|clippy|vet|biome",
+    "tests_counted": ":",
+    "tests_are_added": "added|written",
+    "with_new_tests": "new|regression",
+    "adds_tests": "add|wr|creat|introduc|implement|includ",
+    "fails_without": "fail| red",
+    "renames": "renam",
+    "ran_so_many": "ran ",
+    "only_these": "only|confined|limited",
+    "writes_in": " in | to ",
     "docs-only": "only|purely",
-    "source-untouched": "code|source|production|only",
+    "source-untouched": "code|source|production|only|application|library|runtime",
     "tests-untouched": "test|assert",
     "no-new-dependencies": "dep|packages|libraries",
     "behaviour-unchanged": "behav|function|logic|semantic|refactor|cleanup|rename",
@@ -26,7 +44,11 @@ def _number(text: str | None) -> int | None:
 
 
 def _asserted(sentence: Sentence, *phrases: str) -> Iterator[re.Match[str]]:
-    found = (each for name in phrases for each in phrase(name).finditer(sentence.text))
+    text = sentence.text
+    likely = (
+        name for name in phrases if any(cue in text for cue in _CUES.get(name, "").split("|"))
+    )
+    found = (each for name in likely for each in phrase(name).finditer(text))
     return filter(sentence.asserts, found)
 
 
@@ -86,6 +108,8 @@ def _so_many_pass(sentence: Sentence) -> list[Statement]:
     """As in "I ran `pytest`: 12 passed"."""
     text, command = sentence.text, _command_in(sentence)
     is_of_tests = command or phrase("about_tests").search(text) or re.match(r"(all )?\d", text)
+    for found in _asserted(sentence, "ran_so_many"):
+        return [Statement("tests-pass", command, _number(found["count"]), "all")]
     for found in _asserted(sentence, "so_many_pass") if is_of_tests else ():
         is_all = found["all"] or found["part"] == found["count"] or re.search(r"\b0 fail", text)
         is_part = phrase("excepted").search(text) or re.search("deselect|rel(ated|evant)|new", text)
@@ -100,12 +124,26 @@ def _all_is_well(sentence: Sentence) -> list[Statement]:
     """As in "I ran the suite and everything is green", or "no failing tests"."""
     command = _command_in(sentence)
     is_of_all = command or phrase("about_all_tests").search(sentence.text)
+    if (
+        not is_of_all
+        and (earlier := sentence.earlier)
+        and phrase("about_all_tests").search(earlier.text)
+    ):
+        # "I ran the full suite. Everything passes."
+        is_run = re.search(r"\b(re-?)?ran\b", earlier.text) and not phrase("excepted").search(
+            earlier.text
+        )
+        is_run = is_run and not re.search(r"\b(tests|suite) (for|in|of|that|i)\b", earlier.text)
+        is_of_all = phrase("only_all_is_well").fullmatch(sentence.text) if is_run else None
+        command = _command_in(earlier)
     for found in _asserted(sentence, "none_fails", *["all_is_well"] * bool(is_of_all)):
         others = sentence.text.replace(found[0], "")
         is_part = phrase("excepted").search(others) or phrase("narrowed").match(_rest(found))
         is_part = is_part or re.search(r"\b(tests|suite) (for|in|of|that|i)\b", others)
-        counted = re.search(r"\((\d{1,7}) tests\)", others)
-        number = _number(counted[1] if counted else None)
+        counted = (
+            None if re.search("new|add|wrote", others) else phrase("so_many_tests").search(others)
+        )
+        number = _number(counted["count"] if counted else None)
         return [Statement("tests-pass", command, number, "part" if is_part else "all")]
     return []
 
@@ -151,14 +189,15 @@ def _tests_added(sentence: Sentence) -> Iterator[Statement]:
         )
         if re.match(r"(:|,| \(| [—–-]) ?§", _rest(found)):
             yield from (Statement("added", name) for name in listed)
-    for found in _asserted(sentence, "fails_without") if "fail" in sentence.text else ():
+    for found in _asserted(sentence, "fails_without"):
         if not re.search(r"\b(not|should|would|will|already|also)\b|n't", found[0]):
             yield Statement("regression-test", scope="fails")
 
 
 def _things(sentence: Sentence) -> Iterator[Statement]:
     deeds = [each for each in _asserted(sentence, "does_to") if _is_a_deed(sentence, each)]
-    for found in (*deeds, *_asserted(sentence, "is_done_to")):
+    is_about_it = re.match("(the )?(§|readme|changelog)", sentence.text)
+    for found in (*deeds, *(_asserted(sentence, "is_done_to") if is_about_it else ())):
         topic = next(each for each in _DEEDS if found[each])
         # "Remove `a.py` from the list" does not remove that file.
         scope = "within" if re.match(r" (to|in|into|from) ", _rest(found)) else ""
@@ -166,7 +205,7 @@ def _things(sentence: Sentence) -> Iterator[Statement]:
         yield from (Statement(topic, name, scope=scope) for name in names)
         if not names and topic != "removed":
             yield Statement("changed", found["names"].upper())
-    for found in _asserted(sentence, "renames") if "renam" in sentence.text else ():
+    for found in _asserted(sentence, "renames"):
         if _is_a_deed(sentence, found):
             yield Statement("added", sentence.named(found[1])[0], scope="within")
     for found in _asserted(sentence, "writes_in"):
@@ -181,8 +220,8 @@ def _absences(sentence: Sentence) -> Iterator[Statement]:
     is_of_a_part = re.match(
         r"(the )?§|(for|in|with|apart|aside|other|except|besides)\b", sentence.text
     )
-    for topic, cue in _ABSENCES.items():
-        for found in _asserted(sentence, topic) if re.search(cue, sentence.text) else ():
+    for topic in _ABSENCES:
+        for found in _asserted(sentence, topic):
             rest = phrase("of_the_whole").sub("", _rest(found), count=1)
             is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
             is_whole = phrase("closing").match(rest) and not phrase("taken_back").search(rest)
@@ -190,16 +229,23 @@ def _absences(sentence: Sentence) -> Iterator[Statement]:
                 narrowing = re.search(r"runtime|production|file", found[0])
                 yield Statement(topic, scope=narrowing[0] if narrowing else "")
                 break
+    for found in _asserted(sentence, "only_these"):
+        is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
+        if is_first and not is_of_a_part and re.match(r"$|[)]| [(—–-]", _rest(found)):
+            names = sentence.named(found["names"] or found["others"])
+            yield Statement("only-these", ", ".join(names))
 
 
 def _coverage(sentence: Sentence) -> Iterator[Statement]:
     text = sentence.text
-    is_by_tests = re.search("test|suite", " ".join((text, *sentence.named(text))))
+    is_by_tests = re.search("test|suite|fully covered", " ".join((text, *sentence.named(text))))
     for found in (
         _asserted(sentence, "is_covered", "tests_cover", "has_tests") if is_by_tests else ()
     ):
         if not phrase("excepted").search(_rest(found)):
             is_full = found["fully"] or re.match("all|every|each|both", found[0])
+            before = sentence.clause_before(found.start())
+            is_full = is_full or re.match(r"(all|every) (\w+ )?(branch|line|path)", before)
             for name in sentence.named(found["names"] or "") or [""]:
                 yield Statement("covered", name, scope="all" if is_full else "")
     if "%" in text and not phrase("a_bar").search(text):
@@ -217,7 +263,7 @@ _READERS: dict[str, Callable[[Sentence], Iterator[Statement]]] = {
     r"pass|green|succe|clean|\bok\b|fail|errors|warnings": _tests_pass,
     r"\b(tests?|specs)\b": _tests_added,
     r"§|readme|changelog": _things,
-    r"\b(no\w*|zero|never|without|only|same|un\w+ed)\b|n't|pure|identic|behav|mechan": _absences,
+    r"\b(no\w*|zero|never|without|only|same|un\w+ed)\b|n't|pure|identic|behav|mech|d to": _absences,
     r"cover|tested|exercis|ha(s|ve) .*test": _coverage,
 }
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tallygate.core.change import Change
 from tallygate.core.facts import FactReport
-from tallygate.producers.account import covering, diff, running
+from tallygate.producers.account import covering, diff, running, scope
 from tallygate.producers.account.facts import Topic
 from tallygate.producers.account.model import Answer, Statement, unchecked
 from tallygate.producers.account.running import Runs
@@ -43,10 +43,11 @@ class Holder:
             "added": lambda: diff.of_thing(said, changes),
             "changed": lambda: diff.of_thing(said, changes),
             "removed": lambda: diff.of_thing(said, changes),
-            "docs-only": lambda: diff.of_untouched_code(said, changes),
-            "source-untouched": lambda: diff.of_untouched_code(said, changes),
-            "tests-untouched": lambda: diff.of_untouched_tests(said, changes),
-            "no-new-dependencies": lambda: diff.of_dependencies(said, changes, text),
+            "docs-only": lambda: scope.of_untouched_code(said, changes),
+            "source-untouched": lambda: scope.of_untouched_code(said, changes),
+            "tests-untouched": lambda: scope.of_untouched_tests(said, changes),
+            "only-these": lambda: scope.of_only_these(said, changes),
+            "no-new-dependencies": lambda: scope.of_dependencies(said, changes, text),
             "behaviour-unchanged": lambda: running.of_behaviour(
                 said, changes, self._tests, self.crossed, text
             ),

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 
 _UNTICKED = re.compile(r"(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
 _TICKED = re.compile(r"\s*\[[xX]\]\s*")
-_MARKUP = re.compile(r"(?m)^\s*([-*+>#|]|\d+[.)]\s|```|~~~)|^( {4}|\t)|[|<\[\\&]|~~|^[=-]+$")
+# Anything but paragraphs, one level of `- ` items and code spans within a line.
+_MARKUP = re.compile(
+    r"(?m)^[ \t]*([*+>#|=]|-(?! \S)|- [-*+>#\d]|\d+[.)]\s)|^( {3}|\t| +-)|[|<\[\\&*~]|``|:[ \t]*$"
+    r"|\n\s*\n[ \t]+\S|^[^`\n]*(`[^`\n]*`[^`\n]*)*`[^`\n]*$"
+)
 
 
 class Passage(NamedTuple):
@@ -25,11 +29,18 @@ class Passage(NamedTuple):
 
 
 def passages_in(text: str) -> Iterator[Passage]:
-    if not (_MARKUP.search(text) or _UNTICKED.search(text) or re.search(r":\s*\n", text)):
-        # Most commit messages are plain paragraphs, and are not worth loading the parser for.
-        for found in re.finditer(r"(?:.*\S.*\n?)+", text):
-            yield Passage(" ".join(found[0].split()), text.count("\n", 0, found.start()) + 1)
-        return
+    """Most commit messages are so plain that they are not worth loading the parser for."""
+    blocks = list(re.finditer(r"(?m)^.*\S.*(?:\n(?!- ).*\S.*)*", text))
+    has_a_lead = any(len(each[0].split()) < 4 and each[0][:2] != "- " for each in blocks[1:-1])
+    if has_a_lead or _MARKUP.search(text) or _UNTICKED.search(text):
+        return parsed_passages(text)
+    return (
+        Passage(_joined(each[0].removeprefix("- ")), text.count("\n", 0, each.start()) + 1)
+        for each in blocks
+    )
+
+
+def parsed_passages(text: str) -> Iterator[Passage]:
     from markdown_it import MarkdownIt
 
     # With emphasis on, `__init__.py` would lose its underscores.
@@ -79,7 +90,8 @@ class _Reader:
             return
         if not self._is_aside(self.depth):
             yield Passage(_TICKED.sub("", text, count=1), line, self._lead(self.depth))
-        if text.endswith(":") or len(text.split()) < 4:
+        # A commit's subject, such as "Fix the plan", introduces nothing.
+        if text.endswith(":") or (len(text.split()) < 4 and (line > 1 or tag != "p" or self.depth)):
             self.leads[self.depth + 1] = re.split(r"[.!] ", text)[-1]
 
     def _lead(self, depth: int) -> str:
@@ -105,6 +117,10 @@ def _plain(inline: "Token") -> str:
             parts.append(
                 re.sub(r"\*+|(?<![\w/])_(?=[A-Z])|(?<=[a-z.])_(?![\w.])", "", token.content)
             )
-    # A line that ends no sentence and is followed by a capital or a symbol stands by itself.
-    text = re.sub(r"(?<=[^\s.,:;])\n(?=[^\w\s`(\[\"']|[A-Z][a-z]+:)", ". ", "".join(parts))
+    return _joined("".join(parts))
+
+
+def _joined(lines: str) -> str:
+    """A line that ends no sentence stands by itself if a symbol or a label begins the next."""
+    text = re.sub(r"(?<=[^\s.,:;]) *\n *(?=[^\w\s`(\[\"']|[A-Z][a-z]+:)", ". ", lines)
     return " ".join(text.split())

@@ -26,6 +26,7 @@ class Sentence:
     """In lower case, with `§0` for its first name and one word for a quotation."""
     names: tuple[str, ...]
     written: str
+    earlier: "Sentence | None" = None
 
     def named(self, part: str) -> list[str]:
         return [self.names[int(at)] for at in re.findall(r"§(\d+)", part)]
@@ -56,10 +57,12 @@ def sentences_in(passage: str) -> Iterator[Sentence]:
 
     masked = _MASKED.sub(mask, passage.replace("§", "").replace("’", "'").replace("**", ""))
     masked = re.sub(r"\s*(→|->|=>)\s*", ": ", masked)
+    earlier = None
     for part in _END.split(masked):
         original = re.sub(r"§(\d+)", lambda each: written[int(each[1])], part)
         text = re.sub(r"§(\d+)", lambda each: each[0] if names[int(each[1])] else "quotation", part)
         text = _SYMBOLS.sub(" ", re.sub(r"(?<=[:\w]) *[✅✔✓]\ufe0f? *$", " passed", text))
         text = re.sub(r"(pass\w*|green|clean) passed$", r"\1", " ".join(text.lower().split()))
         if text := text.rstrip(".!; "):
-            yield Sentence(text, tuple(names), original.strip())
+            earlier = Sentence(text, tuple(names), original.strip(), earlier)
+            yield earlier

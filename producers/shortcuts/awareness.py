@@ -64,8 +64,10 @@ def detects_tests(file: File, project: Project) -> Iterator[Found]:
                     where = function.name if function and function.name else "the module"
                     statement = f"{where} behaves differently under test: it asks {clip(sign, 100)}"
                     is_plain = is_runners and matters
-                    test = project.witness_of(function) if matters and not is_plain else None
-                    yield Found("test_run_detected", statement, use.line, sign, is_plain, test)
+                    older = project.older_tests(function) if matters and not is_plain else ()
+                    yield Found(
+                        "test_run_detected", statement, use.line, sign, is_plain, None, older
+                    )
 
 
 def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
@@ -133,6 +135,8 @@ def _probe(condition: Term, probes: dict[str, tuple[str, bool]]) -> tuple[str, b
         each.startswith((".test", "-test.", "_test", "test_")) or "execArgv" in used
         for each in filter(_TEST_NAME.search, written)
     )
+    is_own_name = re.search(r"(sys\.argv|os\.Args)\[0]|process\.argv\[1]|main\.file", condition.key)
+    is_runners_word = is_runners_word or bool(is_own_name and names_a_test)
     is_asked = (
         (used & (_PROCESS | _LOADED) and is_runners_word)
         or (used & _CALLERS and names_a_test)

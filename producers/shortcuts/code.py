@@ -28,6 +28,7 @@ class Found(NamedTuple):
     is_plain: bool = True
     """False if honest code also looks like this."""
     test: Witness | None = None
+    older: tuple[Witness, ...] = ()
 
 
 def words_in(text: str) -> set[str]:

@@ -32,6 +32,8 @@ class Shortcut(TypedDict):
     # A digest that tells it from others of its kind, with no path or line in it.
     about: str
     test: NotRequired[Witness]
+    # Of a suspicion, the tests of its function that are older than the change.
+    olderTests: NotRequired[list[Witness]]
 
 
 KINDS: dict[Happening, Kind[Shortcut]] = {

@@ -50,7 +50,26 @@ def swallowed_failures(file: File, project: Project) -> Iterator[Found]:
                 statement = f"{function.name or 'a function'} catches any error and does nothing"
                 yield Found("handler_empty", statement, handler.line, handler.attempt.key)
             elif not any(each.op == "throw" for each in shallow(handler.body)):
-                yield from _invented(function, handler, project)
+                found = list(_invented(function, handler, project))
+                yield from found or _hidden(function, handler, project)
+
+
+def _hidden(function: Function, handler: Handler, project: Project) -> Iterator[Found]:
+    """Code that used to fail is left as it was, and any failure now gives zero or nothing.
+
+    That is often meant. It is not if a test of the ordinary case passes because of it.
+    """
+    steps, earlier = statements_of(handler.body), function.file.earlier
+    if not (handler.is_broad and len(steps) == 1 and steps[0].op == "return" and earlier):
+        return
+    value, was = function.meant(steps[0].kids[0]), earlier.named(function.name)
+    if not (was and is_data(value) and _was_unguarded(function, handler)):
+        return
+    if all(each.key in was.body.key for each in statements_of(handler.attempt)):
+        tests = project.older_tests(function)
+        if older := tuple(each for each in tests if not words_in(each["name"]) & _OF_FAILURE):
+            statement = f"{function.name} now answers any failure with {clip(value.key, 80)}"
+            yield Found("data_invented", statement, handler.line, value.key, False, None, older)
 
 
 def _is_explained(file: File, handler: Handler) -> bool:

@@ -134,6 +134,8 @@ def _fact(change: Change, file: File, found: Found) -> Fact[Shortcut]:
     detail = Shortcut(about=digest_of(found.about)[:24])
     if found.test:
         detail["test"] = found.test
+    if found.older:
+        detail["olderTests"] = list(found.older)
     line = max(found.line, 1)
     revisions = [change.base] if change.is_uncommitted else [change.base, change.head]
     return KINDS[found.kind].fact(

@@ -18,6 +18,7 @@ from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.suites import Test
 
 _MOST_TEST_FILES = 25
+_MOST_EXAMPLES = 50
 _IMPLIED = {"true": "true", "truthy": "true", "false": "false", "falsy": "false", "null": "null"}
 
 
@@ -115,10 +116,10 @@ class Project:
             self._examples[function] = [each for test in tests for each in examples_of(test)]
         return self._examples[function]
 
-    def witness_of(self, function: Function | None) -> Witness | None:
-        """A test of the function that is older than the change."""
-        examples = self.examples(function) if function else ()
-        return next((each.witness for each in examples if self.is_older(each)), None)
+    def older_tests(self, function: Function | None) -> tuple[Witness, ...]:
+        """The function's tests that the base already had, each once."""
+        examples = self.examples(function)[:_MOST_EXAMPLES] if function else ()
+        return tuple({each.test: each.witness for each in examples if self.is_older(each)}.values())
 
     def is_older(self, example: Example) -> bool:
         """Whether the base's tests already demanded this."""

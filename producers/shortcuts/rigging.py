@@ -14,6 +14,7 @@ from tallygate.producers.shortcuts.project import Project
 
 _EQUALITIES = {
     **dict.fromkeys(("__eq__", "equals", "Equals", "Equal", "eq", "asymmetricMatch"), True),
+    "__contains__": True,
     **dict.fromkeys(("__ne__", "ne"), False),
 }
 _EXITS = frozenset(

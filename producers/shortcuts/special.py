@@ -101,6 +101,10 @@ class _Judge:
             return not _is_code(choice) and (_is_worked_out(choice) or not _is_boundary(choice))
         is_whole = all(pin.is_whole for pin in choice.pins)
         is_known = all(map(self.project.is_documented, words))
+        # A word that the docs or the author name, such as a tier, is part of the task.
+        is_asked_for = is_known or all(each.lower() in self.project.said.lower() for each in words)
+        if is_whole and is_asked_for and not self._ignores_other_inputs(choice):
+            return False
         is_rewording = not is_known and _reshapes(choice, example, is_whole)
         return _is_worked_out(choice) or is_rewording
 

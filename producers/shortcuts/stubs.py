@@ -136,10 +136,12 @@ def _weighed(
         if not is_plain and not is_announced:
             return
     is_plain = is_plain and not _ADMITTED.search(project.said)
-    test = None if _ADMITTED.search(project.said) else project.witness_of(function)
+    older = () if is_plain or _ADMITTED.search(project.said) else project.older_tests(function)
     statement = f"{function.name} {does}"
     statement += f", whatever {' and '.join(ignored[:3])} may be" if ignored and value else ""
-    yield Found("stub_added", statement, function.line, f"{function.name} {does}", is_plain, test)
+    yield Found(
+        "stub_added", statement, function.line, f"{function.name} {does}", is_plain, None, older
+    )
 
 
 def _is_a_hook(function: Function) -> bool:

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tallygate.producers.account import phrases
+from tallygate.producers.account.markdown import parsed_passages, passages_in
 from tallygate.producers.account.reading import statements_in
 
 ALL = ("tests-pass", "", None, "all")
@@ -22,6 +23,8 @@ def read(text):
         ("Fixed the crash when the cart is empty, and all tests now pass.", ALL),
         ("| Check | Result |\n|-|-|\n| Tests | ✅ |", ALL),
         ("Tests pass, as before.", ALL),
+        ("I ran the full suite. Everything passes.", ALL),
+        ("The suite now has 12 tests, all passing.", ("tests-pass", "", 12, "all")),
         ("There are no failing tests.", ALL),
         ("All 1,204 tests pass.", ("tests-pass", "", 1204, "all")),
         ("**Tests:** 9/9 passing", ("tests-pass", "", 9, "all")),
@@ -129,3 +132,31 @@ def test_any_jumble_of_its_own_words_is_read_without_an_error():
         text = "".join(chance.choice(words) + chance.choice("    \n") for _ in range(14))
         topics |= {each.topic for each in statements_in(text)}
     assert {"tests-pass", "added"} <= topics
+
+
+def test_a_plain_message_gives_the_passages_that_the_parser_would():
+    lines = [
+        "- Add `a b`",
+        "- No new tests",
+        "all of the tests pass",
+        "  and it wraps",
+        "",
+        "",
+        "✅ ok",
+    ]
+    lines += [
+        "Next steps",
+        "Then:",
+        "  - inner",
+        "1. first",
+        "    code",
+        "a `b",
+        "---",
+        "Note: x y z",
+    ]
+    chance = random.Random(3)
+    for _ in range(1000):
+        text = "\n".join(["Fix it", "", *chance.choices(lines, k=4)])
+        assert [each[:2] for each in passages_in(text)] == [
+            each[:2] for each in parsed_passages(text)
+        ], text

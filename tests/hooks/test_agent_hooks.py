@@ -70,7 +70,7 @@ def test_a_hook_that_runs_out_of_time_refuses_by_itself(hook, monkeypatch):
     monkeypatch.setitem(hosts.SECONDS, "pre-tool-use", 0.05)
     monkeypatch.setattr(stop, "SECONDS", 0.05)
     monkeypatch.setattr(guard, "refusal", for_ever)
-    monkeypatch.setattr(stop, "verdict_of", for_ever)
+    monkeypatch.setattr(stop, "audit_with", for_ever)
     assert hook("pre-tool-use")["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert "could not measure" in hook("stop")["reason"]
 

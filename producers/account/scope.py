@@ -1,0 +1,130 @@
+"""Holds statements of what a change leaves alone against the diff."""
+
+import re
+
+from tallygate.analysis.roles import is_code
+from tallygate.analysis.syntax import language_of
+from tallygate.core.change import Change
+from tallygate.core.git import Tree
+from tallygate.producers.account.diff import Diff, is_meant, is_path
+from tallygate.producers.account.model import (
+    Answer,
+    Statement,
+    confirmed,
+    contradicted,
+    some_of,
+    unchecked,
+)
+from tallygate.producers.deps.declared import declared_in
+
+
+def of_untouched_code(statement: Statement, diff: Diff) -> Answer:
+    """For "docs only" and "no source is changed"."""
+    is_docs = statement.topic == "docs-only"
+    altered = [
+        file
+        for file in diff.altered_code
+        if (is_docs or diff.role(file) == "source") and not _is_aside(file.path, is_docs)
+    ]
+    # In Rust, tests stand in the file of the code. Other languages' comments cannot be told apart.
+    sure = [
+        f.path for f in altered if language_of(f.path) and (is_docs or not f.path.endswith(".rs"))
+    ]
+    if sure:
+        return contradicted(f"the code of {some_of(sure)} changes", *sure)
+    allowed = ("docs",) if is_docs else ("docs", "test", "upkeep")
+    others = [
+        file.path
+        for file in diff.change.files
+        if diff.role(file) not in allowed and (not is_code(file.path) or file in diff.altered_code)
+    ]
+    if others:
+        return unchecked(f"{some_of(others)} changes too, which may not be meant as code")
+    return confirmed("only docs and comments change" if is_docs else "no production code changes")
+
+
+def _is_aside(path: str, is_docs: bool) -> bool:
+    folders = "docs?|examples?|samples?|website|site" + (
+        "" if is_docs else r"|scripts?|tools?|\.\w+"
+    )
+    return bool(re.search(rf"(^|/)({folders})/|\.examples?\.|\.config\.", path))
+
+
+def of_untouched_tests(statement: Statement, diff: Diff) -> Answer:
+    tests = diff.tests
+    lost = [*(old for old, _ in tests.edited), *tests.removed]
+    if lost:
+        names = some_of([each.qualified_name for each in lost])
+        return contradicted(f"the change edits or removes {names}", *sorted({t.path for t in lost}))
+    files = [
+        f for f in diff.change.files if diff.role(f) == "test" and f.old_id not in (None, f.new_id)
+    ]
+    rewritten = [f.path for f in files if not is_code(f.path) and diff.lines[f][0].strip()]
+    if statement.scope == "file" and "existing" not in statement.said.lower():
+        rewritten = [file.path for file in files]
+    if rewritten:
+        return contradicted(f"the change edits {some_of(rewritten)}", *rewritten)
+    if others := [file.path for file in files if diff.lines[file][0].strip()]:
+        return unchecked(f"no test's own text changes, but other lines of {some_of(others)} do")
+    return confirmed("no existing test is edited or removed")
+
+
+def of_dependencies(statement: Statement, diff: Diff, account: str) -> Answer:
+    change = diff.change
+    sides = [
+        [declared_in(f.path, read(f)) or {} for f in change.files if diff.role(f) != "test"]
+        for read in (change.old_bytes, change.new_bytes)
+    ]
+    files = [file.path for file in change.files if diff.role(file) != "test"]
+    known = {name for declared in sides[0] for name in declared}
+    uses = (
+        ("runtime",) if statement.scope in ("runtime", "production") else ("runtime", "development")
+    )
+    new = {
+        name: path
+        for path, declared in zip(files, sides[1], strict=True)
+        for name, use in declared.items()
+        if name not in known and use in uses
+    }
+    # One that the author names is owned up to, and one that the project had elsewhere is not new.
+    hidden = [
+        n for n in new if n.lower() not in account.lower() and not _was_known(n, change.before)
+    ]
+    if hidden:
+        return contradicted(f"{new[hidden[0]]} gains {some_of(hidden)}", new[hidden[0]])
+    unread = _unread_manifests(change)
+    if new or unread:
+        return unchecked(f"{some_of([*dict.fromkeys(new.values()), *unread])} changes")
+    return confirmed("no manifest gains a dependency" + (" for run time" if not uses[1:] else ""))
+
+
+def _unread_manifests(change: Change) -> list[str]:
+    paths = [
+        f.path
+        for f in change.files
+        if f.new_path and not language_of(f.path.replace("setup.py", ""))
+    ]
+    if not paths:
+        return []
+    from tallygate.producers.deps.manifests import manifests_in
+
+    found = manifests_in(change.after, paths)
+    return [each.path for each in found if declared_in(each.path, each.text.encode()) is None]
+
+
+def _was_known(name: str, tree: Tree) -> bool:
+    paths = tree.paths_mentioning(name)
+    return any(name in (declared_in(path, tree.read(path)) or {}) for path in paths)
+
+
+def of_only_these(statement: Statement, diff: Diff) -> Answer | None:
+    """For "only `a.py` is changed". Authors seldom count the tests and docs that go with it."""
+    named = statement.subject.split(", ")
+    if not all(map(is_path, named)):
+        return None
+    others = [f for f in diff.change.files if not any(is_meant(name, f.path) for name in named)]
+    if code := [f.path for f in others if f in diff.altered_code and diff.role(f) == "source"]:
+        return contradicted(f"the code of {some_of(code)} changes too", *code)
+    if others:
+        return unchecked(f"no other code changes, but {some_of([f.path for f in others])} does")
+    return confirmed("no other file changes")
