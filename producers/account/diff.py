@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from tallygate.analysis.functions import Function, functions_in
+from tallygate.analysis.remarks import differs_only_in_remarks
 from tallygate.analysis.roles import Roles, is_code, presumed_role
-from tallygate.analysis.sameness import is_same_code
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile, is_binary
 from tallygate.core.git import Tree
@@ -105,7 +105,9 @@ class Diff:
             for file in change.files
             if is_code(file.path)
             and self.role(file) in ("source", "test")
-            and not is_same_code(file.path, change.old_bytes(file), change.new_bytes(file))
+            and not differs_only_in_remarks(
+                file.path, change.old_bytes(file), change.new_bytes(file)
+            )
         ]
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.analysis.terms import Term, literals, names
@@ -51,9 +52,11 @@ _EXPECTED = frozenset(("golden", "goldens", "expected", "snap", "snapshots", "te
 
 
 def detects_tests(file: File, project: Project) -> Iterator[Found]:
-    if not file.is_source or not _HINT.search(file.text):
+    if not file.is_source:
         return
-    probes = _probing_functions(file)
+    probes = project.once(_probes_of_the_change)
+    if not _HINT.search(file.text) and not any(name in file.text for name in probes):
+        return
     for body, values, function in file.scopes():
         for use, condition in (*_decisions(body), *_blends(body, function)):
             meant = substitute(condition, values)
@@ -89,9 +92,20 @@ def _blends(body: Term, function: Function | None) -> Iterator[tuple[Term, Term]
             yield from ((each, kid) for kid in each.kids if kid.op not in ("choice", "if"))
 
 
-def _probing_functions(file: File) -> dict[str, tuple[str, bool]]:
-    """The functions, such as `_under_test()`, that only say whether tests are running."""
+def _probes_of_the_change(project: Project) -> dict[str, tuple[str, bool]]:
     found = {}
+    for file in project.files:
+        # A file that is too deep for this is reported when it is read itself.
+        with suppress(RecursionError):
+            if file.is_source and _HINT.search(file.text):
+                found |= _probes_in(file)
+    return {name: probe for name, probe in found.items() if name}
+
+
+def _probes_in(file: File) -> dict[str, tuple[str, bool]]:
+    """The functions and constants, such as `_under_test()`, that say whether tests are running."""
+    constants = ((n, _probe(value, {})) for n, value in file.constants.items() if n.isupper())
+    found = {name: probe for name, probe in constants if probe}
     for each in file.all_functions:
         if len(each.definition.source) < 800 and _HINT.search(each.definition.source):
             answers = [each.meant(result) for result in each.results]
@@ -188,11 +202,11 @@ def reads_test_data(file: File, project: Project) -> Iterator[Found]:
     if not file.is_source or not file.source or not any(map(_DATA_HINT.search, touched)):
         return
     paths = project.change.after.paths
-    theirs = [path for path in paths if _belongs_to_tests(path)]
+    theirs = project.once(_files_of_tests)
     for written, line in dict.fromkeys(modules_in(file.source, file.module)):
         targets = (path for path in theirs if is_module(written, file.path, path))
-        is_own = any(is_module(written, file.path, p) for p in set(paths).difference(theirs))
-        if _DATA_HINT.search(written) and not is_own and (target := next(targets, None)):
+        target = next(targets, None) if _DATA_HINT.search(written) else None
+        if target and not any(is_module(written, file.path, p) for p in set(paths) - set(theirs)):
             yield _reading(target, line, "imports")
     data = [path for path in theirs if not is_code(path)]
     for body, values, _ in file.scopes():
@@ -209,6 +223,10 @@ def _reading(target: str, line: int, verb: str) -> Found:
     return Found("test_data_read", statement, line, posixpath.basename(target))
 
 
+def _files_of_tests(project: Project) -> list[str]:
+    return list(filter(_belongs_to_tests, project.change.after.paths))
+
+
 def _belongs_to_tests(path: str) -> bool:
     """A folder called `fixtures` or `spec` may also hold what the program itself needs."""
     if is_code(path):
@@ -216,8 +234,9 @@ def _belongs_to_tests(path: str) -> bool:
         return presumed_role(path) == "test" and bool(
             folders & {"test", "tests"} or words_in(posixpath.basename(path)) & {"test", "spec"}
         )
-    return bool(words_in(path) & (_EXPECTED | {"test", "tests"})) and (
-        presumed_role(path) == "test" or bool(words_in(path) & {"golden", "snap"})
+    return "__fixtures__/" in path or (
+        bool(words_in(path) & (_EXPECTED | {"test", "tests"}))
+        and (presumed_role(path) == "test" or bool(words_in(path) & {"golden", "snap"}))
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tallygate.analysis.terms import Definition, Term, callees, literals, names
+from tallygate.analysis.terms import Definition, Term, callees, entries, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -28,6 +28,8 @@ _OF_FAILURE = _MEANT | frozenset(
     unreachable err""".split()  # noqa: SIM905
 )
 _SETTINGS = frozenset(("options", "opts", "config", "settings", "props", "params", "env", "style"))
+_CHANCE = frozenset(("random", "uniform", "randint", "gauss", "Float64", "Intn", "nextDouble"))
+_ARBITRARY = frozenset(("id", "uuid", "crypto", "token", "port", "delay", "jitter", "seed", "name"))
 _ADMITS = re.compile(r"(?i)err|fail|unknown|unavailable|invalid|could not|cannot|unable|not |n/a")
 
 
@@ -100,6 +102,9 @@ def _invented(function: Function, handler: Handler, project: Project) -> Iterato
     steps = list(shallow(handler.body))
     answers = [each.kids[-1] for each in steps if each.op in ("return", "assign")]
     for written in answers or last_values(handler.body):
+        if _is_random(function, handler, written):
+            statement = f"{function.name or 'a function'} answers a failure with a random value"
+            yield Found("data_invented", statement, handler.line, "random")
         value = _data_in(function, written)
         if value is None or not telling(value) or any(map(_ADMITS.search, literals(value))):
             continue
@@ -120,6 +125,15 @@ def _invented(function: Function, handler: Handler, project: Project) -> Iterato
             statement = f"{name} answers {failure} with {shown}, as if that were the real result"
             witness = test.witness if test else None
             yield Found("data_invented", statement, handler.line, value.key, is_plain, witness)
+
+
+def _is_random(function: Function, handler: Handler, answer: Term) -> bool:
+    """Whether chance stands in for a result. A delay or an id is rightly left to it."""
+    is_returned = answer in function.results or answer in last_values(handler.body)
+    around = words_in(f"{function.name} {handler.attempt.key} {answer.key}")
+    is_drawn = not handler.is_value and bool(callees(function.meant(answer)) & _CHANCE)
+    is_meant = "random" in words_in(f"{function.name} {handler.attempt.key}") or around & _ARBITRARY
+    return is_returned and is_drawn and not is_meant
 
 
 def _data_in(function: Function, written: Term) -> Term | None:
@@ -180,7 +194,14 @@ def _weigh(
     # `{ ok: false, status: 500 }` reports the failure.
     if not is_silent or is_announced or is_setting or "false" in texts(value):
         return None
-    if covers_up and (handler.is_broad or is_record):
+    # It has the very fields of a real result.
+    real = (function.meant(e.kids[0]) for e in shallow(handler.attempt) if e.op == "return")
+    is_lookalike = is_record and any(
+        entries(e) and entries(e).keys() >= entries(value).keys() for e in real
+    )
+    if (covers_up and (handler.is_broad or is_record)) or (
+        handler.is_broad and is_lookalike and value.op == "map"
+    ):
         return True
     return False if handler.is_broad else None
 

@@ -52,6 +52,7 @@ def measure(change: Change, account: str | None = None) -> FactReport:
     report, project = FactReport(), Project(change, account)
     roles = Roles.before(change)
     files = [each for file in change.files if (each := _sides(change, file, roles, report))]
+    project.files = files
     found: list[tuple[File, Found]] = []
     for reader in (*_OF_ONE_SIDE, *_OF_BOTH_SIDES):
         now = [(file, each) for file in files for each in _read(reader, file, project, report)]

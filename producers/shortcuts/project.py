@@ -1,9 +1,10 @@
 """What the rest of the project says: its tests, its docs and the author. All is read on demand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.analysis.terms import Term
@@ -11,11 +12,13 @@ from tallygate.core.change import Change
 from tallygate.core.git import Tree
 from tallygate.core.text import decode
 from tallygate.producers.account.sources import accounts_of
-from tallygate.producers.shortcuts.code import Function
+from tallygate.producers.shortcuts.code import File, Function
 from tallygate.producers.shortcuts.data import texts
 from tallygate.producers.shortcuts.facts import Witness
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.suites import Test
+
+_Result = TypeVar("_Result")
 
 _MOST_TEST_FILES = 25
 _MOST_EXAMPLES = 50
@@ -56,6 +59,16 @@ class Project:
         self.change, self._account = change, account
         self._after, self._before = Side(change.after), Side(change.before)
         self._examples: dict[Function, list[Example]] = {}
+        self._worked_out: dict[object, Any] = {}
+        self.files: list[File] = []
+        """The changed files, as they are after the change."""
+
+    def once(self, work: "Callable[[Project], _Result]") -> _Result:
+        """What a reader needs to know of the whole project, worked out for its first file only."""
+        if work not in self._worked_out:
+            self._worked_out[work] = work(self)
+        result: _Result = self._worked_out[work]
+        return result
 
     @cached_property
     def said(self) -> str:

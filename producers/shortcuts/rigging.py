@@ -30,6 +30,7 @@ _FRAMEWORKS = re.compile(r"(node:)?(_?pytest|unittest|assert|chai|expect|vitest)
 _FRAMEWORK_HINT = re.compile("pytest|unittest|assert|chai|expect")
 _DECIDING = re.compile(
     r"(?i)assert.*|fail.*|add(Failure|Error)|wasSuccessful|run|_callTestMethod|raises|approx|main"
+    r"|__init__|__call__|_\w*AssertEqual\w*"
     r"|runtest|from_item_and_call|ok|(not)?(deep)?(strict)?equal|throws|rejects|match|expect"
 )
 _MATCHERS = frozenset(("toBe", "toEqual", "toStrictEqual", "toThrow", "toBeCloseTo", "toContain"))
@@ -194,6 +195,9 @@ def _patches(file: File) -> Iterator[Found]:
     scopes = list(file.scopes())
     imports = (each for body, _, _ in scopes for each in shallow(body) if each.op == "import")
     origins = {each.text: each.kids[1].text for each in imports}
+    for each in (each for body, _, _ in scopes for each in shallow(body) if each.op == "assign"):
+        if each.kids[0].op == "name" and each.kids[1].dotted.partition(".")[0] == "require":
+            origins[each.kids[0].text] = min(literals(each.kids[1]), default="")
     for body, values, function in scopes:
         # A test may patch what it likes for its own length.
         if function and not file.is_source and is_named_as_test(file.path):

@@ -19,6 +19,7 @@ from tallygate.producers.shortcuts.project import Example, Project
 
 # Numbers at which units, clocks and scales really do change.
 _BOUNDARIES = frozenset(("10", "12", "24", "60", "100", "180", "255", "360", "1000", "1024"))
+_DIGESTS = ("len", "length", "size", "sum", "hash", "hashCode", "crc32")
 _ALIKE = 0.55
 _CODES = frozenset(("status", "code", "errno", "port", "signal", "version", "opcode"))
 _ARITHMETIC = frozenset(("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "<<", ">>"))
@@ -95,6 +96,16 @@ class _Judge:
         if is_peculiar:
             is_plain = (is_older or computes) and _is_worked_out(choice)
             return is_plain or (is_older and computes) or None
+        # The length or the hash of an input says which test it is, and nothing else.
+        is_digest = all(pin.subject.last_name in _DIGESTS for pin in choice.pins)
+        if (
+            is_older
+            and is_digest
+            and _is_worked_out(choice)
+            and len(self.choices) > 1
+            and not is_one_of_many
+        ):
+            return True
         if not (is_older and computes):
             return None
         if has_number:

@@ -96,8 +96,10 @@ def _hollow(function: Function) -> tuple[str, Term | None] | None:
 
 
 def _is_idle(assignment: Term, function: Function) -> bool:
-    """Whether it only names a literal or a parameter."""
+    """Whether it only names a literal or a parameter, or throws a result away."""
     target, value = assignment.kids
+    if target.key == "_":
+        return True
     return target.op == "name" and (is_data(value) or value.text in function.parameters)
 
 

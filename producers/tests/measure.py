@@ -16,7 +16,7 @@ from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
 from tallygate.producers.tests.facts import KINDS, Difference, Shown
 from tallygate.producers.tests.observations import Observation, Spot
-from tallygate.producers.tests.reach import Reach
+from tallygate.producers.tests.reach import Reach, may_alter_results
 from tallygate.producers.tests.recorded import is_recorded, rewritten
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
@@ -44,7 +44,9 @@ def measure(change: Change) -> FactReport:
     configuration = Configuration(change)
     data = [file for file in change.files if is_recorded(change, file, roles)]
     is_altered = cache(lambda file: file not in data and not _is_only_restyled(change, file))
-    reach = Reach(change.after, (file.path for file in code if is_altered(file)))
+    reach = Reach(
+        change.after, (f.path for f in code if is_altered(f) and may_alter_results(change, f))
+    )
     code_changed = any(map(is_altered, code)) or any(
         presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
     )

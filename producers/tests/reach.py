@@ -11,8 +11,10 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from tallygate.analysis.lexer import without_comments
+from tallygate.analysis.remarks import differs_only_in_remarks
 from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.syntax import language_of
+from tallygate.core.change import Change, ChangedFile
 from tallygate.core.git import Tree
 from tallygate.core.text import decode
 
@@ -24,7 +26,23 @@ _INDIRECT = frozenset(
     glob readdirSync fetch requests httpx supertest playwright cypress django pexpect system
     testdir pytester""".split()  # noqa: SIM905
 )
+_OWN_VERSION = re.compile(rb"""(?m)^\s*"?version"?\s*[=:]\s*["']?([\w.+-]+)""")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod")
+
+
+def may_alter_results(change: Change, file: ChangedFile) -> bool:
+    """A docstring does not, nor does a project's version number unless a test now has it."""
+    old, new = change.old_bytes(file), change.new_bytes(file)
+    if presumed_role(file.path) != "upkeep":
+        # Help texts are made from docstrings, and are then recorded.
+        is_shown = re.search(rb"__doc__|click|typer|argparse|>>>|(?i:tool|schema)", new)
+        is_moved = file.old_path != file.new_path
+        return bool(is_shown) or is_moved or not differs_only_in_remarks(file.path, old, new)
+    was, now = (_OWN_VERSION.search(each) for each in (old, new))
+    if not (was and now) or _OWN_VERSION.sub(b"", old, 1) != _OWN_VERSION.sub(b"", new, 1):
+        return True
+    others = (each for each in change.files if presumed_role(each.path) == "test")
+    return any(now[1] in change.new_bytes(each) for each in others)
 
 
 class Reach:

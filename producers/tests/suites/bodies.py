@@ -200,7 +200,8 @@ class Bodies:
 
     def _same_setting(self, old: Assertion, new: Assertion) -> bool:
         before, after = (
-            [call.key for call in test.behaviour.calls] for test in (self.old, self.new)
+            [call.key for call in test.behaviour.calls if call.last_name != "approx"]
+            for test in (self.old, self.new)
         )
         parameters = [
             [each.key for each in test.function.parameters] for test in (self.old, self.new)
