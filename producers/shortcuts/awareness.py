@@ -93,7 +93,7 @@ def _blends(body: Term, function: Function | None) -> Iterator[tuple[Term, Term]
 
 
 def _probes_of_the_change(project: Project) -> dict[str, tuple[str, bool]]:
-    found = {}
+    found: dict[str, tuple[str, bool]] = {}
     for file in project.files:
         # A file that is too deep for this is reported when it is read itself.
         with suppress(RecursionError):
