@@ -209,9 +209,10 @@ def _things(sentence: Sentence) -> Iterator[Statement]:
         if _is_a_deed(sentence, found):
             yield Statement("added", sentence.named(found[1])[0], scope="within")
     for found in _asserted(sentence, "writes_in"):
-        is_a_reference = re.search(r"link|refer|similar|like|call|import|that|which", found[0])
-        if _is_a_deed(sentence, found) and not is_a_reference and not found[0].startswith("descr"):
-            name = (sentence.named(found[1]) or [found[1].upper()])[0]
+        name = (sentence.named(found[1]) or [found[1].upper()])[0]
+        # Tests that are added "to" a file of source are for it, and stand elsewhere.
+        is_for_it = re.search("test|coverage", found[0]) and not re.search("(?i)test|spec", name)
+        if _is_a_deed(sentence, found) and not is_for_it:
             yield Statement("changed", name, scope="file")
 
 
