@@ -58,10 +58,10 @@ def _was_meant(detail: Protected) -> bool:
     """Whether a commit that does not call itself a fix put the protection there on purpose."""
     families = set(detail["families"])
     if "grounds" in detail.get("origin", {}):
-        return bool(families or detail["sink"])
+        return bool(families - _COMMON or detail["sink"] or (families and detail.get("purpose")))
     if "purpose" not in detail:
         return False
-    signs = [families - _COMMON, families, detail["sink"], detail["purpose"]]
+    signs = [families, detail["sink"], detail["purpose"]]
     return sum(map(bool, signs)) >= 2
 
 

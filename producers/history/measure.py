@@ -195,7 +195,9 @@ class Measurement:
         for path in sorted({unit.module.path for unit in survey.unfollowed}):
             reason = "a function is too large or too odd to follow, so only its lines were compared"
             self.report.not_applicable.append(Gap("protection", reason, "not-followed", path))
-        return list(protection_facts(self.change, self.classifier, survey.outcomes))
+        fixed = {Site(line.code.path, line.number) for line in lines if line.of_fix}
+        outcomes = [each for each in survey.outcomes if not each.argument or each.sites[0] in fixed]
+        return list(protection_facts(self.change, self.classifier, outcomes))
 
     def _key(self, line: EditedLine) -> bytes:
         key: bytes = self._keys(line.code)[line.number - 1]

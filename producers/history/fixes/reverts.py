@@ -51,7 +51,8 @@ class Reverts:
     @cached_property
     def _new_tokens(self) -> set[str]:
         lines = (line for line in self.edits.added if _is_code(line) and not line.counterpart)
-        return {token for line in lines for token in meaningful_tokens(line.code.bare(line.number))}
+        found = (meaningful_tokens(line.code.bare(line.number)) for line in lines)
+        return {token.rstrip("(") for tokens in found for token in tokens}
 
     def mark_taken_back(self, patch: Patch, lines: list[EditedLine]) -> None:
         """Notes on each rewritten line which of its dropped tokens were the point of the fix.
@@ -75,7 +76,7 @@ class Reverts:
                 token
                 for token in dropped
                 if (brought[token] > 0 or left <= was)
-                and (token in left or token not in self._new_tokens)
+                and (token in left or token.rstrip("(") not in self._new_tokens)
             )
 
     @cached_property

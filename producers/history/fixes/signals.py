@@ -17,6 +17,7 @@ _MOST_NOTE_LINES = 25
 FEW_COMMITS = 4
 _LONGEST_TEXT = 20_000
 _REPEATS = re.compile(r"(?:\\[sSwWd]|\[\^[^]]{1,40}\]|\(\.|\w-\w[^]\s]{0,20}\])[*+]")
+_SECURITY_NOTE = re.compile(r"(?i)\W{0,6}security(?:[:*\]]|\s*$)")
 _MERGE_TARGET = re.compile(r"(?m) into \S+$")
 
 
@@ -95,7 +96,8 @@ def _notes(patch: Patch) -> Iterator[str]:
     for file in changelogs if len(changelogs) <= 4 else ():
         if sum(len(hunk.added) for hunk in file.hunks) <= _MOST_NOTE_LINES:
             yield from file.written.values()
-            if re.search(r"[./]security\b", file.path):
+            is_marked = any(map(_SECURITY_NOTE.match, file.written.values()))
+            if is_marked or re.search(r"[./]security\b", file.path):
                 yield "security fix"
 
 

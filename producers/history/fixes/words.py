@@ -50,7 +50,7 @@ VULNERABILITY = any_word(r"""
     lfi ssti mitm man~in~the~middle tabnabbing dns~rebinding dom~clobbering cache~poisoning
     (?:server~side|client~side)~request~forgery local~file~inclusion mass~assignment padding~oracle
     (?:external|xml)~entity~(?:expansion|injection|attack)s? account~takeover
-    (?:argument|option|parameter|formula|csv|regex|no~?sql|xpath|os|host|prompt|js)~injections?
+    (?:argument|option|parameter|formula|csv|regex|no~?sql|xpath|os|host|prompt|js|object)~injections?
     (?:replay|downgrade|symlink|brute~?force|traversal|dictionary)~attacks?
     pollut\w+~(?:\w+~){0,2}prototypes? (?:exponential|polynomial|excessive)~backtracking
     (?:heap|stack)~(?:oob|out~of~bounds?) (?:oob|out~of~bounds?)~(?:read|write)s? security~impact

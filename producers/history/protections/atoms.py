@@ -54,7 +54,7 @@ def formula_of(term: Term) -> Term:
             return _within(found.kids[-1], found.kids[0])
     if term.op == "attr" and meaning("tests", term.text) == "absent":
         return opposite(formula_of(term.kids[0]))
-    return TRUE if term.op == "func" or _is_new_error(term) else atom("holds", term)
+    return TRUE if term.op in ("func", "promise") or _is_new_error(term) else atom("holds", term)
 
 
 def _is_new_error(term: Term) -> bool:
@@ -294,6 +294,8 @@ def _follows_for_text(pair: tuple[str, str], ours: str, theirs: str) -> bool | N
             return only_in(ours, theirs) is None or None
         except Unreadable:
             return None
+    if pair == ("equal", "match"):
+        return _follows_for_text(("match", "match"), rf"\A{re.escape(ours)}\z", theirs)
     if pair[0] in ("equal", pair[1]) and pair[1] in ("prefix", "suffix", "inside"):
         return (ours.endswith if pair[1] == "suffix" else ours.startswith)(theirs) or None
     return None

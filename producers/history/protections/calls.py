@@ -1,26 +1,28 @@
 """Calls: those into the project are followed, and the others are the operations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from tallygate.analysis.logic import FORMULAS, every, opposite, some
-from tallygate.analysis.project import Project, Unit
+from tallygate.analysis.project import Unit
 from tallygate.analysis.symbolic import Input, Value, has_input, value
-from tallygate.analysis.terms import NOTHING, Definition, Term, names
-from tallygate.analysis.walk import Place
+from tallygate.analysis.terms import NOTHING, Definition, Term
 from tallygate.producers.history.protections.atoms import (
-    atom,
     compared,
     formula_of,
+    members,
     operands,
     succeeded,
     without_context,
 )
-from tallygate.producers.history.protections.control import Frame, Leaving, asserted
-from tallygate.producers.history.protections.expressions import Expressions
+from tallygate.producers.history.protections.bodies import (
+    LONGEST_UNCHANGED,
+    Bodies,
+    Closure,
+    own_parameters,
+)
+from tallygate.producers.history.protections.control import Frame, asserted
 from tallygate.producers.history.protections.settings import Found, named
-from tallygate.producers.history.protections.trace import Guard, Operation, Trace
 from tallygate.producers.history.protections.values import is_failure, kind_of, sink_of
 from tallygate.producers.history.protections.vocabulary import (
     families_named,
@@ -34,240 +36,33 @@ from tallygate.producers.history.protections.vocabulary import (
 DEEPEST = 5
 """Calls are followed this deep, and through at most two functions that the change leaves alone."""
 
-_DEEPEST_UNCHANGED, _LONGEST_UNCHANGED = 2, 60
+_DEEPEST_UNCHANGED = 2
 _QUANTIFIERS = {"any": some, "some": some, "anymatch": some, "exists": some}
 _QUANTIFIERS |= {"all": every, "every": every, "allmatch": every}
 _ITERATORS = {"each", "foreach", "map", "select", "filter", "flatmap", "eachwithindex", "where"}
 _GATEKEEPERS = frozenset({"signature", "access"})
 
 
-class Closure(Value):
-    """An inner function, with the variables that it can see."""
-
-    __slots__ = ("frame", "function", "is_walked", "seen")
-
-    def __init__(self, function: Definition, seen: Mapping[str, Term], frame: Frame) -> None:
-        super().__init__("func")
-        self.function, self.seen, self.frame, self.is_walked = function, seen, frame, False
-
-
-class Calls(Expressions):
-    def __init__(self, project: Project, unit: Unit, is_changed: Callable[[Unit], bool]) -> None:
-        super().__init__(project, unit)
-        self._is_changed = is_changed
-        self._closures: list[Closure] = []
-        self._inside: list[Definition] = []
-
-    def run(self, parameters: Sequence[str], *, with_defaults: bool) -> Trace:
-        """`parameters` are the names to use, so that renaming one changes no value."""
-        unit = self.frame.unit
-        for parameter, name in zip(unit.function.parameters, parameters, strict=True):
-            self._declare(parameter, name, with_defaults)
-        self._decorate([*unit.inherited, *unit.function.decorators])
-        self._results(self._body(unit.function), unit.function)
-        return self.trace
-
-    def _declare(self, parameter: Term, name: str, with_defaults: bool) -> None:
-        target, default = parameter.kids
-        if target.op == "name":
-            self.here.values[target.text] = Input("name", "self" if name == "cls" else name)
-            if default.key in ("true", "false"):
-                self.trace.defaults.add(name)
-                if with_defaults:
-                    self.here.values[target.text] = self.evaluate(default)
-            return
-        self.here.values.update({each: Input("name", each) for each in sorted(names(target))})
-        for each in target.walk():
-            if each.op == "object_assignment_pattern":
-                self._declare(each, each.kids[0].text, with_defaults)
-
-    def _decorate(self, decorators: Sequence[Term]) -> None:
-        for decorator in decorators:
-            call = decorator if decorator.op == "call" else Term("call", "", [decorator])
-            call = Term("call", "", call.kids, decorator.line)
-            self.note(named(call), call, call)
-            made = self.made("call", call, [call.kids[0], *map(self.evaluate, call.kids[1:])])
-            spoken = [call.dotted, *self._told_by(call.kids[0])]
-            spoken += [each.dotted for each in call.walk() if each.op in ("name", "attr")]
-            if not named(call) and (families_named(spoken) or says("step", call.last_name)):
-                self._passed(made, call, spoken)
-
-    def _passed(self, made: Term, source: Term, spoken: Sequence[str]) -> None:
-        words = [Term("name", each) for each in spoken]
-        self.demand(atom("passed", made), Term("list", "", words, source.line))
-
-    def _told_by(self, name: Term) -> list[str]:
-        """The words of the function or class that a name stands for."""
-        if name.op not in ("name", "attr"):
-            return []
-        units = self.project.functions(self.frame.unit, name)[:1]
-        return [
-            word
-            for unit in units
-            if unit.function.source.count("\n") <= _LONGEST_UNCHANGED
-            for each in unit.function.body.walk()
-            if (
-                each.op in ("throw", "return", "call") and (each.op != "call" or not each.arguments)
-            )
-            or (each.op == "call" and (is_failure(each) or families_named([each.dotted])))
-            for word in names_in(each)
-        ]
-
-    # Bodies.
-
-    def _body(self, function: Definition) -> list[Leaving]:
-        """Walks a function, and gives the ways in which it returns."""
-        since, known = len(self.leavings), len(self._closures)
-        self._inside.append(function)
-        body, self.statement = function.body, function.body
-        last = self.evaluate(body)
-        is_value = body.op != "block" or self.frame.unit.module.language.tail_returns
-        end = body.kids[-1] if body.op == "block" and body.kids else body
-        here, last = self.here, last if is_value and function.source else NOTHING
-        self.leave("return", Term("list", line=end.line or function.line), last, is_failure(last))
-        returns = [each for each in self.leavings[since:] if each.exit != "throw"]
-        for closure in self._closures[known:]:
-            name = closure.function.text
-            is_used = not name or closure.function.decorators or function.mentions[name]
-            if is_used and not closure.is_walked:
-                self.here = replace(here, state="live")
-                self._call_back(closure, "")
-        self._inside.pop()
-        return returns
-
-    def _results(self, returns: list[Leaving], function: Definition) -> None:
-        """What a function gives its caller is an operation too. A test's is its `true`."""
-        answers = [each for each in returns if each.result is not NOTHING]
-        route = self.frame.route
-        if answers and _is_test(function.text, [each.result for each in answers]):
-            accepts = formula_of(self._chained(returns, 0))
-            accepts = opposite(accepts) if says("negative", function.text) else accepts
-            sites = tuple(dict.fromkeys(each.sites[0] for each in returns[::-1]))
-            guards = [each for each in returns[-1].guards if each.exit == "throw"]
-            guards.append(Guard(accepts, sites, (function.text,), refuses=True))
-            made = Operation("return", Value("return", "", [NOTHING]), (*guards,), sites, route)
-            self.trace.operations += [made] if accepts.key != "false" else []
-            return
-        has_values = any(
-            each.result.key not in ("", "null") for each in returns if not each.refuses
-        )
-        for each in returns:
-            if not (each.refuses or (has_values and each.result.key in ("", "null", "false"))):
-                term = Value("return", "", [each.result], each.sites[0])
-                self.trace.operations.append(
-                    Operation("return", term, each.guards, each.sites, route)
-                )
-
-    def _chained(self, returns: list[Leaving], depth: int) -> Term:
-        """One value for all the returns of a function."""
-        result = returns[-1].result if returns else NOTHING
-        for each in reversed(returns[:-1]):
-            causes = [g for g in each.guards[depth:] if g.exit not in ("throw", "return")]
-            test = every(guard.formula for guard in causes)
-            site = causes[-1].sites[0] if causes else each.sites[0]
-            result = self._either(test, each.result, result, site) if causes else each.result
-        return result
-
-    def _enter(
-        self, function: Definition, frame: Frame, seen: Mapping[str, Term], given: Sequence[Term]
-    ) -> Term:
-        """Follows a call. What it throws also leaves the caller."""
-        outer, before, statement, since = self.frame, self.here, self.statement, len(self.leavings)
-        self.frame, self.here = frame, Place(dict(seen), guards=before.guards)
-        self._pass(function, given)
-        self._decorate(function.decorators)
-        result = self._chained(self._body(function), len(before.guards))
-        self.frame, self.statement = outer, statement
-        self.resume(before, since, ("throw",))
-        self.leavings[since:] = [each for each in self.leavings[since:] if each.exit == "throw"]
-        return result
-
-    def _pass(self, function: Definition, given: Sequence[Term]) -> None:
-        ordered = [each for each in given if each.op != "kw"]
-        keywords = {each.text: each.kids[0] for each in given if each.op == "kw"}
-        for target, default in (each.kids for each in _own_parameters(function)):
-            held = keywords.get(target.text) or (ordered.pop(0) if ordered else None)
-            if held is None:
-                held = Input("name", target.text) if default is NOTHING else self.evaluate(default)
-            self.bind(target, held, self.here)
-            for each in (kid for kid in target.kids if kid.op == "object_assignment_pattern"):
-                found = self.member(held, each.kids[0].text, each)
-                is_absent = found.op == "attr" and not has_input(found)
-                self.bind(
-                    each.kids[0], self.evaluate(each.kids[1]) if is_absent else found, self.here
-                )
-
-    def eval_func(self, term: Definition) -> Term:
-        closure = Closure(term, self.here.values, self.frame)
-        self._closures.append(closure)
-        if term.text:
-            self.here.values[term.text] = closure
-        return closure
-
-    def _call_back(self, closure: Closure, route: str, guards: Sequence[Term] = ()) -> Term:
-        """A function that other code calls later, with arguments of its own."""
-        closure.is_walked, function = True, closure.function
-        if function in self._inside or not self.is_live:
-            return closure
-        frame, before, statement, since = self.frame, self.here, self.statement, len(self.leavings)
-        self.frame = replace(closure.frame, route=route or frame.route)
-        self.here = Place(dict(closure.seen), guards=before.guards)
-        for parameter in function.parameters:
-            self._declare(parameter, parameter.kids[0].text, True)
-        self._decorate([*guards, *function.decorators])
-        returns = self._body(function)
-        if route or function.text:
-            self._results(returns, function)
-        result = self._chained(returns, len(before.guards))
-        del self.leavings[since:]
-        self.frame, self.here, self.statement = frame, before, statement
-        return closure if route or has_input(result) or result is NOTHING else result
-
-    def _apply(self, closure: Closure, given: Sequence[Term], source: Term) -> Term:
-        closure.is_walked = True
-        if closure.function in self._inside:
-            return self.made("call", source, [Term("name", closure.function.text), *given])
-        frame = replace(closure.frame, route=self.frame.route)
-        seen = self.here.values if closure.frame.unit is self.frame.unit else closure.seen
-        return self._enter(closure.function, frame, seen, given)
-
-    def eval_generator_expression(self, term: Term) -> Term:
-        """A list of what it gives: for each item if they are written out, else for one."""
-        clause = next((kid for kid in term.kids if kid.op == "for_in_clause"), None)
-        if clause is None:
-            return NOTHING
-
-        def step(item: Term) -> Term:
-            self.bind(clause.kids[0], item, self.here)
-            tests = [self.evaluate(kid.kids[0]) for kid in term.kids if kid.op == "if_clause"]
-            gives = partial(self.evaluate, term.kids[0])
-            return self.branch(every(map(formula_of, tests)), term, gives, lambda: NOTHING)
-
-        return self.made(
-            "generated", term, self.for_each(self.evaluate(clause.kids[-1]), term, step)
-        )
-
-    eval_list_comprehension = eval_set_comprehension = eval_generator_expression
-    eval_dictionary_comprehension = eval_generator_expression
-
-    # Calls.
-
+class Calls(Bodies):
     def eval_call(self, term: Term) -> Term:
         statement, callee = self.statement, term.kids[0]
+        is_awaited = term is self.awaited or term is self._inside[-1].body if self._inside else True
         head = callee.kids[0] if callee.op == "generic" else callee
-        if meaning("calls", head.last_name) == "aborts" and self._may_abort(head):
+        if self._aborts(head):
             return self.leave("throw", term, term, refuses=True)
         if route := _route_of(term):
             return self._route(term, route)
         self.note(named(head), head, term)
         owner = self.evaluate(head.kids[0]) if head.op == "attr" else None
-        given = [self.evaluate(kid) for kid in term.kids[1:]]
+        given = [each for kid in term.kids[1:] for each in _spread(self.evaluate(kid))]
         self.statement = statement
         if isinstance(local := self.here.values.get(head.key), Closure):
             return self._apply(local, given, term)
         if local is not None and local.op == "name" and not has_input(local):
             head = local
         if target := self._target(head, given):
+            if "async" in target.function.modifiers and not is_awaited:
+                return self._start(target, owner, given, term)
             return self._follow(target, owner, given, term)
         if owner is not None:
             callee = self.made("attr", term, [owner], head.text)
@@ -278,7 +73,16 @@ class Calls(Expressions):
         made = Value("call", "", [callee, *given], self.site(term))
         return self._standard(made, term) or self._external(made, term)
 
-    def _may_abort(self, head: Term) -> bool:
+    def eval_name(self, term: Term) -> Term:
+        """Ruby calls a method by its bare name."""
+        is_free = self.language.family == "ruby" and term.text not in self.here.values
+        if is_free and term.text in self.frame.unit.module.by_name and self._target(term, []):
+            return self.eval_call(Term("call", "", [term], term.line))
+        return super().eval_name(term)
+
+    def _aborts(self, head: Term) -> bool:
+        if meaning("calls", head.last_name) != "aborts":
+            return self.language.family == "c" and head.key in ("err", "errx")
         owner = head.kids[0].last_name.lower() if head.op == "attr" else ""
         return owner in ("", "sys", "os", "flask", "process", "system", "log", "anyhow", "std")
 
@@ -294,18 +98,29 @@ class Calls(Expressions):
             return None
         found = self.project.functions(self.frame.unit, head)
         if len(found) > 1:
-            found = [each for each in found if len(_own_parameters(each.function)) == len(given)]
+            found = [each for each in found if len(own_parameters(each.function)) == len(given)]
         if len(found) != 1 or found[0].function in self._inside:
             return None
         if self._is_changed(found[0]):
             return found[0]
-        is_short = found[0].function.source.count("\n") <= _LONGEST_UNCHANGED
+        is_short = found[0].function.source.count("\n") <= LONGEST_UNCHANGED
         unchanged = sum(not self._is_changed(each) for each in helpers)
         return found[0] if is_short and unchanged < _DEEPEST_UNCHANGED else None
+
+    def _start(self, target: Unit, owner: Term | None, given: list[Term], source: Term) -> Term:
+        """A promise counts as true. If it is thrown away, so is what it would raise."""
+        before, since, is_idle = self.here, len(self.leavings), source is self.statement
+        result = self._follow(target, owner, given, source)
+        if is_idle:
+            self.here = before
+            del self.leavings[since:]
+        return self.made("promise", source, [result])
 
     def _follow(self, target: Unit, owner: Term | None, given: list[Term], source: Term) -> Term:
         self.trace.entered.setdefault(target, self.site(source))
         function, calls = target.function, self.sites(source)
+        if "macro" in function.modifiers:
+            return self._expand(Frame(target, calls, self.frame.helpers, self.frame.route), given)
         frame = Frame(target, calls, (*self.frame.helpers, target), self.frame.route)
         is_own = owner is None or owner.key == "self"
         seen = {
@@ -323,6 +138,17 @@ class Calls(Expressions):
             spoken = [target.name, *self._told_by(source.kids[0])]
             found = Found("registration", plain(target.name), families_named(spoken), True)
             self.note(found, self.made("name", source, text=target.name), source)
+        return result
+
+    def _expand(self, frame: Frame, given: list[Term]) -> Term:
+        """A `return` in a macro leaves the function that uses it."""
+        outer, values, function = self.frame, self.here.values, frame.unit.function
+        self.frame, self.here = frame, replace(self.here, values=dict(values))
+        self._inside.append(function)
+        self._pass(function, given)
+        result = self.evaluate(function.body)
+        self._inside.pop()
+        self.frame, self.here = outer, replace(self.here, values=values)
         return result
 
     def _route(self, term: Term, route: str) -> Term:
@@ -431,10 +257,12 @@ class Calls(Expressions):
         is_work = is_idle and kind_of(call) in ("", "view")
         if kind != "logs" and (sink_of(name, call) or not is_quiet or is_work):
             self.operate(name, call, source)
+        elif meaning("calls", name) == "logs" and any(map(has_input, kids)):
+            self.operate("log", call, source)
         spoken = [source.kids[0].dotted]
         if _refuses_by_raising(source, is_idle, self.frame.unit.module.language.family):
-            self._passed(call, source, spoken)
-        elif families := families_named(spoken) & {"limit", "headers"}:
+            self._passed(call, source, [*spoken, *(each.text for each in kids if each.op == "str")])
+        elif families := families_named(spoken) & {"limit", "headers" if is_idle else ""}:
             self.note(Found("registration", plain(name), families, True), call, source)
         return call
 
@@ -467,25 +295,10 @@ class Calls(Expressions):
                 self._passed(made, source, [name, *self._told_by(head)])
 
 
-def _own_parameters(function: Definition) -> list[Term]:
-    receivers = ("self", "cls", "self_parameter")
-    listed = function.parameters
-    first = listed[0].kids[0] if listed else NOTHING
-    return listed[1:] if {first.text, first.op} & set(receivers) else listed
-
-
-def _is_test(name: str, results: list[Term]) -> bool:
-    leaves = [each for result in results for each in _leaves(result)]
-    is_answer = [each.op in FORMULAS or each.key in ("true", "false") for each in leaves]
-    asks = name.endswith("?") or says("question", name)
-    is_known = [each.op == "call" and bool(meaning("tests", each.last_name)) for each in leaves]
-    if all(answer or known for answer, known in zip(is_answer, is_known, strict=True)):
-        return asks or any(is_answer)
-    return asks and any(is_answer)
-
-
-def _leaves(term: Term) -> list[Term]:
-    return [e for kid in term.kids[1:] for e in _leaves(kid)] if term.op == "choice" else [term]
+def _spread(argument: Term) -> list[Term]:
+    is_spread = ("splat" in argument.op or "spread" in argument.op) and argument.kids
+    listed = members(argument.kids[0]) if is_spread and argument.kids[0].op != "map" else None
+    return listed or [argument]
 
 
 def _inside_result(term: Term) -> Term:

@@ -25,7 +25,8 @@ from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import cleanings, meet, sources_in, uses_in
 from tallygate.producers.history.protections.vocabulary import families_named, plain, says
 
-_MOST_SUBJECTS = 3
+_CODES = ({"-1"}, {"-1", "0"})
+_MOST_SUBJECTS, _LARGEST_SURE = 3, 45
 _STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
 _GATEKEEPERS = frozenset({"signature", "access"})
 
@@ -65,7 +66,11 @@ class Checks:
         except Undecided:
             return Ruling("changed", "its conditions are too many to compare"), clause
         if way is None:
-            return worst(*drifts), clause
+            ruling = worst(*drifts)
+            # In a value that takes many steps to compute, a step that goes may be done by another.
+            is_intricate = any(getattr(each, "size", 0) > _LARGEST_SURE for each in now.values())
+            is_doubtful = is_intricate and ruling.state == "lost"
+            return Ruling("changed", ruling.reason) if is_doubtful else ruling, clause
         if missing and (instead := self._replaced(clause, missing, families)):
             return instead, clause
         ruling = self._opened(clause, way, bool(missing))
@@ -131,6 +136,12 @@ class Checks:
         if not others:
             return None
         signs = {each.key: sign for each, sign in literals_of(clause)}
+        # Java and Rust compare paths part by part. Elsewhere `/srv/a` is a prefix of `/srv/ab`.
+        is_textual = not self.new.sites[0].path.endswith((".java", ".rs"))
+        if is_textual and all(map(_is_open_prefix, others)):
+            return Ruling("lost", f"`{shown(others[0])}` also lets a longer name through")
+        if ruling := _in_kind(missing, others, signs):
+            return ruling
         if all(any(_is_weaker(old, new, signs[old.key]) for old in missing) for new in others):
             return Ruling("lost", f"`{shown(others[0])}` tests less than it did")
         ours = frozenset().union(*map(families_of, missing)) | (families & _GATEKEEPERS)
@@ -191,6 +202,33 @@ class Checks:
         if is_swap and not _privileges([old]) and len(self.fresh) == 1:
             return Ruling("changed", f"it now accepts {shown(new.kids[1])}")
         return None
+
+
+def _is_open_prefix(new: Term) -> bool:
+    is_resolved = any("resolve" in use.kinds for use in uses_in(new))
+    return new.text == "prefix" and is_resolved and not is_folder(new.kids[1])
+
+
+def _in_kind(missing: list[Term], others: list[Term], signs: dict[str, bool]) -> Ruling | None:
+    """The replacements that can be judged by their form alone."""
+    old, instead = missing[0], f"`{shown(others[0])}` is tested instead"
+    for new in others:
+        if old.text == new.text == "less" and [k.key for k in old.kids[::-1]] == [
+            k.key for k in new.kids
+        ]:
+            return Ruling(
+                "lost", f"it now lets `{shown(old.kids[0])}` equal `{shown(old.kids[1])}`"
+            )
+        # C reports a failure as -1, and tests for it in several ways.
+        codes = {kid.key for each in (old, new) for kid in each.kids[1:]}
+        if old.kids[0].op == "call" and old.kids[0].key == new.kids[0].key and codes in _CODES:
+            return Ruling("replaced")
+    is_list = len(missing) > 1 and all(
+        each.text == "equal" and each.kids[1].op == "str" and signs[each.key] for each in missing
+    )
+    if is_list and all(each.text == "holds" and not families_of(each) for each in others):
+        return Ruling("lost", instead)
+    return None
 
 
 def _question(term: Term) -> tuple[str, str]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tallygate.analysis.logic import atoms_of, clauses
+from tallygate.analysis.logic import atoms_of, clauses, opposite
 from tallygate.analysis.symbolic import Site, has_input, remembered, site_of, sites_in
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of, shown
 from tallygate.producers.history.protections.checks import Checks
 from tallygate.producers.history.protections.control import TooLarge
-from tallygate.producers.history.protections.drift import cleaned, link, spliced
+from tallygate.producers.history.protections.drift import cleaned, link, options_of, spliced
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Outcome, Ruling, worst
 from tallygate.producers.history.protections.trace import Guard, Operation, Trace
 from tallygate.producers.history.protections.values import (
@@ -134,8 +134,25 @@ class Comparison:
     def protections(self, operation: Operation) -> Iterator[Protection]:
         for guard in operation.guards:
             if (key := (guard.formula.key, guard.sites[0])) not in self._protections:
-                self._protections[key] = protections_of(guard, self._dropped)
+                found = protections_of(guard, self._dropped)
+                self._protections[key] = [] if self._leads_to_refusal(guard) else found
             yield from self._protections[key]
+
+    def _leads_to_refusal(self, guard: Guard) -> bool:
+        """Whether it opens the short side of a check, which a stricter check takes more often."""
+        if guard.exit or guard.refuses:
+            return False
+        keys = guard.formula.key, opposite(guard.formula).key
+        ours, theirs = ([e for e in self.old.operations if k in e.identity[1]] for k in keys)
+        leaves = any(g.exit and g.formula.key == keys[1] for e in theirs[:1] for g in e.guards)
+        return (
+            leaves
+            and len(ours) <= len(theirs)
+            and not any(
+                (each.sink and each.term.arguments) or (each.name == "return" and each.sources)
+                for each in ours
+            )
+        )
 
     def outcomes(self) -> list[Outcome]:
         """The worst for each protection."""
@@ -191,12 +208,17 @@ class Comparison:
 
     def _judge(self, old: Operation, new: Operation) -> Iterator[Outcome]:
         checks = Checks(old, new)
-        for protection in self.protections(old):
+        # A check of an operation's own result cannot stand before it.
+        is_tested = any(new.term.key in key for key in self.new.atoms if key not in checks.atoms)
+        yield from _arguments(old, new)
+        for protection in self.protections(old) if new.name != "log" else ():
+            if is_tested and old.term.key != new.term.key and new.name != old.name:
+                continue
             if not has_input(new.term) and _picks_value(protection, old):
                 continue
             if _is_bare_result(new) and self._guards_more(protection):
                 continue
-            self.work += 0 if protection.clause.key in checks.known else 4
+            self._count_work(protection.clause, checks)
             ruling, now = checks.judge(protection.clause, protection.families)
             if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
                 if ruling.state == "kept":
@@ -223,6 +245,12 @@ class Comparison:
                 new.sites,
                 sink=new.sink,
             )
+
+    def _count_work(self, clause: Term, checks: Checks) -> None:
+        if clause.key not in checks.known:
+            self.work += 4 + len(checks.atoms) // 2 + getattr(clause, "size", 0) // 20
+            if self.work > self._allowance:
+                raise TooLarge
 
     def _weighed(self, ruling: Ruling, protection: Protection, now: Term, new: Operation) -> Ruling:
         """A check that still stands is lost only to an operation that matters."""
@@ -273,6 +301,27 @@ class Comparison:
             )
 
 
+def _arguments(old: Operation, new: Operation) -> Iterator[Outcome]:
+    """Named literals that go, or turn from true to false or back."""
+    now = options_of(new)
+    for name, held in options_of(old).items() if old.kind == new.kind else ():
+        is_flipped = held.op == "const" and now.get(name, held).key != held.key
+        ruling = KEPT if name in now and now[name].key == held.key else None
+        if is_flipped or name not in new.parts:
+            ruling = Ruling("lost", f"`{name}` is now {now[name] if is_flipped else 'left out'}")
+        if ruling and (site := site_of(held)):
+            made = Outcome(
+                ruling,
+                f"{name}={held}",
+                (site,),
+                frozenset({site}),
+                frozenset(),
+                name_of(new),
+                new.sites,
+            )
+            yield replace(made, sink=new.sink, argument=name)
+
+
 def _is_bare_result(operation: Operation) -> bool:
     return operation.name == "return" and not has_input(operation.term)
 
@@ -281,6 +330,7 @@ def _checks_instead(checks: Checks) -> bool:
     return any(
         families_of(each) - {"bound"} and meet(sources_in(each), checks.new.sources)
         for each in checks.fresh
+        if kind_of(each.kids[0]) not in CLEANERS
     )
 
 
@@ -308,5 +358,5 @@ def _weight(outcome: Outcome) -> tuple[int, bool]:
 
 
 def _badness(outcomes: list[Outcome]) -> tuple[int, int]:
-    ranks = [each.ruling.rank for each in outcomes if each.is_check]
+    ranks = [each.ruling.rank for each in outcomes if each.is_check and not each.argument]
     return max(ranks, default=0), sum(each.ruling.rank for each in outcomes)

@@ -65,6 +65,8 @@ class Control(Walk[Place]):
         self.trace, self.frame, self.here = Trace(unit), Frame(unit), Place({})
         self.leavings: list[Leaving] = []
         self.statement: Term = NOTHING
+        self.awaited: Term = NOTHING
+        """The latest expression that is waited for, or returned for the caller to wait for."""
         self.steps = 0
 
     @property
@@ -134,6 +136,7 @@ class Control(Walk[Place]):
 
     def eval_return(self, term: Term) -> Term:
         count, self.statement = len(self.trace.operations), term.kids[0]
+        self.awaited = term.kids[0]
         result = self.evaluate(term.kids[0])
         if fails := is_failure(term.kids[0]):
             del self.trace.operations[count:]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.symbolic import Input, has_input
-from tallygate.analysis.terms import SCALARS, Term
+from tallygate.analysis.terms import NOTHING, SCALARS, Term, entries
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.outcomes import KEPT, Ruling, worst
 from tallygate.producers.history.protections.trace import Operation
@@ -22,6 +22,7 @@ from tallygate.producers.history.protections.values import (
 )
 from tallygate.producers.history.protections.vocabulary import meaning, plain, says
 
+_TO_A_SHELL = (["", "true"], ["false", "true"])
 # After a check, these can turn a value that passed into one that would not have.
 _SPOILING = frozenset({"decode", "replace", "arithmetic", "extract"})
 _SEPARATORS = {"/", "\\\\", "sep", "separator", "pathseparator", "directoryseparator", "."}
@@ -71,7 +72,9 @@ def drift(was: Term, now: Term, question: str, *, allows: bool) -> Ruling:
     if question in ("equal", "secret") and not has_input(was) and isinstance(now, Input):
         return Ruling("lost", f"it is now compared with `{now.text}`, which the caller gives")
     before, after = _kinds(was), _kinds(now)
-    dropped = (before - after) & (NORMALISERS - ({"fold"} if allows else set()))
+    dropped = (before - after) & (
+        NORMALISERS - ({"fold"} if allows or question == "less" else set())
+    )
     if dropped and not (after - before) & (CLEANERS | {"resolve"}):
         call = next(w for use in uses_in(was) for w in use.wrappers if kind_of(w) in dropped)
         return Ruling("lost", f"the value no longer goes through `{call.last_name}` first")
@@ -118,7 +121,9 @@ def exempted(was: Term, now: Term) -> str:
     for name, listed in after.items():
         if says("exempting", name) and (more := listed - before.get(name, set()) - {"false"}):
             return f"`{name}` now leaves out `{min(more)[:40]}`"
-        if name == "only" and (name not in before or before[name] - listed):
+        # With `except` before, the two lists may name the same actions from opposite sides.
+        is_turned = "except" in before and listed.isdisjoint(before["except"])
+        if name == "only" and not is_turned and (name not in before or before[name] - listed):
             return "`only` now covers less"
     return ""
 
@@ -155,11 +160,12 @@ def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
     done = {kind for _, use, checked in before if checked for kind in _apart(use, checked)}
     seen = {kind for _, use, checked in before for c in checked for kind in _apart(c, [use])}
     is_aligned = old.kind == new.kind and (len(old.values) == len(new.values) or bool(new.sink))
-    after = [each for each in _sides(now, new) if each[0] in linked or not is_aligned]
+    sides = list(_sides(now, new))
+    after = [each for each in sides if each[0] in linked or not is_aligned]
     rulings = []
     for at, use, checked in after:
         if not checked:
-            is_replaced = not any(c for place, _, c in after if place == at)
+            is_replaced = not any(c for place, _, c in sides if place == at or old.name != new.name)
             rulings += [_unchecked(use, old, new, is_replaced)] if is_aligned else []
         elif spoiled := (_apart(use, checked) - done) & _SPOILING:
             call = next(
@@ -248,12 +254,28 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
 
 def spliced(old: Operation, new: Operation) -> Ruling | None:
     """An input that was a parameter of a query or command, and is now part of its text."""
+    if [options_of(each).get("shell", NOTHING).key for each in (old, new)] in _TO_A_SHELL:
+        return Ruling("lost", "a shell now reads it") if old.sources and new.sources else None
     if new.sink not in ("query", "command") or not (old.term.arguments and new.term.arguments):
         return None
-    was, now = (_in_text(each.term.arguments[0]) for each in (old, new))
+    was, now = (_in_text(_text_of(each.term)) for each in (old, new))
     apart = sources_in(*old.term.kids[1:]) - was
     found = sorted(each for each in now & apart if each[0] != "self")
     return Ruling("lost", f"`{_written(found[0])}` is now part of its text") if found else None
+
+
+def _text_of(call: Term) -> Term:
+    """A context or a connection may come before it."""
+    texts = (each for each in call.arguments if any(part.op == "str" for part in each.walk()))
+    return next(texts, call.arguments[0])
+
+
+def options_of(operation: Operation) -> dict[str, Term]:
+    """The literals that a call is given by name."""
+    given = operation.term.kids[1:] if operation.term.op == "call" else ()
+    found = {each.text: each.kids[0] for each in given if each.op == "kw"}
+    found |= {name: held for each in given for name, held in entries(each).items()}
+    return {name: held for name, held in found.items() if held.op in SCALARS}
 
 
 def _in_text(term: Term) -> set[Source]:

@@ -19,12 +19,14 @@ class Explained:
         self._gone: set[Site] = set()
         self._doubted: set[Site] = set()
         self._lost: set[Site] = set()
+        self._altered: set[Site] = set()
+        self._upheld: set[Site] = set()
         self._followed: set[Site] = set()
 
     def state_of(self, site: Site) -> Flow | None:
         if site in self._lost:
             return "lost"
-        if site not in self._doubted:
+        if site in self._upheld or not (site in self._doubted or site in self._altered):
             if site in self._kept:
                 return "kept"
             if site in self._gone:
@@ -32,6 +34,12 @@ class Explained:
         return "followed" if site in self._followed else None
 
     def add(self, outcomes: Sequence[Outcome], old: Scene | None, new: Scene | None) -> None:
+        arguments = [each for each in outcomes if each.argument]
+        outcomes = [each for each in outcomes if not each.argument]
+        if old and new and arguments:
+            self._kept.update(each.sites[0] for each in arguments if each.holds)
+            self._doubted.update(each.sites[0] for each in arguments if not each.holds)
+            self._altered |= set(_undone(old, new, set())) & {each.sites[0] for each in arguments}
         holding = [each for each in outcomes if each.holds]
         checks = [each for each in holding if each.is_check]
         self._doubted.update(s for each in outcomes if not each.holds for s in each.rests)
@@ -39,6 +47,7 @@ class Explained:
         self._lost.update(site for each in lost for site in each.rests)
         self._kept.update(site for each in checks for site in each.sites)
         if not (old and new):
+            self._upheld.update(each.sites[0] for each in checks if each.ruling.state == "replaced")
             return
         extent = _extent(old)
         self._followed |= extent
@@ -50,7 +59,7 @@ class Explained:
             guards = (guard for each in old.operations for guard in each.guards)
             unjudged = {guard.sites[0] for guard in guards} - judged
             self._kept |= (extent | settled) - unjudged
-            self._doubted.update(_undone(old, new, settled))
+            self._altered.update(_undone(old, new, settled))
 
     def add_imports(self, module: Module) -> None:
         """An import does nothing by itself. What it brought in is judged where it is used."""

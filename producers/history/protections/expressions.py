@@ -33,7 +33,7 @@ class Expressions(Control):
 
     def operate(self, name: str, term: Term, source: Term) -> None:
         if self.is_live and not self._reading:
-            has_effect = source is self.statement or name == "store"
+            has_effect = (source is self.statement and name != "log") or name == "store"
             sites, route = self.sites(source), self.frame.route
             self.trace.operations.append(
                 Operation(name, term, self.guards, sites, route, has_effect)
@@ -116,7 +116,9 @@ class Expressions(Control):
 
     def eval_await(self, term: Term) -> Term:
         self.statement = term.kids[0] if self.statement is term else self.statement
-        return self.evaluate(term.kids[0])
+        self.awaited = term.kids[0]
+        result = self.evaluate(term.kids[0])
+        return result.kids[0] if result.op == "promise" else result
 
     eval_parenthesized_statements = eval_interpolation = eval_await
 

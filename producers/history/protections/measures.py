@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tallygate.analysis.logic import every
 from tallygate.analysis.symbolic import has_input, sites_in
 from tallygate.producers.history.protections.atoms import shown
-from tallygate.producers.history.protections.drift import exempted
+from tallygate.producers.history.protections.drift import exempted, parts_of
 from tallygate.producers.history.protections.outcomes import KEPT, Outcome, Ruling
 from tallygate.producers.history.protections.trace import Measure, Trace
 from tallygate.producers.history.protections.values import is_from_environment
@@ -14,6 +14,7 @@ from tallygate.producers.history.protections.vocabulary import plain
 
 # Libraries leave these on, so a setting that goes away switches nothing off.
 _ON_BY_DEFAULT = frozenset({"certificate", "signature"})
+_ACTIONS = frozenset({"index", "show", "new", "edit", "create", "update", "destroy"})
 
 
 class Measures:
@@ -36,7 +37,7 @@ class Measures:
             if same:
                 known = {each.term.key for each in old.measures if each.name == measure.name}
                 others = [each for each in same if not each.is_safe and each.term.key not in known]
-                ruled = [(_still(measure, each), each) for each in others or same]
+                ruled = [(_still(measure, each, new), each) for each in others or same]
                 ruling, now = min(ruled, key=lambda pair: pair[0].rank)
                 unset = _holders(old, measure.name) & {each.kind for each in new.operations}
                 if unset and measure.kind == "setting" and not _holders(new, measure.name):
@@ -85,7 +86,9 @@ class Measures:
                 and measure.name not in earlier
             ):
                 asked = [each.formula for each in measure.guards if not each.exit]
-                if asked:
+                if asked and old and is_from_environment(every(asked)):
+                    ruling = Ruling("lost", f"it is off when `{shown(every(asked))}`")
+                elif asked:
                     ruling = Ruling("optional", f"it is off when `{shown(every(asked))}`")
                 elif measure.kind == "exemption" and not old:
                     ruling = Ruling("optional", "new code is exempt from it")
@@ -122,7 +125,7 @@ def _holders(trace: Trace, name: str) -> set[str]:
     }
 
 
-def _still(was: Measure, now: Measure) -> Ruling:
+def _still(was: Measure, now: Measure, trace: Trace) -> Ruling:
     if now.is_safe is False:
         return Ruling("lost", "it is switched off")
     if now.is_safe is None:
@@ -130,6 +133,10 @@ def _still(was: Measure, now: Measure) -> Ruling:
         return Ruling("lost" if is_switch else "changed", f"it is now `{shown(now.term)}`")
     if exempt := exempted(was.term, now.term):
         return Ruling("lost", exempt)
+    if "except" in was.term.keywords and "only" in now.term.keywords:
+        named = parts_of(was.term.keywords["except"]) | parts_of(now.term.keywords["only"])
+        left = sorted(_ACTIONS.intersection(trace.unit.module.by_name) - named)
+        return Ruling("lost", f"`only` leaves out `{left[0]}`") if left else Ruling("replaced")
     before = [each for each in was.guards if not each.refuses]
     after = [each for each in now.guards if not each.refuses]
     known = {each.formula.key for each in before}

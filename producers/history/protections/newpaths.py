@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tallygate.analysis.logic import atoms_of
-from tallygate.analysis.terms import Term
+from tallygate.analysis.logic import atoms_of, literals_of
+from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of
 from tallygate.producers.history.protections.compare import Protection, Scene, protections_of
 from tallygate.producers.history.protections.outcomes import COMMON, Outcome, Ruling
@@ -60,8 +60,9 @@ def new_paths(scene: Scene, older: Sequence[Scene]) -> Iterator[Outcome]:
             is_everywhere = all(_has(checks, protection) for _, checks in ways)
             if is_everywhere and not _is_covered(operation, protection, ways[0][1]):
                 is_exposed = is_endpoint(scene) and is_endpoint(ways[0][0])
+                is_sure = is_exposed or operation.sink or not protection.families & _GATEKEEPERS
                 reason = "new code gets there without it, and every older way has it"
-                ruling = Ruling("lost" if is_exposed or operation.sink else "changed", reason)
+                ruling = Ruling("lost" if is_sure else "changed", reason)
                 yield protection.outcome(ruling, operation, is_new_path=True)
 
 
@@ -81,7 +82,9 @@ def _is_covered(operation: Operation, wanted: Protection, older: list[Protection
     """A check that the older ways have as well cannot stand in for the wanted one."""
     beside = {_asked(each.clause) for each in older} - {_asked(wanted.clause)}
     checks = [each for each in _checks(operation) if _asked(each.clause) not in beside]
-    if _has(checks, wanted):
+    if wanted.families - COMMON and _has(checks, wanted):
+        return True
+    if any(_form(each.clause) & _form(wanted.clause) for each in checks):
         return True
     asked = {
         _asked(each) for guard in operation.guards for each in atoms_of(guard.formula).values()
@@ -94,6 +97,12 @@ def _is_covered(operation: Operation, wanted: Protection, older: list[Protection
     return any(families_of(each) - {"bound"} for each in others) or any(
         cleanings(use) for use in uses_in(operation.term)
     )
+
+
+def _form(clause: Term) -> set[tuple[str, bool]]:
+    """The questions that compare with a literal, and the answers that let a value through."""
+    literals = literals_of(clause)
+    return {(each.text, sign) for each, sign in literals if each.kids[-1].op in SCALARS}
 
 
 def _asked(atom: Term) -> str:

@@ -26,12 +26,12 @@ def protection_facts(
     change: Change, classifier: Classifier, outcomes: Sequence[Outcome]
 ) -> Iterator[Fact[Protected]]:
     """One for each place at which a protection is made, for the worst that became of it."""
-    worst: dict[Site, Outcome] = {}
+    worst: dict[tuple[Site, str], Outcome] = {}
     for each in sorted(
         outcomes, key=lambda each: (-each.ruling.rank, not each.sink, -len(each.sites))
     ):
-        if each.is_reported and not is_tooling((each.sites or each.way)[0].path):
-            worst.setdefault((each.sites or each.way)[0], each)
+        if each.is_reported and (each.sites or not _is_example(each.way[0].path)):
+            worst.setdefault(((each.sites or each.way)[0], each.argument), each)
     trails = {
         site: Trail(site.path, site.line, deep=True)
         for each in worst.values()
@@ -42,8 +42,8 @@ def protection_facts(
     tracer.add(change.base, trails.values())
     tracer.run()
     before, after = _reader(change.before), _reader(change.after)
-    for site in sorted(worst):
-        outcome = worst[site]
+    for site, argument in sorted(worst):
+        outcome = worst[site, argument]
         made = [(s, trails[s].places) for s in outcome.sites if s in trails and trails[s].places]
         detail: Protected = {
             "state": outcome.ruling.state,
@@ -61,7 +61,14 @@ def protection_facts(
         if outcome.sites and (told := _comment_on(before(site.path), site.line)):
             detail["comment"] = told
         commit = _attribute(detail, classifier, made, outcome) if made else None
-        yield _fact(change, detail, commit)
+        if not outcome.argument or _brought(classifier, commit, outcome.argument):
+            yield _fact(change, detail, commit)
+
+
+def _is_example(path: str) -> bool:
+    """By its top folder and its name. Further down, `example` is often a package."""
+    top, *rest = path.split("/")
+    return is_tooling("/".join([top, *rest[-1:]]))
 
 
 def _reader(tree: Tree) -> Callable[[str], Code]:
@@ -97,6 +104,8 @@ def _attribute(
         study = classifier.study(place.commit)
         if study.added_as_fix(place.path, place.line, outcome.is_check):
             detail["origin"] = commit_detail(study.commit, study.classification)
+            if study.was_made_for(place.path, place.line):
+                detail["purpose"] = study.defensive_words
             return place.commit
     firsts = [places[-1] for _, places in made]
     studies = [classifier.study(each.commit) for each in firsts]
@@ -114,6 +123,14 @@ def _attribute(
     ):
         detail["purpose"] = study.defensive_words
     return study.commit.id
+
+
+def _brought(classifier: Classifier, commit: str | None, argument: str) -> bool:
+    """Whether a fix added an argument, and did not only keep it on a line that it edited."""
+    patch = classifier.study(commit).patch if commit else None
+    if not patch or not patch.is_focused:
+        return False
+    return not any(argument in code for e in patch.sources.values() for code in e.removed.values())
 
 
 def _fact(change: Change, detail: Protected, commit: str | None) -> Fact[Protected]:

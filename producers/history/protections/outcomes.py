@@ -45,6 +45,8 @@ class Outcome:
     """False for the condition of an ordinary branch."""
     is_new_path: bool = False
     sink: str = ""
+    argument: str = ""
+    """The name of a mere argument, which is a protection only if a fix added it."""
 
     @property
     def is_reported(self) -> bool:

@@ -120,6 +120,8 @@ def sink_of(name: str, term: Term) -> str:
     owner = (
         term.kids[0].kids[0].last_name if term.op == "call" and term.kids[0].op == "attr" else ""
     )
+    if plain(name) == "fetch" and owner not in ("", "window", "globalThis"):
+        return ""
     is_client = plain(owner) in ("http", "https") or says("clients", owner)
     is_request = is_client and plain(name) in ("get", "post", "put", "head", "request")
     return (
@@ -139,7 +141,8 @@ def cleanings(use: Use) -> dict[str, Term]:
         if (kind := kind_of(wrapper)) in CLEANERS:
             found[kind] = wrapper
         elif kind == "replace" and (sought := _first_text(wrapper)) is not None:
-            marks = _DANGEROUS.intersection(_unescaped(sought))
+            is_set = len(_unescaped(sought)) <= 2 or not any(map(str.isalpha, _unescaped(sought)))
+            marks = _DANGEROUS.intersection(_unescaped(sought) if is_set or "[" in sought else "")
             is_negated = sought.startswith("[^")
             found |= (
                 {"cleaner": wrapper} if is_negated else {f"`{m}`": wrapper for m in sorted(marks)}

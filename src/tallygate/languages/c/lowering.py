@@ -19,6 +19,7 @@ class Lowering(lowering.Lowering):
         "assignment!": "assignment_expression",
         "directive!": "preproc_if preproc_ifdef preproc_elif",
         "define!": "preproc_def",
+        "macro!": "preproc_function_def",
         "sizeof!": "sizeof_expression",
         "case!": "case_statement",
         "collection!": "initializer_list",
@@ -26,9 +27,9 @@ class Lowering(lowering.Lowering):
         "same body": "enum_specifier",
         "attr @field argument": "field_expression",
         "assign name value": "enumerator",
-        "while condition body": "do_statement",
+        "repeat!": "do_statement",
         "goto @label": "goto_statement",
-        "nothing": "statement_identifier preproc_include preproc_function_def type_definition",
+        "nothing": "statement_identifier preproc_include type_definition",
     }
 
     def lower_number(self, node: Node, line: int) -> Term:
@@ -81,6 +82,26 @@ class Lowering(lowering.Lowering):
             return NOTHING
         value = Lowering(again, line).term(again.tree.root_node).kids[0].kids[1]
         return Term("assign", "", [self.field(node, "name"), value], line)
+
+    def lower_macro(self, node: Node, line: int) -> Term:
+        """As a function, if its text is a statement or an expression."""
+        text = self.text(pick(node, "value")).replace("\\\n", "\n").replace("\\\r\n", "\n")
+        again = parse_as(self.source.language, f"void f() {{ {text}\n; }}".encode())
+        if again.tree.root_node.has_error:
+            return NOTHING
+        body = Lowering(again, line).field(again.tree.root_node.children[0], "body")
+        inner = Term("block", "", [kid for kid in body.kids if kid.kids], line)
+        made = Definition(
+            "func", self.text(pick(node, "name")), line, self.text(node), lambda: inner
+        )
+        listed = self.terms(pick(node, "parameters"))
+        made.parameters = [Term("assign", "", [each, NOTHING], line) for each in listed]
+        made.modifiers = ["macro"]
+        return made
+
+    def lower_repeat(self, node: Node, line: int) -> Term:
+        """The body runs at least once."""
+        return Term("while", "", [NOTHING, self.field(node, "body")], line)
 
     def lower_sizeof(self, node: Node, line: int) -> Term:
         measured = "".join(self.code(children(node)[0]).split()).strip("()")
