@@ -2,14 +2,12 @@
 
     python -m tallygate.bench.runs_speed CLONE COMMIT [--test CMD] [--mutmut PROGRAM]
 
-Each figure is given by the clock and as processor time, which a busy machine disturbs less.
 mutmut is given the functions that the commit changes, since it cannot be given lines.
 """
 
 import argparse
 import json
 import os
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -28,15 +26,11 @@ from tallygate.runner.checkout import check_out
 from tallygate.runner.commands import CommandRunner
 
 
-def timed(label: str, work: Callable[[], object]) -> tuple[float, float]:
-    def used() -> float:
-        both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(each.ru_utime + each.ru_stime for each in both)
-
-    clock, processor = perf_counter(), used()
+def timed(label: str, work: Callable[[], object]) -> float:
+    started = perf_counter()
     work()
-    taken = perf_counter() - clock, used() - processor
-    print(f"{label:34} {taken[0]:7.1f} s by the clock {taken[1]:7.1f} s of processor", flush=True)
+    taken = perf_counter() - started
+    print(f"{label:34} {taken:7.1f} s", flush=True)
     return taken
 
 
@@ -82,8 +76,8 @@ def main() -> None:
         mutants = timed("mutants", lambda: measure("mutants"))
         timed("the same audit again", lambda: measure("tests", "runs", "mutants"))
         tried = FactReport.from_json(json.loads(facts["mutants"])).of(MUTANT)
-        print(f"runs take {runs[0] / plain[0]:.2f} plain runs by the clock")
-        print(f"{len(tried)} mutants, each {len(tried) * plain[0] / mutants[0]:.1f} times as fast")
+        print(f"runs take {runs / plain:.2f} plain runs")
+        print(f"{len(tried)} mutants, each {len(tried) * plain / mutants:.1f} times as fast")
         for each in (fact for fact in tried if fact.detail["outcome"] != "noticed"):
             print(f"  {each.detail['outcome']}: {each.detail['became'].strip()}")
         if options.mutmut:
