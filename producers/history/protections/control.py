@@ -295,6 +295,7 @@ class Control(Walk[Place]):
             held = self.here.values.get(each.kids[0].key) if each.op == "update" else None
             if held is not None and held.op == "num":
                 self.here.values[each.kids[0].key] = self.made("counter", each, [held])
+        self.statement = body
         return self.once(partial(self.evaluate, body))
 
     # Handlers.

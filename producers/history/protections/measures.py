@@ -29,7 +29,11 @@ class Measures:
         self._fresh = [each for each in after if counts[_label(each)] < 0]
 
     def compare(self, old: Trace, new: Trace) -> Iterator[Outcome]:
-        for measure in (each for each in old.measures if each.is_safe):
+        # A helper that is called many times gives the same measure each time.
+        safe = {
+            (each.name, each.sites[0], each.route): each for each in old.measures if each.is_safe
+        }
+        for measure in safe.values():
             same = [each for each in new.measures if each.name == measure.name]
             same = [each for each in same if each.route in (measure.route, "")] or same * (
                 not measure.route
@@ -39,8 +43,7 @@ class Measures:
                 others = [each for each in same if not each.is_safe and each.term.key not in known]
                 ruled = [(_still(measure, each, new), each) for each in others or same]
                 ruling, now = min(ruled, key=lambda pair: pair[0].rank)
-                unset = _holders(old, measure.name) & {each.kind for each in new.operations}
-                if unset and measure.kind == "setting" and not _holders(new, measure.name):
+                if measure.kind == "setting" and _is_left_behind(measure.name, old, new):
                     ruling = Ruling("lost", "it is set on something that is no longer used")
             else:
                 ruling, now = self._absent(measure, old, new), None
@@ -76,15 +79,10 @@ class Measures:
     def switched_off(self, old: Trace | None, new: Trace) -> Iterator[Outcome]:
         """Unsafe settings that are new. They have no lines at the base."""
         earlier = {each.name for each in old.measures if each.is_safe} if old else set()
-        for measure in new.measures:
+        for measure in (each for each in new.measures if each.is_safe is False):
             is_fresh = any(each.sites[0] == measure.sites[0] for each in self._fresh)
             was_there = old and any(_label(each) == _label(measure) for each in old.measures)
-            if (
-                measure.is_safe is False
-                and is_fresh
-                and not was_there
-                and measure.name not in earlier
-            ):
+            if is_fresh and not was_there and measure.name not in earlier:
                 asked = [each.formula for each in measure.guards if not each.exit]
                 if asked and old and is_from_environment(every(asked)):
                     ruling = Ruling("lost", f"it is off when `{shown(every(asked))}`")
@@ -113,9 +111,14 @@ def _labels(trace: Trace | None) -> set[tuple[str, bool | None]]:
     return set(map(_label, trace.measures)) if trace else set()
 
 
+def _is_left_behind(name: str, old: Trace, new: Trace) -> bool:
+    remaining = _holders(old, name) & {each.kind for each in new.operations}
+    return bool(remaining) and not _holders(new, name)
+
+
 def _holders(trace: Trace, name: str) -> set[str]:
     """The kinds of operation that a setting is passed to, apart from those that set it."""
-    held = [each.term for each in trace.measures if each.name == name]
+    held = {each.term for each in trace.measures if each.name == name}
     return {
         operation.kind
         for operation in trace.operations

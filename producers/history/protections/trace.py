@@ -7,14 +7,14 @@ from typing import Literal
 
 from tallygate.analysis.logic import FALSE, every, given, opposite
 from tallygate.analysis.project import Unit
-from tallygate.analysis.symbolic import Site, Value, with_kids
+from tallygate.analysis.symbolic import Site, Value, remembered, with_kids
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.values import Source, is_failure, sink_of, sources_in
 from tallygate.producers.history.protections.vocabulary import plain
 
 Exit = Literal["throw", "return", "leave"]
 
-_MOST_CHOICES = 3
+_SIZES_FOR_CHOICES = 1500, 400, 200
 
 
 class Guard(Value):
@@ -94,7 +94,9 @@ class Operation:
     @cached_property
     def variants(self) -> "list[Operation]":
         """One for each value that its arguments can have, under the conditions that give it."""
-        found = _variants(self, _MOST_CHOICES)
+        # Each choice doubles the work, so fewer are taken apart under many conditions.
+        size = sum(guard.size for guard in self.guards)
+        found = _variants(self, sum(size <= most for most in _SIZES_FOR_CHOICES))
         return [each for each in found if each.name != "return" or not is_failure(each.values[0])]
 
 
@@ -126,9 +128,16 @@ def _choices(term: Term) -> Iterator[Term]:
 def _chosen(term: Term, test: Term, taken: bool) -> Term:
     if term.op == "choice" and term.kids[0].key == test.key:
         return _chosen(term.kids[1 if taken else 2], test, taken)
-    if not term.kids or "choice(" not in term.key:
+    if test.key not in _tests_in(term):
         return term
     return with_kids(term, [_chosen(kid, test, taken) for kid in term.kids])
+
+
+@remembered
+def _tests_in(term: Term) -> frozenset[str]:
+    """The conditions of the choices in a term."""
+    own = [term.kids[0].key] if term.op == "choice" else []
+    return frozenset(own).union(*map(_tests_in, term.kids))
 
 
 @dataclass(frozen=True, eq=False)
