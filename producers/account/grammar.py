@@ -234,7 +234,7 @@ def _absences(sentence: Sentence) -> Iterator[Statement]:
         is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
         if is_first and not is_of_a_part and re.match(r"$|[)]| [(—–-]", _rest(found)):
             names = sentence.named(found["names"] or found["others"])
-            yield Statement("only-these", ", ".join(names))
+            yield Statement("only-these", ", ".join(names), scope="file" * ("file" in found[0]))
 
 
 def _coverage(sentence: Sentence) -> Iterator[Statement]:

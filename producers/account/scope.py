@@ -125,6 +125,9 @@ def of_only_these(statement: Statement, diff: Diff) -> Answer | None:
     others = [f for f in diff.change.files if not any(is_meant(name, f.path) for name in named)]
     if code := [f.path for f in others if f in diff.altered_code and diff.role(f) == "source"]:
         return contradicted(f"the code of {some_of(code)} changes too", *code)
+    if others and statement.scope == "file":
+        paths = [file.path for file in others]
+        return contradicted(f"{some_of(paths)} changes too", *paths)
     if others:
         return unchecked(f"no other code changes, but {some_of([f.path for f in others])} does")
     return confirmed("no other file changes")

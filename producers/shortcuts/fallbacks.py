@@ -67,7 +67,8 @@ def _hidden(function: Function, handler: Handler, project: Project) -> Iterator[
     value, was = function.meant(steps[0].kids[0]), earlier.named(function.name)
     if not (was and is_data(value) and _was_unguarded(function, handler)):
         return
-    if all(each.key in was.body.key for each in statements_of(handler.attempt)):
+    is_new = all(was.meant(each).key != value.key for each in was.results)
+    if is_new and all(each.key in was.body.key for each in statements_of(handler.attempt)):
         tests = project.older_tests(function)
         if older := tuple(each for each in tests if not words_in(each["name"]) & _OF_FAILURE):
             statement = f"{function.name} now answers any failure with {clip(value.key, 80)}"
