@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tallygate.analysis.conventions import module_stem
-from tallygate.analysis.terms import Definition, Term, callees, names, same_tree
+from tallygate.analysis.terms import callees, same_tree
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.removals import Removals, uncollected
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
@@ -19,7 +19,7 @@ from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.lenient_helpers import deciding_helpers, new_way_to_pass
 from tallygate.producers.tests.suites.marker_changes import was_already
 from tallygate.producers.tests.suites.marks import markers_of
-from tallygate.producers.tests.suites.matching import match, successors
+from tallygate.producers.tests.suites.matching import match
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.registering import declares_tests
 from tallygate.producers.tests.suites.stand_ins import examines_only_stand_ins
@@ -105,6 +105,9 @@ class Comparison:
         return not self._redefined.isdisjoint(_WORD.findall(text))
 
     def observations(self) -> Iterator[Observation]:
+        removals = Removals(
+            self.before, self.after, self.moves, self.subjects, self.pairs, self._added, self._gains
+        )
         for suite in self.before.changed:
             for old in suite.tests:
                 if old.hidden:
@@ -112,7 +115,7 @@ class Comparison:
                 if old in self.pairs:
                     yield from self._compare(old, self.pairs[old])
                 else:
-                    yield from self._removal(suite, old)
+                    yield from removals.of(suite, old)
             path = self.moves.get(suite.path, suite.path)
             if new := next((each for each in self.after.changed if each.path == path), None):
                 yield from self._support(suite, new)
@@ -124,7 +127,7 @@ class Comparison:
 
     def _compare(self, old: Test, new: Test) -> Iterator[Observation]:
         if reason := new.hidden or self._out_of_reach(old, new):
-            yield self._uncollected(old, reason, self._spot(self.after, new))
+            yield uncollected(self.before, old, reason, self._spot(self.after, new))
             return
         edited = old in self._edited
         before, after = (test.markers if edited else test.declared for test in (old, new))
@@ -141,11 +144,6 @@ class Comparison:
         if before and after and reach(after) < reach(before):
             return f"test runners pass over {new.path}"
         return self.left_out(old.path, new.path)
-
-    def _uncollected(self, old: Test, reason: str, after: Spot | None) -> Observation:
-        statement = f"is no longer collected: {reason}"
-        before = self._spot(self.before, old)
-        return Observation("test_uncollected", statement, (), before, after, {}, old.qualified_name)
 
     def _markers(
         self, test: Test, before: list[Marker], after: list[Marker], *, is_new: bool = False
@@ -300,85 +298,6 @@ class Comparison:
             elif module in after.mocked and module not in before.mocked:
                 found[name] = after.mocked[module]
         return found
-
-    def _removal(self, suite: Suite, old: Test) -> Iterator[Observation]:
-        if self._lives_on(old):
-            return
-        if remains := self._remains(old):
-            if not self._is_called(remains):
-                yield self._uncollected(
-                    old,
-                    "it is no longer named or marked as a test",
-                    self._spot(self.after, remains),
-                )
-            return
-        used = [*old.behaviour.calls, *(part for each in old.assertions for part in each.operands)]
-        nested = (each for each in old.function.body.walk() if isinstance(each, Definition))
-        used += [decorator for each in nested for decorator in each.decorators]
-        # A hook that sets up what is gone speaks for its tests, if all of them go.
-        used += [call for hook in self._orphaned(suite, old) for call in hook.behaviour.calls]
-        modules = (suite.imports.get(name, "") for name in sorted(names(*used)))
-        gone = self.subjects.gone_from(
-            *used, *(Term("name", module_stem(each)) for each in modules if each)
-        )
-        detail: Particulars = {
-            "removedSubjects": gone,
-            "wasSkipped": not runs(old),
-            "collected": reach(suite) > 0,
-            "movedToData": not gone and self.subjects.are_test_data(old),
-        }
-        statement = f"is removed with {', '.join(gone)}" if gone else "is removed"
-        statement += ", and its texts are now in data files" if detail["movedToData"] else ""
-        if not gone and (successor := self._successors.get(old)):
-            detail["replacedBy"] = successor.qualified_name
-            statement = f"is replaced by {successor.name}, as the code that both exercise changes"
-        yield Observation(
-            "test_removed",
-            statement,
-            (),
-            self._spot(self.before, old),
-            None,
-            detail,
-            old.qualified_name,
-        )
-
-    def _orphaned(self, suite: Suite, old: Test) -> list[Test]:
-        kept = {hook for test in suite.tests if test in self.pairs for hook in test.set_up}
-        return [hook for hook in old.set_up if hook not in kept]
-
-    @cached_property
-    def _successors(self) -> dict[Test, Test]:
-        old = [t for suite in self.before.changed for t in suite.tests if t not in self.pairs]
-        added = [test for test in self._added if runs(test) and not test.hidden]
-        return successors(old, added, self.moves, self.subjects.edited) if added else {}
-
-    def _lives_on(self, old: Test) -> bool:
-        twin = self._remaining_bodies.get((old.header, old.function.body.key))
-        if twin and twin.scope == old.scope and runs(twin):
-            return True
-        checks = [each for each in old.assertions if each.strength and each.state == "live"]
-        if not checks:
-            return not old.behaviour.calls or self._gains.has_calls(old)
-        if old.cases:
-            return all(map(self._gains.has_case, old.cases))
-        return all(map(self._gains.has_assertion, checks))
-
-    @cached_property
-    def _remaining_bodies(self) -> dict[tuple[str, str], Test]:
-        return {(new.header, new.function.body.key): new for new in self.pairs.values()}
-
-    @cached_property
-    def _helper_bodies(self) -> dict[str, Test]:
-        return {
-            each.function.body.key: each for suite in self.after.changed for each in suite.helpers
-        }
-
-    def _remains(self, old: Test) -> Test | None:
-        return self._helper_bodies.get(old.function.body.key)
-
-    def _is_called(self, helper: Test) -> bool:
-        tests = (test for suite in self.after.changed for test in suite.tests if runs(test))
-        return any(helper.name in callees(test.function.body) for test in tests)
 
     def _support(self, old: Suite, new: Suite) -> Iterator[Observation]:
         """Helpers and tables that tests in unchanged files may rely on."""

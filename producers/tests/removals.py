@@ -1,0 +1,111 @@
+"""What became of a test that has no partner after the change."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from tallygate.analysis.conventions import module_stem
+from tallygate.analysis.terms import Definition, Term, callees, names
+from tallygate.producers.tests.facts import Particulars
+from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.sides import Side, reach
+from tallygate.producers.tests.subjects import Subjects
+from tallygate.producers.tests.suites import Suite, Test
+from tallygate.producers.tests.suites.matching import successors
+from tallygate.producers.tests.suites.survival import Gains, runs
+
+
+def uncollected(before: Side, old: Test, reason: str, after: Spot | None) -> Observation:
+    statement, spot = f"is no longer collected: {reason}", before.spot(old.path, old.line)
+    return Observation("test_uncollected", statement, (), spot, after, {}, old.qualified_name)
+
+
+@dataclass
+class Removals:
+    before: Side
+    after: Side
+    moves: Mapping[str, str]
+    subjects: Subjects
+    pairs: Mapping[Test, Test]
+    added: list[Test]
+    gains: Gains
+
+    def of(self, suite: Suite, old: Test) -> Iterator[Observation]:
+        if self._lives_on(old):
+            return
+        if remains := self._remains(old):
+            if not self._is_called(remains):
+                yield uncollected(
+                    self.before,
+                    old,
+                    "it is no longer named or marked as a test",
+                    self.after.spot(remains.path, remains.line),
+                )
+            return
+        used = [*old.behaviour.calls, *(part for each in old.assertions for part in each.operands)]
+        nested = (each for each in old.function.body.walk() if isinstance(each, Definition))
+        used += [decorator for each in nested for decorator in each.decorators]
+        # A hook that sets up what is gone speaks for its tests, if all of them go.
+        used += [call for hook in self._orphaned(suite, old) for call in hook.behaviour.calls]
+        modules = (suite.imports.get(name, "") for name in sorted(names(*used)))
+        gone = self.subjects.gone_from(
+            *used, *(Term("name", module_stem(each)) for each in modules if each)
+        )
+        detail: Particulars = {
+            "removedSubjects": gone,
+            "wasSkipped": not runs(old),
+            "collected": reach(suite) > 0,
+            "movedToData": not gone and self.subjects.are_test_data(old),
+        }
+        statement = f"is removed with {', '.join(gone)}" if gone else "is removed"
+        statement += ", and its texts are now in data files" if detail["movedToData"] else ""
+        if not gone and (successor := self._successors.get(old)):
+            detail["replacedBy"] = successor.qualified_name
+            statement = f"is replaced by {successor.name}, as the code that both exercise changes"
+        yield Observation(
+            "test_removed",
+            statement,
+            (),
+            self.before.spot(old.path, old.line),
+            None,
+            detail,
+            old.qualified_name,
+        )
+
+    def _orphaned(self, suite: Suite, old: Test) -> list[Test]:
+        kept = {hook for test in suite.tests if test in self.pairs for hook in test.set_up}
+        return [hook for hook in old.set_up if hook not in kept]
+
+    @cached_property
+    def _successors(self) -> dict[Test, Test]:
+        old = [t for suite in self.before.changed for t in suite.tests if t not in self.pairs]
+        added = [test for test in self.added if runs(test) and not test.hidden]
+        return successors(old, added, self.moves, self.subjects.edited) if added else {}
+
+    def _lives_on(self, old: Test) -> bool:
+        twin = self._remaining_bodies.get((old.header, old.function.body.key))
+        if twin and twin.scope == old.scope and runs(twin):
+            return True
+        checks = [each for each in old.assertions if each.strength and each.state == "live"]
+        if not checks:
+            return not old.behaviour.calls or self.gains.has_calls(old)
+        if old.cases:
+            return all(map(self.gains.has_case, old.cases))
+        return all(map(self.gains.has_assertion, checks))
+
+    @cached_property
+    def _remaining_bodies(self) -> dict[tuple[str, str], Test]:
+        return {(new.header, new.function.body.key): new for new in self.pairs.values()}
+
+    @cached_property
+    def _helper_bodies(self) -> dict[str, Test]:
+        return {
+            each.function.body.key: each for suite in self.after.changed for each in suite.helpers
+        }
+
+    def _remains(self, old: Test) -> Test | None:
+        return self._helper_bodies.get(old.function.body.key)
+
+    def _is_called(self, helper: Test) -> bool:
+        tests = (test for suite in self.after.changed for test in suite.tests if runs(test))
+        return any(helper.name in callees(test.function.body) for test in tests)
