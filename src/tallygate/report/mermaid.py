@@ -14,7 +14,8 @@ def history_graph(report: Json) -> Iterator[str]:
     yield "  classDef security stroke:#b3261e,stroke-width:3px"
     edges: Counter[tuple[str, str, str]] = Counter()
     labels: dict[str, str] = {}
-    for fact in report["facts"]:
+    # Facts about protections and submodules name no commit that could be drawn.
+    for fact in (each for each in report["facts"] if "classification" in each["detail"]):
         detail, commit = fact["detail"], fact["evidence"]["commit"][:12]
         style = ":::security" if detail["classification"] == "security" else ""
         label = _label(f"{commit} {detail['classification']}: {clip(detail['commitSubject'], 60)}")
