@@ -25,7 +25,8 @@ def with_protections(
         same = [
             at
             for at, each in enumerate(findings)
-            if commits[at] == fact.evidence.commit and _is_same_cause(each, fact)
+            if (commits[at] == fact.evidence.commit and _is_same_cause(each, fact))
+            or (each.rule not in (TOUCHED.id, CHANGED.id) and _shows_its_lines(each, fact))
         ]
         blocking = [at for at in same if findings[at].rule not in (TOUCHED.id, CHANGED.id)]
         if blocking or (same and rule.mode != "block"):
@@ -70,6 +71,11 @@ def _is_same_cause(finding: Finding, fact: Fact[Protected]) -> bool:
     lines = fact.detail["lines"] or fact.detail["way"]
     if "grounds" in fact.detail.get("origin", {}):
         return any(each["file"] == finding.file for each in [*lines, *fact.detail["way"]])
+    return _shows_its_lines(finding, fact)
+
+
+def _shows_its_lines(finding: Finding, fact: Fact[Protected]) -> bool:
+    lines = fact.detail["lines"] or fact.detail["way"]
     shown = {(finding.file, line.number) for line in finding.excerpt}
     return any((each["file"], each["line"]) in shown for each in lines)
 

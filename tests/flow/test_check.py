@@ -127,7 +127,8 @@ def test_an_advisory_gate_lists_its_gap_and_passes(project, tmp_path):
     project.commit("Tidy", {"app.py": UNGUARDED})
     clone = project.clone(tmp_path / "clone", "--depth=2")
     result = check("--repo", clone.root, "--base", "HEAD~1")
-    assert (result.code, result.json["gates"][0]["status"]) == (0, "not-evaluated")
+    # The lost check shows without history. Which commit added it does not.
+    assert (result.code, result.json["gates"][0]["status"]) == (0, "advise")
     assert result.gaps[0]["code"] == "shallow-clone"
 
 

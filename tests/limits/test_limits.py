@@ -136,7 +136,11 @@ def test_deeply_nested_source_is_audited(project):
     for n in "12":
         nest = NEST.replace("1", n)
         project.commit("Work", {"a.py": f"x = {nest}\n", "a.js": f"x = {nest}\n"})
-    assert tallygate(*CHECK.split()).code == 0
+    result = tallygate(*CHECK.split(), "--json")
+    statuses = {gate["gate"]: gate["status"] for gate in result.json["gates"]}
+    assert (statuses["escapes"], statuses["regressions"]) == ("pass", "pass")
+    # Only `shortcuts` has to follow such code, and it says that it could not.
+    assert (result.code, {gap["code"] for gap in result.gaps}) == (2, {"unparsable"})
 
 
 def test_nesting_up_to_the_limit_is_read():

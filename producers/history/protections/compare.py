@@ -211,7 +211,7 @@ class Comparison:
         # A check of an operation's own result cannot stand before it.
         is_tested = any(new.term.key in key for key in self.new.atoms if key not in checks.atoms)
         yield from _arguments(old, new)
-        for protection in self.protections(old) if new.name != "log" else ():
+        for protection in self.protections(old) if not _only_reports(new) else ():
             if is_tested and old.term.key != new.term.key and new.name != old.name:
                 continue
             if not has_input(new.term) and _picks_value(protection, old):
@@ -266,7 +266,9 @@ class Comparison:
         is_about = meet(sources_in(now), new.sources)
         if new.name == "return":
             return ruling
-        if new.sink or (new.has_effect and (is_about or protection.families & _GATEKEEPERS)):
+        # Reporting an error is no work that a check would have to come before.
+        does_work = new.has_effect and not new.name.lower().endswith(("error", "exception"))
+        if new.sink or (does_work and (is_about or protection.families & _GATEKEEPERS)):
             return ruling
         if not is_ahead:
             return ruling
@@ -320,6 +322,12 @@ def _arguments(old: Operation, new: Operation) -> Iterator[Outcome]:
                 new.sites,
             )
             yield replace(made, sink=new.sink, argument=name)
+
+
+def _only_reports(operation: Operation) -> bool:
+    """Logging, or setting the status of a refusal. Reaching either does no harm."""
+    is_refusal = any(each.key in ("401", "403") for each in operation.term.arguments[:1])
+    return operation.name == "log" or is_refusal
 
 
 def _is_bare_result(operation: Operation) -> bool:
