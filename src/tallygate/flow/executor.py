@@ -16,9 +16,6 @@ from tallygate.flow.audit import Audit, Rulebook
 from tallygate.flow.judging import judge
 from tallygate.flow.verdict import conclude
 
-# About half of the work of a check. None of these runs foreign code.
-_ASIDE = ("history", "deps", "profile", "credentials")
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -39,20 +36,6 @@ def run_in_process(
     results = [assess(name, facts, audit.rulebook, store) for name in audit.gates]
     verdict = conclude(audit.subject, audit.policy, facts, results)
     return Outcome(verdict, {name: json.loads(data) for name, data in facts.items()})
-
-
-def run_on_two_cores(audit: Audit) -> Outcome:
-    """The same outcome, sooner. Only a command that owns its process may fork it like this."""
-    from tallygate.flow.aside import started
-
-    aside = [n for n in audit.producers if n in _ASIDE and not audit.producer(n).needs]
-    facts: dict[str, bytes] = {}
-    with started(lambda: {name: measure(audit, name, {}, None) for name in aside}) as results:
-        for name in audit.producers:
-            if name not in aside and facts.keys() >= {*audit.producer(name).needs}:
-                facts[name] = measure(audit, name, facts, None)
-        facts |= results()
-    return run_in_process(audit, facts)
 
 
 def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | None) -> bytes:

@@ -19,13 +19,13 @@ from tallygate.core.git import Repo
 from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
-from tallygate.flow.executor import run_on_two_cores
+from tallygate.flow.executor import run_in_process
 
 _TAKES_TEXT = re.compile(r"-[a-z]*m|--message|--")
 
 
 def verdict_of(change: Change) -> Json:
-    return run_on_two_cores(Audit.of(change, options={"run_tests": False}, informing=False)).verdict
+    return run_in_process(Audit.of(change, options={"run_tests": False}, informing=False)).verdict
 
 
 def pre_commit(repo: Repo) -> list[Json]:

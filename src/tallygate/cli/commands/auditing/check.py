@@ -12,7 +12,7 @@ from tallygate.core.errors import UsageError
 from tallygate.core.git import Repo
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.flow.audit import Audit
-from tallygate.flow.executor import run_on_two_cores
+from tallygate.flow.executor import run_in_process
 from tallygate.report.terminal import verdict_rows
 
 EXAMPLE = "tallygate check --staged"
@@ -44,6 +44,6 @@ def run(arguments: Namespace) -> int:
             policy_file=arguments.policy,
             extensions=arguments.extension,
         )
-        verdict = run_on_two_cores(audit).verdict
+        verdict = run_in_process(audit).verdict
     emit(arguments, verdict, verdict_rows(verdict))
     return int(verdict["exitCode"])
