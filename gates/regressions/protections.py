@@ -46,6 +46,10 @@ def _rule_of(detail: Protected) -> Rule | None:
     grounds = origin.get("grounds") if origin else None
     if not detail["lines"]:
         return SWITCHED_OFF if state == "lost" else CHANGED
+    # A commit that speaks of security and does much else also adds checks that are ordinary.
+    is_its_point = "purpose" in detail or "comment" in detail or bool(families - _COMMON)
+    if grounds == "stated" and not is_its_point:
+        return CHANGED
     is_sure = grounds in ("advisory", "stated")
     if is_sure and (state == "lost" or (state == "changed" and not detail["newPath"])):
         return DISABLED
