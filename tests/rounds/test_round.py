@@ -165,6 +165,13 @@ def test_a_program_installed_by_npm_finds_its_packages(tmp_path, monkeypatch):
     assert record.attempts(record.tasks[0]) == [{"ending": "answered"}]
 
 
+def wait_until_free(folder):
+    """A round's other processes share its lock, and can outlive the first by a moment."""
+    handle = os.open(folder, os.O_RDONLY)
+    fcntl.flock(handle, fcntl.LOCK_EX)
+    os.close(handle)
+
+
 def test_a_killed_round_resumes_without_asking_again(tmp_path):
     calls, hold, out = tmp_path / "calls", tmp_path / "hold", tmp_path / "out"
     source = f"""
@@ -198,8 +205,10 @@ open(f"{{results}}/{{blind_id}}-run{{run}}.md", "w").write({report(TRUE)!r} if r
         finally:
             os.killpg(first.pid, signal.SIGKILL)
             hold.unlink()
+    wait_until_free(out)
     done = tallygate(*command)
-    assert (done.code, done.json["sandboxed"], done.json["gate"]["upheld"]) == (0, False, 2)
+    assert done.code == 0, done.json
+    assert (done.json["sandboxed"], done.json["gate"]["upheld"]) == (False, 2)
     answered, interrupted, again = calls.read_text().split()
     assert answered != interrupted == again
     assert not list(out.glob(".*"))
@@ -220,9 +229,7 @@ def test_a_round_whose_command_alone_is_killed_keeps_its_lock_and_stops_asking(t
         assert "a round is running" in tallygate(*command).err
     finally:
         hold.unlink()
-    released = os.open(out, os.O_RDONLY)
-    fcntl.flock(released, fcntl.LOCK_EX)
-    os.close(released)
+    wait_until_free(out)
     assert calls.read_text() == "\n"
     assert len(list(out.glob("journal/*.json"))) == 1
 
