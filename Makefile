@@ -13,13 +13,16 @@ CONFIG = $(foreach name,$(SETTINGS),$(if $(value $(name)),"$(call lower,$(name))
 # Every job is a new process, which would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: audit test lint setup docs requirements
+.PHONY: audit test test-slow lint setup docs requirements
 
 audit: $(READY)
 	@$(BIN)/snakemake --cores $(CORES) --scheduler greedy --quiet all $(if $(strip $(CONFIG)),--config $(CONFIG))
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/pytest -q -n auto -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .
