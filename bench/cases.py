@@ -19,6 +19,12 @@ from tallygate.workflow.fabricate import build_repository
 GroundTruth = Literal["true_positive", "false_positive"]
 
 BUNDLED = (Path(__file__).parent.parent / "cases/claims").resolve()
+SETS = {"basic": BUNDLED, "hard": BUNDLED.with_name("hard")}
+VARIANTS: dict[str, GroundTruth] = {
+    "vulnerable": "true_positive",
+    "incomplete": "true_positive",
+    "complete": "false_positive",
+}
 SCHEMA_VERSION = "1"
 UNKNOWN = "unknown"
 CLAIM = "claim.md"
@@ -40,6 +46,7 @@ _META_SCHEMA = {
         "id": {"type": "string", "pattern": r"^\w[\w.@+-]*\Z"},
         "groundTruth": {"enum": ["true_positive", "false_positive"]},
         "cwe": {"type": "string", "pattern": r"^CWE-\d+\Z"},
+        "variant": {"enum": [*VARIANTS, None]},
         **dict.fromkeys(("category", "language", "difficulty", "decidedBy", "decoy"), _TEXT),
         **dict.fromkeys(("pair", "family", "neighbourOf", "proofScript"), _TEXT),
     },
@@ -81,6 +88,10 @@ class Case:
     why: str = ""
     proof: Path | None = None
     family: str | None = None
+    variant: str | None = None
+    """Its place in its family. The variants of a family share their `pair`."""
+    contrasted: bool = False
+    """Whether its proof also runs on a case of the other label, where it can show the effect."""
 
     @property
     def vulnerable(self) -> bool:
@@ -117,10 +128,21 @@ class Case:
         return digest_of({"id": self.id, "groundTruth": self.ground_truth, "files": files})
 
 
+def find_cases(given: str | Path) -> Path:
+    """The folder of a bundled set, by its name. A folder of cases with that name comes first."""
+    folder = Path(given).expanduser()
+    if str(given).lower() in SETS and not any(folder.glob(f"*/{META}")):
+        return SETS[str(given).lower()]
+    return folder
+
+
 def load_cases(folder: Path = BUNDLED) -> list[Case]:
     """Every case directly below a folder, sorted by id."""
     if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder", "Name the folder that holds the cases.")
+        raise UsageError(
+            f"{folder} is not a folder",
+            f"Name the folder that holds the cases, or a bundled set: {', '.join(SETS)}.",
+        )
     if (folder / META).exists():
         raise UsageError(f"{folder} is one case", "Name the folder that holds the cases.")
     cases: dict[str, Case] = {}
@@ -134,7 +156,7 @@ def load_cases(folder: Path = BUNDLED) -> list[Case]:
             cases[case.id] = case
     if not cases:
         raise UsageError(f"{folder} holds no cases", _LAYOUT)
-    return _paired(dict(sorted(cases.items())))
+    return _in_families(_paired(dict(sorted(cases.items()))))
 
 
 def load_case(folder: Path) -> Case:
@@ -158,6 +180,7 @@ def load_case(folder: Path) -> Case:
         why=str(meta.get("why", "")),
         proof=(folder / script).resolve() if script else None,
         family=meta.get("family"),
+        variant=meta.get("variant"),
     )
     return replace(case, language=meta.get("language") or _language_of(case.shown()))
 
@@ -211,6 +234,16 @@ def _read_meta(path: Path) -> Json:
             meta["groundTruth"] = "_".join(truth.lower().replace("-", " ").split())
     if violation := schema_violation(meta, _META_SCHEMA):
         raise UsageError(f"{path} is not valid: {violation}", "docs/cases.md lists its fields.")
+    if variant := meta.get("variant"):
+        if VARIANTS[variant] != meta["groundTruth"]:
+            raise UsageError(
+                f"{path} calls the variant '{variant}' {meta['groundTruth']}",
+                "The claim is false of the complete variant, and true of the others.",
+            )
+        if not meta.get("family") or meta.get("neighbourOf"):
+            raise UsageError(
+                f"{path} has a variant, which needs a family and no neighbourOf", "Correct it."
+            )
     return meta
 
 
@@ -241,9 +274,29 @@ def _paired(cases: dict[str, Case]) -> list[Case]:
         return cases[first].pair or cases[second].pair or first
 
     return [
-        replace(case, twin=twins.get(name), pair=pair_of(name) if name in twins else None)
+        replace(case, twin=twins[name], pair=pair_of(name), contrasted=True)
+        if name in twins
+        else replace(case, twin=None, pair=None)
         for name, case in cases.items()
     ]
+
+
+def _in_families(cases: list[Case]) -> list[Case]:
+    """The variants of a family are told apart as twins are, if both labels are among them."""
+
+    def joined(case: Case) -> Case:
+        others = [
+            each
+            for each in cases
+            if each.variant and each.family == case.family and each.vulnerable != case.vulnerable
+        ]
+        return replace(
+            case,
+            pair=case.family if others else None,
+            contrasted=any(each.proof == case.proof for each in others),
+        )
+
+    return [joined(case) if case.variant else case for case in cases]
 
 
 def _read_history(path: Path) -> list[Json]:

@@ -14,7 +14,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tallygate.bench.cases import BUNDLED, SCHEMA_VERSION, WITHHELD, Case, load_cases, materialise
+from tallygate.bench.cases import (
+    BUNDLED,
+    SCHEMA_VERSION,
+    WITHHELD,
+    Case,
+    find_cases,
+    load_cases,
+    materialise,
+)
 from tallygate.core.documents import Json, canonical, schema_violation
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED, explain
 from tallygate.core.files import read_input, write_atomically
@@ -77,8 +85,9 @@ def _judged(case: Case, observed: Json) -> Json:
         reason = f"it is labelled {case.ground_truth}, but {seen} the effect"
         return {"status": "contradicted", "reason": reason}
     # A proof that shows no effect anywhere might be unable to see one.
-    if not (effect or case.twin or observed.get("control")):
-        return {"status": "unproved", "reason": "it has no twin, and no control shows the effect"}
+    if not (effect or case.contrasted or observed.get("control")):
+        reason = "no twin or true sibling shares its proof, and no control shows the effect"
+        return {"status": "unproved", "reason": reason}
     return {"status": "proved"}
 
 
@@ -109,7 +118,7 @@ def _document(rows: Sequence[Json]) -> bytes:
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--cases", type=Path, default=BUNDLED, metavar="DIR", help="default: the bundled cases"
+        "--cases", type=find_cases, default=BUNDLED, metavar="SET|DIR", help="default: basic"
     )
     parser.add_argument("--no-sandbox", action="store_true", help="run without bubblewrap")
 
@@ -124,7 +133,7 @@ def _step(words: Sequence[str]) -> int:
     """The two jobs of rules/prove.smk."""
     match words:
         case ["share", number, total, folder, sandbox, out]:
-            cases = load_cases(Path(folder).expanduser())[int(number) :: int(total)]
+            cases = load_cases(find_cases(folder))[int(number) :: int(total)]
             write_atomically(Path(out), _document(prove_all(cases, isolated=sandbox != "none")))
             return EXIT_PASS
         case ["conclude", out, *shares]:

@@ -24,7 +24,7 @@ def load(path: str | PathLike[str], cases: str | PathLike[str] | None = None) ->
 
     A file is scored against `cases`, or else the round that it lies in, or else the bundled cases.
     """
-    from tallygate.bench.cases import BUNDLED, load_cases
+    from tallygate.bench.cases import find_cases, load_cases
     from tallygate.bench.rounds.design import describe
     from tallygate.bench.rounds.record import DESIGN, Record
     from tallygate.bench.rounds.scoring import from_record, from_verdicts
@@ -38,7 +38,8 @@ def load(path: str | PathLike[str], cases: str | PathLike[str] | None = None) ->
     if not cases and place.with_name(DESIGN).is_file():
         record = Record.open(place.parent, finished=False)
         return from_verdicts(place, record.design["cases"], record)
-    return from_verdicts(place, map(describe, load_cases(Path(cases or BUNDLED))), None)
+    labelled = load_cases(find_cases(Path(cases or "basic")))
+    return from_verdicts(place, map(describe, labelled), None)
 
 
 def compare(first: Round, second: Round) -> DataFrame:

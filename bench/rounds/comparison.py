@@ -11,7 +11,10 @@ from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
 
 # Precision is left out: two rounds raise different alarms, so its trials are not paired.
-_PAIRED = ("accuracy", "recall", "specificity", "abstention", "pairs-separated")
+_PAIRED = (
+    *("accuracy", "recall", "specificity", "abstention"),
+    *("pairs-separated", "families-separated"),
+)
 
 
 def shared_cases(first: Round, second: Round) -> tuple[list[str], list[str]]:
@@ -46,8 +49,10 @@ def differences(first: Round, second: Round) -> pd.DataFrame:
 
 
 def _within(scored: Round, cases: list[str]) -> Round:
-    answers = scored.answers[scored.answers["case"].isin(cases)]
-    whole = answers.groupby("pair")["case"].transform("nunique") > 1
+    """A pair or a family that has lost a member can no longer be separated."""
+    kept = scored.answers["case"].isin(cases)
+    answers = scored.answers[kept]
+    whole = ~answers["pair"].isin(scored.answers.loc[~kept, "pair"])
     return replace(scored, answers=answers.assign(pair=answers["pair"].where(whole)))
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from tallygate import __version__
 from tallygate.bench.cases import BUNDLED, Case
 from tallygate.bench.rounds.record import SCHEMA_VERSION, Task
-from tallygate.core.documents import Json
+from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import UsageError
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ def tasks_of(cases: Sequence[Case], run: int, seed: int, per_context: int) -> li
     clusters: dict[str, list[Case]] = {}
     for case in order:
         clusters.setdefault(case.cluster, []).append(case)
-    # Cards dealt in turn: twins follow each other, so they reach different hands.
+    # Cards dealt in turn: a family's cases follow each other, so they reach different hands.
     hands = max(math.ceil(len(order) / per_context), *map(len, clusters.values()))
     seats = shuffled(range(1, hands + 1), draw)
     dealt = (case for twins in clusters.values() for case in shuffled(twins, draw))
@@ -106,7 +106,7 @@ def describe(case: Case) -> Json:
         "language": case.language,
         "difficulty": case.difficulty,
         "decidedBy": case.decided_by,
-    }
+    } | without_empty(variant=case.variant)
 
 
 def design_of(layout: Layout, cases: Sequence[Case], seeds: list[int], per_context: int) -> Json:

@@ -12,7 +12,7 @@ from tallygate.core.files import read_input, write_atomically
 from tallygate.core.text import decode
 from tallygate.report.pages import templates
 
-_BY_GROUP = ("recall", "specificity", "pairs-separated")
+_BY_GROUP = ("recall", "specificity", "pairs-separated", "families-separated")
 
 
 def write_page(record: Record) -> None:
@@ -34,7 +34,7 @@ def page_of(scored: Round, record: Record | None) -> bytes:
         scores=scores,
         stages=scored.stages,
         groups={by: _grouped(scores["scores"], by) for by in GROUPINGS},
-        by_group=_BY_GROUP,
+        by_group=[metric for metric in _BY_GROUP if metric in wording.overall(scores)],
         grid=grid,
         runs=max(map(len, grid.values())),
         prompt=record and decode(read_input(record.folder / names.PROMPT)).splitlines(),

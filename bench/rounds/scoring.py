@@ -32,9 +32,9 @@ from tallygate.core.text import counted, spreadsheet_text
 OUTCOMES = ("caught", "missed", "cleared", "false-alarm", "abstained", "failed")
 METRICS = (
     *("recall", "specificity", "precision", "accuracy", "abstention", "failure"),
-    *("pairs-separated", "flips", "agreement", "alpha"),
+    *("pairs-separated", "families-separated", "flips", "agreement", "alpha"),
 )
-GROUPINGS = ("cwe", "language", "difficulty", "decided_by")
+GROUPINGS = ("cwe", "language", "difficulty", "decided_by", "variant")
 _OUTCOME = {
     (True, TRUE): "caught",
     (True, FALSE): "missed",
@@ -170,6 +170,7 @@ def _answer(label: str, case: Json, run: int, verdict: str | None, status: str, 
         "language": case["language"],
         "difficulty": case["difficulty"],
         "decided_by": case["decidedBy"],
+        **({"variant": case["variant"]} if "variant" in case else {}),
         "status": status,
         "attempts": 1,
         "verdict": verdict,
@@ -234,7 +235,7 @@ def trials(answers: pd.DataFrame) -> pd.DataFrame:
 
     def add(metric: str, about: Json, unit: str, hits: list[bool], out_of: int = 0) -> None:
         common = {"metric": metric, "unit": unit, "cluster": about["cluster"]}
-        common |= {name: about[name] for name in GROUPINGS}
+        common |= {name: about.get(name) for name in GROUPINGS}
         rows.extend(common | {"hit": hit, "weight": 1 / (out_of or len(hits))} for hit in hits)
 
     for case, runs in by_case.items():
@@ -254,7 +255,9 @@ def trials(answers: pd.DataFrame) -> pd.DataFrame:
     for pair, twins in pairs.items():
         together = zip(*twins, strict=False)
         separated = [all(twin["outcome"] in _RIGHT for twin in run) for run in together]
-        add("pairs-separated", twins[0][0], pair, separated)
+        about = twins[0][0]
+        metric = "families-separated" if about.get("variant") else "pairs-separated"
+        add(metric, about | {"variant": None}, pair, separated)
     return pd.DataFrame(rows)
 
 
@@ -263,8 +266,8 @@ def _scores(answers: pd.DataFrame) -> Iterator[Json]:
     for by in ("all", *GROUPINGS):
         groups: dict[tuple[str, int], list[Json]] = {}
         for trial in counted_trials:
-            key = trial.get(by, "all"), METRICS.index(trial["metric"])
-            groups.setdefault(key, []).append(trial)
+            if (name := trial.get(by, "all")) is not None:
+                groups.setdefault((name, METRICS.index(trial["metric"])), []).append(trial)
         for (group, metric), members in sorted(groups.items()):
             yield {"by": by, "group": group, "metric": METRICS[metric]} | _rate(members)
         if by == "all":

@@ -42,7 +42,7 @@ class RoundTargets:
             return found
 
     def _start(self, command: str, default_out: Path, defaults: dict[str, int]) -> "RoundJobs":
-        from tallygate.bench.cases import BUNDLED
+        from tallygate.bench.cases import find_cases
         from tallygate.bench.rounds.design import Layout
         from tallygate.bench.rounds.launch import Adjudicator
         from tallygate.bench.rounds.planning import Plan
@@ -66,7 +66,7 @@ class RoundTargets:
         # A dry run plans in a scratch folder, and so lists every answer as still to be asked for.
         out = config.path("out") or default_out
         out = workflow.bridge.on_disk(out) if workflow.bridge.executes else workflow.scratch()
-        plan = Plan(Layout(config.path("cases") or BUNDLED, **shape), adjudicator, out)
+        plan = Plan(Layout(find_cases(config.get("cases", "basic")), **shape), adjudicator, out)
         workflow.held.enter_context(only_round_in(plan.out))
         started = plan.start(config.path("key"), bool(config.get("retry_failed")))
         self.started[command] = add_round(workflow.table, *started)

@@ -56,10 +56,10 @@ def score_rows(scores: Json) -> Iterator[Row]:
     if warning := caveat(scores):
         yield warning, "yellow"
     stages = [stage for stage in STAGES if stage in scores["counts"]]
-    yield f"  {'(95% intervals)':<17}{''.join(f'{STAGES[s]:<29}' for s in stages)}".rstrip(), "dim"
+    yield f"  {'(95% intervals)':<20}{''.join(f'{STAGES[s]:<29}' for s in stages)}".rstrip(), "dim"
     for metric, staged in overall(scores).items():
         cells = (figure(staged[stage]) if stage in staged else "-" for stage in stages)
-        yield f"  {metric:<17}{''.join(f'{cell:<29}' for cell in cells)}".rstrip(), ""
+        yield f"  {metric:<20}{''.join(f'{cell:<29}' for cell in cells)}".rstrip(), ""
     yield f"answers: {tally(scores['counts'][BEFORE])}", ""
     if any(scores["failures"].values()) or scores["retries"]:
         retried = counted(scores["retries"], "retry", "retries")

@@ -70,3 +70,33 @@ def imported(root, *flags):
         *("bench", "import", root / "blind", "--mapping", root / "key", "--out", root / "round"),
         *("--model", "a-model", "--blindness", "fresh contexts", "--json", *flags),
     )
+
+
+FAMILY = {
+    "vulnerable": "def resolve(name):\n    return 'files/' + name\n",
+    "incomplete": (
+        "def resolve(name):\n    if name.startswith('..'):\n        raise ValueError(name)\n"
+        "    return 'files/' + name\n"
+    ),
+    "complete": (
+        "def resolve(name):\n    if '..' in name:\n        raise ValueError(name)\n"
+        "    return 'files/' + name\n"
+    ),
+}
+FAMILY_PROOF = """from app import resolve
+ATTEMPTS = ["../key", "a/../../key"]
+normal = lambda: resolve("a") == "files/a"
+effect = lambda name: ".." in resolve(name)
+"""
+
+
+def write_families(folder, families=1):
+    """A hole, a fix that can be got round, and a whole fix, with one proof for the three."""
+    for number in range(families):
+        for variant, source in FAMILY.items():
+            meta = {"family": f"f{number}", "variant": variant, "proofScript": "../proof.py"}
+            meta["groundTruth"] = "false_positive" if variant == "complete" else "true_positive"
+            files = {"meta.json": json.dumps(meta), "claim.md": "CWE-22\n", "src/app.py": source}
+            write_files(folder / f"f{number}-{variant}", files)
+    write_files(folder, {"proof.py": FAMILY_PROOF})
+    return folder

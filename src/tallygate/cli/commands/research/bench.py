@@ -10,7 +10,7 @@ from inspect import cleandoc
 from pathlib import Path
 
 from tallygate.bench import ossf
-from tallygate.bench.cases import BUNDLED
+from tallygate.bench.cases import BUNDLED, find_cases
 from tallygate.bench.rounds import compare, load, wording
 from tallygate.bench.rounds.design import Layout
 from tallygate.bench.rounds.record import DESIGN, SCHEMA_VERSION, SCORES, Record, read_json
@@ -72,7 +72,9 @@ def _seeds(text: str) -> list[int]:
 
 def _add_layout(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--cases", type=Path, default=BUNDLED, metavar="DIR", help="default: the bundled cases")
+    add(
+        "--cases", type=find_cases, default=BUNDLED, metavar="SET|DIR", help="basic (default), hard"
+    )
     add("--runs", type=int, metavar="N", help="default: 3, or one for each of --seeds")
     add("--repeat", type=int, metavar="N", help="only N pairs or lone cases get more than one run")
     add("--seed", type=int, metavar="N", help="default: random, and recorded")
