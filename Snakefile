@@ -19,6 +19,7 @@ rule audit:
 
 
 include: "rules/audit.smk"
+include: "rules/figures.smk"
 include: "rules/fleet.smk"
 include: "rules/fp_rate.smk"
 include: "rules/prove.smk"

@@ -37,6 +37,7 @@ _SWEPT = (
     "rows/*",
     "fleets/*",
     "rounds/*",
+    "figures/*",
 )
 
 _held_folders: set[Path] = set()

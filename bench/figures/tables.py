@@ -1,0 +1,120 @@
+"""The manual's tables, made from the recorded results.
+
+A page holds one between `<!-- figures: NAME -->` and `<!-- end -->`. NAME is a part, a part and
+`time` for its processor times, or `headlines`.
+"""
+
+import csv
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tallygate.bench.figures.contenders import OURS
+from tallygate.bench.figures.parts import Scored, parts
+from tallygate.bench.intervals import wilson
+from tallygate.core.errors import CannotMeasure
+
+SCORE_COLUMNS = ("contender", "repo", "id", "label", "outcome", "findings", "cpu_seconds")
+BENCHMARK_COLUMNS = ("item", "measure", "value")
+_PLACE = re.compile(r"(<!-- figures: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+Rows = list[dict[str, str]]
+
+
+def filled(page: str, results: Path) -> str:
+    return _PLACE.sub(lambda found: f"{found[1]}{table(found[2], results)}{found[3]}", page)
+
+
+def table(name: str, results: Path, own: Scored | None = None) -> str:
+    """`own` describes a part that is the caller's."""
+    part, _, view = name.partition(" ")
+    if part == "headlines":
+        return _markdown(_headlines(results))
+    if not (scored := own or parts().scored.get(part)):
+        return _markdown(_measures(_read(results / f"{part}.csv")))
+    scores = _scores(results / part)
+    return _markdown(_times(scores) if view == "time" else _accuracy(scored, scores))
+
+
+def is_rate(figure: object) -> bool:
+    return isinstance(figure, dict) and {"hits", "total"} <= figure.keys()
+
+
+def shown(figure: object) -> str:
+    if isinstance(figure, dict) and is_rate(figure):
+        return share(figure["hits"], figure["total"])
+    return f"{figure:,}" if type(figure) is int else str(figure)
+
+
+def share(hits: int, total: int) -> str:
+    """With Wilson's interval at 95%, in percent."""
+    if not total:
+        return "None measured"
+    digits = 2 if total >= 10_000 else 1 if total >= 100 else 0
+    point, low, high = (f"{100 * p:.{digits}f}" for p in (hits / total, *wilson(hits, total)))
+    return f"{hits:,} of {total:,}, {point}% ({low} to {high})"
+
+
+def _read(file: Path) -> Rows:
+    if not file.exists():
+        raise CannotMeasure(
+            f"{file} is not recorded", "Measure that part with `snakemake figures`."
+        )
+    with file.open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+def _scores(folder: Path) -> dict[str, Rows]:
+    """By contender, with tallygate first."""
+    files = sorted(folder.glob("*.csv"), key=lambda f: (not f.stem.startswith(OURS), f.stem))
+    return {file.stem: _read(file) for file in files or [folder / f"{OURS}.csv"]}
+
+
+def _blocked(rows: Rows, label: str) -> tuple[int, int]:
+    """An error stays in the total, and is never a catch."""
+    outcomes = [row["outcome"] for row in rows if row["label"] == label]
+    return outcomes.count("block"), len(outcomes)
+
+
+def _accuracy(part: Scored, scores: dict[str, Rows]) -> Iterable[Sequence[str]]:
+    yield "Tool", *part.columns.values(), "Could not measure", "Tuned on these"
+    for name, rows in scores.items():
+        shares = (share(*_blocked(rows, label)) for label in part.columns)
+        errors = sum(row["outcome"] == "error" for row in rows)
+        yield name, *shares, str(errors), part.tuned if name == OURS else "No"
+
+
+def _times(scores: dict[str, Rows]) -> Iterable[Sequence[str]]:
+    yield "Tool", "Median", "95th percentile"
+    for name, rows in scores.items():
+        if seconds := [float(row["cpu_seconds"]) for row in rows if row["cpu_seconds"]]:
+            slow = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
+            yield name, f"{statistics.median(seconds):.2f} s", f"{slow:.2f} s"
+
+
+def _headlines(results: Path) -> Iterable[Sequence[str]]:
+    yield "Changes", "Blocked", "Tuned on these"
+    for each in parts().headlines:
+        hits, total = _blocked(_read(results / each.part / f"{OURS}.csv"), each.label)
+        yield each.title, f"{hits} of {total}", parts().scored[each.part].tuned
+
+
+def _measures(rows: Rows) -> Iterable[Sequence[str]]:
+    """One row for each item, and then the measures that belong to none."""
+    values = {(row["item"], row["measure"]): row["value"] for row in rows}
+    items = list(dict.fromkeys(item for item, _ in values if item))
+    columns = list(dict.fromkeys(measure for item, measure in values if item)) or ["Result"]
+    yield "", *columns
+    for item in items:
+        yield item, *(values.get((item, measure), "") for measure in columns)
+    for (item, measure), value in values.items():
+        if not item:
+            yield measure, value, *[""] * len(columns[1:])
+
+
+def _markdown(rows: Iterable[Sequence[str]]) -> str:
+    head, *body = rows
+    lines = ["| " + " | ".join(c.replace("|", "\\|") for c in row) + " |" for row in (head, *body)]
+    lines.insert(1, "|---" * len(head) + "|")
+    return "\n".join(lines) + "\n"
