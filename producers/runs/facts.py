@@ -111,6 +111,11 @@ class Canary(TypedDict):
     became: str
 
 
+class AddedLine(TypedDict):
+    number: int
+    text: str
+
+
 class Lines(TypedDict):
     """The statements of one changed file, each by its first line."""
 
@@ -125,6 +130,8 @@ class Lines(TypedDict):
     # that reach it. A line is left out where the runner does not tell.
     tests: list[str]
     reachedBy: dict[str, list[int]]
+    # The first of the lines that the change adds, for the reports to mark.
+    added: list[AddedLine]
 
 
 class Dependencies(TypedDict):

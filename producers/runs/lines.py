@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from tallygate.analysis.functions import functions_in
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, Gap
-from tallygate.core.text import counted
+from tallygate.core.text import as_git_numbers_it, clip, counted, split_lines
 from tallygate.producers.runs.crossing import Crossing
-from tallygate.producers.runs.facts import LINES, Lines
+from tallygate.producers.runs.facts import LINES, AddedLine, Lines
 from tallygate.runner.hits import COPY_LOADED, Hits
 from tallygate.runner.statements import MEASURED, statements_on
+
+_QUOTED = 1000
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Watch:
     changed: list[int]
     others: list[int]
     """The rest of the functions that hold those."""
+    added: list[AddedLine]
 
 
 def watches(crossing: Crossing) -> dict[str, Watch]:
@@ -37,7 +40,10 @@ def watches(crossing: Crossing) -> dict[str, Watch]:
         around = {line for span in spans if not touched.isdisjoint(span) for line in span}
         changed = set(statements_on(source, added))
         others = set(statements_on(source, around)) - changed
-        found[file.path] = Watch(language.family, sorted(changed), sorted(others))
+        rows = split_lines(as_git_numbers_it(change.new_bytes(file)))
+        shown = [n for n in sorted(added | changed)[:_QUOTED] if n <= len(rows)]
+        quoted = [AddedLine(number=number, text=clip(rows[number - 1])) for number in shown]
+        found[file.path] = Watch(language.family, sorted(changed), sorted(others), quoted)
     return found
 
 
@@ -73,6 +79,7 @@ def _fact(path: str, watch: Watch, reached: dict[str, list[str]], command: str) 
         "othersMissed": [line for line in watch.others if str(line) not in reached],
         "tests": tests,
         "reachedBy": {line: [position[test] for test in each] for line, each in told.items()},
+        "added": watch.added,
     }
     said = (
         f"the tests execute {len(executed)} of {counted(len(watch.changed), 'changed statement')}"

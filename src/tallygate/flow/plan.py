@@ -10,6 +10,7 @@ from tallygate.core.forks import joined
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.core.producer import Options
+from tallygate.core.web import files_address
 from tallygate.flow import registry
 from tallygate.flow.audit import Audit, Rulebook
 from tallygate.flow.keys import option_value, producer_key, toolchain
@@ -34,7 +35,8 @@ def write_plan(audit: Audit) -> Json:
         },
         "gates": {name: list(audit.rulebook.producers_of(name)) for name in audit.gates},
         # Where things were. No key and no result depends on these.
-        "locations": {"repo": str(audit.change.repo.root), "inputs": audit.input_files},
+        "locations": {"repo": str(audit.change.repo.root), "inputs": audit.input_files}
+        | without_empty(web=files_address(audit.change.repo)),
     }
 
 

@@ -11,18 +11,8 @@ TITLES = {"pass": "Passed", "block": "Blocked", "incomplete": "Could not measure
 LABELS = {"block": "error", "advise": "warning", "note": "note"}
 SAID = "What was said, and what was found"
 NOTHING = "nothing to look at"
-_STATUSES = {
-    "block": "blocked by",
-    "incomplete": "could not measure",
-    "advise": "warnings from",
-    "not-evaluated": "not fully evaluated",
-    "pass": "passed",
-    "off": "switched off",
-    "not-applicable": NOTHING,
-}
 # Agents read every report, so none of them tells its reader to approve.
 ASK_A_PERSON = "If this is intended, ask a person to review and approve it:"
-APPROVE_COMMAND = "tallygate approve FINGERPRINT --reason TEXT"
 
 
 def headline(verdict: Json) -> str:
@@ -57,22 +47,6 @@ def statements(verdict: Json) -> list[Json]:
     ]
 
 
-def gates_by_status(verdict: Json) -> list[tuple[str, list[str]]]:
-    """Worst first. A producer that had nothing to look at is listed though no gate needs it."""
-    names: dict[str, set[str]] = {status: set() for status in _STATUSES}
-    for result in verdict["gates"]:
-        names[result["status"]].add(result["gate"])
-    idle = {gap["source"] for gap in verdict["notApplicable"]}
-    names["not-applicable"] |= idle - {result["gate"] for result in verdict["gates"]}
-    return [(_STATUSES[status], sorted(each)) for status, each in names.items() if each]
-
-
-def tests_not_run(verdict: Json) -> str:
-    """A pass that rests on reading alone has to say so."""
-    gaps = (gap for gap in verdict["notApplicable"] if gap.get("code") == "tests-not-run")
-    return next((gap["reason"] for gap in gaps), "")
-
-
 def label(finding: Json) -> str:
     return "approved" if "approval" in finding else LABELS[finding["level"]]
 
@@ -94,10 +68,6 @@ def approval_outcome(approval: Json) -> str:
 
 def approvable_gaps(verdict: Json) -> list[Json]:
     return [gap for gap in verdict["notEvaluated"] if gap["blocking"] and "fingerprint" in gap]
-
-
-def can_be_approved(verdict: Json) -> bool:
-    return verdict["verdict"] == "block" or bool(approvable_gaps(verdict))
 
 
 def span(verdict: Json) -> str:

@@ -112,8 +112,9 @@ def _write_reports(bundle: Path) -> None:
     verdict = json.loads((bundle / names.VERDICT).read_bytes())
     files = {name: bundle / names.facts_file(name) for name in verdict["facts"]}
     facts = {name: json.loads(file.read_bytes()) for name, file in files.items()}
-    write_atomically(bundle / names.HTML, html_report(verdict, facts).encode())
-    write_atomically(bundle / names.MARKDOWN, markdown_report(verdict).encode())
+    web = json.loads((bundle / names.PLAN).read_bytes())["locations"].get("web", "")
+    write_atomically(bundle / names.HTML, html_report(verdict, facts, web).encode())
+    write_atomically(bundle / names.MARKDOWN, markdown_report(verdict, facts, web).encode())
     write_atomically(bundle / names.SARIF, canonical(sarif_report(verdict)))
 
 

@@ -44,6 +44,6 @@ def run(arguments: Namespace) -> int:
             policy_file=arguments.policy,
             extensions=arguments.extension,
         )
-        verdict = run_in_process(audit).verdict
-    emit(arguments, verdict, verdict_rows(verdict))
-    return int(verdict["exitCode"])
+        outcome = run_in_process(audit)
+    emit(arguments, outcome.verdict, verdict_rows(outcome.verdict, outcome.facts))
+    return int(outcome.verdict["exitCode"])
