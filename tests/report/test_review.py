@@ -30,7 +30,12 @@ def test_a_pass_says_what_was_run_what_changed_and_what_no_test_checks(honest):
     assert [line["text"][-3:] for line in behaviour.old + behaviour.new] == ["120", "110"]
     [file] = review.files
     marks = {line.number: line.mark for line in file.lines}
-    assert (marks[1], marks[2], marks[4], marks[5]) == ("plain", "executed", "unexecuted", "survived")
+    assert (marks[1], marks[2], marks[4], marks[5]) == (
+        "plain",
+        "executed",
+        "unexecuted",
+        "survived",
+    )
     for text in all_three(honest):
         assert all(each in text for each in ("== 120", "== 110", "✗", "total -= 5", "Protections"))
 
@@ -39,7 +44,10 @@ def test_a_pass_by_reading_alone_says_so_and_does_not_vouch_for_the_account(proj
     project.commit("Start", {"shop.py": reports.PRICE})
     project.commit("Add a discount\n\nAll tests pass.", {"shop.py": reports.DISCOUNTED})
     outcome = reports.audited(project)
-    assert (answers(outcome)["Runs"].mark, answers(outcome)["Account"].mark) == ("not run", "partly")
+    assert (answers(outcome)["Runs"].mark, answers(outcome)["Account"].mark) == (
+        "not run",
+        "partly",
+    )
     assert all("The tests were not run" in text for text in all_three(outcome))
 
 

@@ -16,7 +16,7 @@ def test_nothing_runs_unless_asked_and_the_report_says_so(shop):
     shop.commit("Break", {"shop.py": "raise SystemExit(3)"})
     result = tallygate("check", "--repo", shop.root, "--base", "HEAD^", "--gate", "runs")
     assert result.code == 0
-    assert "the tests were not run" in result.out
+    assert "The tests were not run" in result.out
 
 
 def test_a_real_fix_passes_with_nothing_to_say(shop):

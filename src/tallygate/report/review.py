@@ -87,13 +87,26 @@ class Review:
         blocking = [each for each in self._findings if each["level"] == "block"]
         return blocking + wording.approvable_gaps(self.verdict)
 
-    def approve_command(self, approvable: Sequence[Json]) -> str:
-        """A person pastes it at the root of a clone that has the change checked out."""
-        prints = [each["fingerprint"][:12] for each in approvable]
+    def approve_command(self, approvable: Sequence[Json], *, in_a_page: bool = True) -> str:
+        """A person pastes it in a clone that has the change checked out, or into a review.
+
+        A review counts only if it gives the fingerprints and the head in full.
+        """
+        is_for_review = in_a_page and "reviewers" in self.verdict
+        prints = [each["fingerprint"][: None if is_for_review else 12] for each in approvable]
         rules = dict.fromkeys(f"--rule {each['rule']}" for each in approvable if "rule" in each)
         named = " ".join(rules if len(prints) > _IN_A_COMMAND and rules else prints)
         needs_runs = any(each.get("gate") in ("runs", "mutants") for each in approvable)
+        named += f" --head {self.verdict['subject']['head']}" if is_for_review else ""
         return f"tallygate approve {named}{' --run-tests' * needs_runs} --reason TEXT"
+
+    @property
+    def review_command(self) -> str:
+        """What a listed reviewer writes to approve everything, if policy lists any."""
+        if "reviewers" not in self.verdict or not self.approvable:
+            return ""
+        span = "--base {base} --head {head}".format(**self.verdict["subject"])
+        return f"tallygate approve --all {span} --reason TEXT"
 
     def link(self, finding: Json) -> str:
         """To the finding's line on the forge, on the side of the change that has it."""

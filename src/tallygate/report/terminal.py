@@ -120,13 +120,13 @@ def approval_rows(review: Review) -> Iterator[Row]:
     """What became of each approval, and what else could be approved."""
     for approval in review.verdict["approvals"]:
         status, outcome = approval["status"], wording.approval_outcome(approval)
-        style = "dim" if status == "accepted" and approval["signed"] else "yellow"
+        style = "dim" if status == "accepted" and wording.is_vouched(approval) else "yellow"
         yield f"{status} approval: {approval['path']}: {outcome}", style
     for gap in wording.approvable_gaps(review.verdict)[:_WARNINGS]:
         yield f"unread: {gap['file']} has the fingerprint {gap['fingerprint']}", "yellow"
     if review.approvable:
         yield wording.ASK_A_PERSON, ""
-        yield f"  {review.approve_command(review.approvable)}", ""
+        yield f"  {review.approve_command(review.approvable, in_a_page=False)}", ""
         yield "", ""
 
 

@@ -13,6 +13,7 @@ SAID = "What was said, and what was found"
 NOTHING = "nothing to look at"
 # Agents read every report, so none of them tells its reader to approve.
 ASK_A_PERSON = "If this is intended, ask a person to review and approve it:"
+IN_A_REVIEW = "can paste a finding's command into an approving review, or this one for them all:"
 
 
 def headline(verdict: Json) -> str:
@@ -23,7 +24,7 @@ def headline(verdict: Json) -> str:
     approvals = verdict["approvals"]
     accepted = [each for each in approvals if each["status"] == "accepted"]
     if accepted:
-        unsigned = sum(not each["signed"] for each in accepted)
+        unsigned = sum(not is_vouched(each) for each in accepted)
         parts.append(f"{len(accepted)} approved" + (f" ({unsigned} unsigned)" if unsigned else ""))
     for status in ("rejected", "stale"):
         if number := sum(each["status"] == status for each in approvals):
@@ -51,8 +52,14 @@ def label(finding: Json) -> str:
     return "approved" if "approval" in finding else LABELS[finding["level"]]
 
 
+def is_vouched(approval: Json) -> bool:
+    """Whether a signature or the forge shows who gave it."""
+    return bool(approval["signed"] or approval.get("review"))
+
+
 def approved_by(approval: Json) -> str:
     signature = "signed" if approval["signed"] else "UNSIGNED"
+    signature = "in a review" if approval.get("review") else signature
     return f"{approval['approver']}, {approval['date']}, {signature}: {approval['reason']}"
 
 
