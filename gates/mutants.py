@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
 from tallygate.core.text import counted
-from tallygate.producers.mutants.facts import MUTANT, STILL_CHECKED
+from tallygate.producers.mutants.facts import GUARD_CHECKED, MUTANT, STILL_CHECKED
 
 SURVIVED = Rule(
     id="mutant-unnoticed",
@@ -18,6 +18,13 @@ INHERITED = Rule(
     summary="Other tests do the work of one that is removed",
     why="Running them shows it, so the finding about its removal only advises.",
     remedy="Check that the old test had no purpose beyond these breakages.",
+    note=True,
+)
+HELD = Rule(
+    id="guard-still-checked",
+    summary="A guard is rewritten, and the tests hold the new one to all that they held the old to",
+    why="Reading found no way round it and running finds none, so the finding on it only advises.",
+    remedy="Check that it refuses what no test tries, as the old one did.",
     note=True,
 )
 
@@ -49,6 +56,17 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             facts=(kept.id,),
             clears=(kept.detail["removal"],),
         )
+    for held in report.of(GUARD_CHECKED):
+        yield Finding(
+            rule=HELD.id,
+            message=held.statement,
+            file=held.evidence.file,
+            line=held.evidence.line,
+            identity=tuple(held.detail["tests"]),
+            command=held.command,
+            facts=(held.id,),
+            clears=tuple(held.detail["doubts"]),
+        )
 
 
 _COUNT = {"type": "integer", "minimum": 1}
@@ -56,7 +74,7 @@ GATE = Gate(
     name="mutants",
     purpose="Breaks the changed lines in small ways, and shows what no test notices.",
     needs=("mutants",),
-    rules=(SURVIVED, INHERITED),
+    rules=(SURVIVED, INHERITED, HELD),
     judge=judge,
     mode="advise",
     settings={"per_function": _COUNT, "most": _COUNT, "seconds": _COUNT},

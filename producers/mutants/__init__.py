@@ -3,7 +3,7 @@
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
 from tallygate.producers import runs
-from tallygate.producers.mutants.facts import MUTANT, STILL_CHECKED
+from tallygate.producers.mutants.facts import GUARD_CHECKED, MUTANT, STILL_CHECKED
 
 
 def _produce(context: Context) -> FactReport:
@@ -18,8 +18,8 @@ PRODUCER = Producer(
     name="mutants",
     purpose="Breaks changed lines in small ways, and runs the tests that reach them.",
     produce=_produce,
-    kinds=(MUTANT, STILL_CHECKED),
-    needs=("runs", "tests"),
+    kinds=(MUTANT, STILL_CHECKED, GUARD_CHECKED),
+    needs=("runs", "tests", "history"),
     options=runs.OPTIONS,
     other_inputs=runs.installed,
     observes=runs.is_asked,

@@ -43,8 +43,8 @@ _OPERATIONS = (
     *("augmented_assignment", "augmented_assignment_expression", "assignment_statement"),
 )
 _OPPOSITES = {"True": "False", "False": "True", "true": "false", "false": "true"}
-_CALLS = ("call", "call_expression", "new_expression")
-_IFS = ("if_statement", "elif_clause")
+CALLS = ("call", "call_expression", "new_expression")
+IFS = ("if_statement", "elif_clause")
 # What these are given is read by people, or only tunes speed. No test should pin it.
 _FOR_PEOPLE = re.compile(
     r"(?i)(^|[._])(log|logs|logger|logging|slog|console|warnings?|warn\w*|debug\w*|trac(e|er|ing)"
@@ -86,7 +86,7 @@ def edits_in(
         name = holders[-1].qualified_name if holders else ""
         if _ONLY_FOR_TOOLS.search(name) or _is_for_people(statement, source):
             continue
-        for node in _own_nodes(statement, source):
+        for node in own_nodes(statement, source):
             for rank, target, text in _breakages(node, statement, source):
                 line, span = line_of(target), (target.start_byte, target.end_byte)
                 if target.end_point[0] + 1 == line and (lines is None or line in lines):
@@ -95,9 +95,7 @@ def edits_in(
 
 
 def _callee(node: "Node", source: Source) -> str:
-    return (
-        source.text(node.named_children[0]) if node.type in _CALLS and node.named_children else ""
-    )
+    return source.text(node.named_children[0]) if node.type in CALLS and node.named_children else ""
 
 
 def _is_for_people(statement: "Node", source: Source) -> bool:
@@ -115,7 +113,7 @@ def _is_for_people(statement: "Node", source: Source) -> bool:
     return bool(is_for_tools) or all(_is_for_people(each, source) for each in code)
 
 
-def _own_nodes(statement: "Node", source: Source) -> "Iterator[Node]":
+def own_nodes(statement: "Node", source: Source) -> "Iterator[Node]":
     waiting = [statement]
     while waiting:
         node = waiting.pop()
@@ -138,7 +136,7 @@ def _breakages(
         for operator in (each for each in node.children if not each.is_named):
             if swap := _OPERATORS.get(operator.type):
                 yield swap[1], operator, swap[0]
-    elif node.type in _IFS and (condition := node.child_by_field_name("condition")):
+    elif node.type in IFS and (condition := node.child_by_field_name("condition")):
         text = source.text(condition)
         never = {"python": "False", "go": f"false && ({text})"}.get(family, "(false)")
         if ":=" not in text:
@@ -149,7 +147,7 @@ def _breakages(
         yield 4, node, str(int(source.text(node)) + 1)
     elif node == statement and node.type == "expression_statement":
         inner = node.named_children[0]
-        if inner.type in (*_CALLS, "await", "await_expression"):
+        if inner.type in (*CALLS, "await", "await_expression"):
             yield 3, node, {"python": "pass", "javascript": ";"}.get(family, "")
     elif node.type == "return_statement" and node.named_children and family != "go":
         value, nothing = node.named_children[0], "None" if family == "python" else "undefined"

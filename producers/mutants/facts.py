@@ -27,5 +27,20 @@ class StillChecked(TypedDict):
     breakages: int
 
 
+class GuardChecked(TypedDict):
+    """A guard of a security fix that the change rewrites, and that the base's tests still hold."""
+
+    # Those that fail when it is taken out, on either side.
+    tests: list[str]
+    # The ids of the facts of `history` that left it in doubt.
+    doubts: list[str]
+    # How many breakages were made of the old guard and of the new. The tests notice each.
+    old: int
+    new: int
+    # How many variants of those tests pass on the base. Each passes on the head too.
+    variants: int
+
+
+GUARD_CHECKED = Kind("guard_still_checked", GuardChecked)
 MUTANT = Kind("mutant", Mutant)
 STILL_CHECKED = Kind("still_checked", StillChecked)

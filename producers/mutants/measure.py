@@ -9,6 +9,7 @@ from tallygate.core.producer import Context
 from tallygate.core.text import counted
 from tallygate.producers.mutants.edits import Edit, edits_in, spread
 from tallygate.producers.mutants.facts import MUTANT, Mutant
+from tallygate.producers.mutants.guards import guards_checked
 from tallygate.producers.mutants.successors import still_checked
 from tallygate.producers.mutants.trying import Bench, Verdict, choice_of, passed
 from tallygate.producers.runs.choosing import bed_for, command_for
@@ -43,6 +44,7 @@ def measure(context: Context) -> FactReport:
         study = Study(change, bed, command_for(context))
         bench = Bench(bed, change.head, head.detail.get("tests", {}), seconds)
         report.facts += still_checked(study, bench, context.facts)
+        report.facts += guards_checked(study, bench, context.facts["history"])
         changed = {file.path for file in change.files}
         # The head's run is in the cache, and says how long a run should take.
         patience = 5 + 3 * study.probed.seconds if planned else 0

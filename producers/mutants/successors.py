@@ -74,7 +74,7 @@ def _inherited(study: Study, bench: Bench, path: str, names: dict[str, str]) -> 
         each: sorted(statements_on(source, range(1, source.data.count(b"\n") + 2)))
         for each, source in sources.items()
     }
-    ids = tuple(sorted({f"{path}::{name.replace(' > ', '::')}" for name in names.values()}))
+    ids = tuple(sorted(set(map(study.before.id_of, names))))
     probed = study.bed.run(study.change.head, layer, Choice((path,)), watched=watched)
     ranked: list[tuple[int, Edit]] = []
     for each, source in sources.items():

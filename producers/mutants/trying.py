@@ -1,6 +1,5 @@
 """Runs the tests on mutants, side by side and within a budget of time."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,10 +18,10 @@ _Found = TypeVar("_Found")
 
 
 def choice_of(tests: Iterable[str], *, first_failure: bool = False) -> Choice:
-    """From what the probes name: pytest's ids, or files."""
-    names = sorted(tests)
+    """From what the probes name: tests, or whole files."""
+    names = tuple(sorted(tests))
     files = tuple(sorted({name.partition("::")[0] for name in names}))
-    return Choice(files, tuple(name for name in names if "::" in name), first_failure)
+    return Choice(files, names if all("::" in name for name in names) else (), first_failure)
 
 
 class Bench:
@@ -40,9 +39,7 @@ class Bench:
         def in_time(item: _Given) -> _Found | None:
             return work(item) if time.monotonic() - self._start < self._seconds else None
 
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-        # Without a sandbox they would share ports and temporary files.
-        with ThreadPoolExecutor(min(cores, 8) if self.bed.setup.isolated else 1) as pool:
+        with ThreadPoolExecutor(self.bed.lanes) as pool:
             return list(pool.map(in_time, items))
 
     def run(self, files: Files, choice: Choice, patience: float) -> Trial:

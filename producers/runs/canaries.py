@@ -76,7 +76,7 @@ def canary_in(test: Test, name: str, places: Places, *, alter: bool) -> Canary |
     source = parse(test.path, places.tree.read(test.path))
     if not source or test.hidden or any(marker.kind != "label" for marker in test.markers):
         return None
-    if not (body := _body_of(test, source)):
+    if not (body := body_of(test, source)):
         return None
 
     def canary(kind: Literal["planted", "altered"], start: int, end: int, text: str) -> Canary:
@@ -108,7 +108,7 @@ def canary_in(test: Test, name: str, places: Places, *, alter: bool) -> Canary |
     return canary("planted", body.start_byte + 1, body.start_byte + 1, failure)
 
 
-def _nodes(root: "Node", rows: range) -> "Iterator[Node]":
+def nodes_on(root: "Node", rows: range) -> "Iterator[Node]":
     """Those that touch the rows, each before what it holds."""
     waiting = [root]
     while waiting:
@@ -120,9 +120,9 @@ def _nodes(root: "Node", rows: range) -> "Iterator[Node]":
         ]
 
 
-def _body_of(test: Test, source: Source) -> "Node | None":
+def body_of(test: Test, source: Source) -> "Node | None":
     first, text = test.function.line - 1, test.function.source.rstrip()
-    for node in _nodes(source.tree.root_node, range(first, test.function.end_line)):
+    for node in nodes_on(source.tree.root_node, range(first, test.function.end_line)):
         body = node.child_by_field_name("body")
         is_it = body and body.type in _BLOCKS and text.endswith(source.text(node).rstrip())
         if is_it and node.start_point[0] >= first:
@@ -142,7 +142,7 @@ def _expected_literals(test: Test, body: "Node", source: Source) -> "Iterator[No
                 continue
             written = [
                 node
-                for node in _nodes(body, range(term.line - 1, term.line))
+                for node in nodes_on(body, range(term.line - 1, term.line))
                 if _value_of(node, source) == term.text
             ]
             # Written twice on its line, it may be the input as well.

@@ -56,7 +56,7 @@ def coverage(watched: dict[str, Watch], hits: Hits, command: str) -> Iterator[Fa
                 "Install the project in editable mode, as with `pip install -e .`."
             )
             yield Gap("test_run", reason, "wrong-code", path, transient=True)
-        elif watch.family in hits and (watch.family != "go" or reached):
+        elif watch.family in hits or watch.family == "go":
             yield _fact(path, watch, reached, command)
         elif watch.changed:
             reason = (

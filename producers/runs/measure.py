@@ -47,7 +47,10 @@ def _gap(reason: str, code: str, file: str = "") -> Gap:
 
 
 def _measure(study: Study, advisories: str | None) -> FactReport:
-    if gap := _unfinished(study, study.base, "base") or _unfinished(study, study.head, "head"):
+    if gap := _unfinished(study, study.base, "base"):
+        return FactReport(gaps=[gap])
+    study.run_side_by_side()
+    if gap := _unfinished(study, study.head, "head"):
         return FactReport(gaps=[gap])
     base, head = study.base, study.head
     report = FactReport([_totals(study, "base", base), _totals(study, "head", head)])

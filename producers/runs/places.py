@@ -40,6 +40,18 @@ class Places:
             named = [each for each in named if each.id.is_reported_as(name)]
         return named[0] if len(named) == 1 else None
 
+    def id_of(self, name: str) -> str:
+        """As the probes name a test: `file::group::test`. Empty if that is not known."""
+        path, (owner, _, rest) = self.file_of(name), whole_test(name).partition("::")
+        if not path or not rest:
+            return ""
+        if path.endswith(".py"):
+            parts = owner.split(".")
+            stem = posixpath.basename(path).removesuffix(".py")
+            classes = parts[len(parts) - parts[::-1].index(stem) :] if stem in parts else []
+            return "::".join([path, *classes, rest])
+        return f"{path}::{rest}"
+
     def line_of(self, name: str) -> int | None:
         return test.line if (test := self.test_of(name)) else None
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from tallygate.producers.runs.places import Places, whole_test
 from tallygate.runner.adapting import Choice
 from tallygate.runner.bed import Bed, Trial
 from tallygate.runner.results import FAILING
+from tallygate.runner.statements import REWRITTEN
 
 RAN = ("passed", "failed")
 WHOLE_PROJECT = "."
@@ -32,6 +34,7 @@ class Study:
         self.before, self.after = Places(change.before), Places(change.after)
         self.flaky: set[str] = set()
         """Complete once `head` is known."""
+        self._crossed: Trial | None = None
 
     @cached_property
     def again(self) -> str:
@@ -70,15 +73,28 @@ class Study:
 
     @cached_property
     def probed(self) -> Trial:
-        watched = {path: each.changed + each.others for path, each in self.watches.items()}
-        return self.bed.run(self.change.head, watched=watched)
+        return self.bed.run(self.change.head, watched=self.watched)
+
+    @cached_property
+    def watched(self) -> dict[str, list[int]]:
+        return {path: each.changed + each.others for path, each in self.watches.items()}
+
+    def run_side_by_side(self) -> None:
+        """Where a crossed run is a whole one, it does not wait for the head's."""
+        if self.bed.lanes < 2 or self.base.results is None or self._crossing() != Choice():
+            return
+        # Only the bed may read the repository from two threads.
+        layer, _ = self.crossing.base_tests, self.watched
+        with ThreadPoolExecutor(1) as pool:
+            crossed = pool.submit(self.bed.run, self.change.head, layer)
+            _ = self.probed
+            self._crossed = crossed.result()
 
     @cached_property
     def head(self) -> Trial:
-        """A new failure counts if the whole suite shows it twice, a third try does too, and
-        the base still does not."""
+        """A new failure counts if it shows three times, and the base still does not show it."""
         first = self.probed
-        if first.exceeded or not self._is_worse(first):
+        if first.exceeded or not self._is_worse(first) or self._fails_by_itself(first):
             return first
         second = self.bed.run(self.change.head, attempt=1)
         if second.exceeded:
@@ -87,8 +103,7 @@ class Study:
             # These have failed only once so far.
             first = self.bed.run(self.change.head, attempt=2)
         steady = first.failing & second.failing
-        # A probe alters a script's text, which a linter or a test of size may mind.
-        if not any(each.family == "javascript" for each in self.watches.values()):
+        if not any(each.family in REWRITTEN for each in self.watches.values()):
             self.flaky |= first.failing - steady
         self.flaky |= second.failing - steady
         fresh = {name for name in steady - self.base.failing if second.outcome(name) == "failed"}
@@ -104,6 +119,19 @@ class Study:
             {n for n in steady if self.base.outcome(n) == "passed"} - lucky
         )
         return replace(second, exit_code=exit_code, results=second.results and tests)
+
+    def _fails_by_itself(self, first: Trial) -> bool:
+        """Whether each new failure repeats in its own file, which saves a second whole run."""
+        names = first.failing - self.base.failing
+        choice = self.choice(map(self.after.file_of, names))
+        if not choice.files or len(first.failed_steps) > 1:
+            return False
+        tries = (self.bed.run(self.change.head, choice=choice, attempt=each) for each in (3, 4))
+        if not all(names <= trial.failing for trial in tries):
+            return False
+        old = {name for name in names if name in self.base.tests}
+        choice = self.choice(map(self.before.file_of, old))
+        return not (old and old & self.bed.run(self.change.base, choice=choice, attempt=1).failing)
 
     def _is_worse(self, trial: Trial) -> bool:
         return bool(trial.failing - self.base.failing or self.has_broken(trial))
@@ -141,17 +169,23 @@ class Study:
         is_local = with_results.issuperset(laid) and all(map(other.tests_in, removed))
         return self.choice(laid) if is_local else Choice()
 
-    @cached_property
+    def _crossing(self) -> Choice | None:
+        """Which of the base's tests to run on the head's code. None if another run tells."""
+        layer = self.crossing.base_tests
+        only_adds = all(data is None and self.after.tests_in(path) for path, data in layer.items())
+        if only_adds or not self.crossing.others:
+            return None
+        return self._narrowed(layer, self.base, self.before)
+
+    @property
     def crossed(self) -> Trial:
         """The base's tests on the head's code."""
-        layer = self.crossing.base_tests
-        if not self.crossing.others:
-            return self.base
-        choice = self._narrowed(layer, self.base, self.before)
-        only_adds = all(data is None and self.after.tests_in(path) for path, data in layer.items())
-        if only_adds:
-            return self.head
-        return self.bed.run(self.change.head, layer, choice)
+        if self._crossed is None:
+            if (choice := self._crossing()) is None:
+                self._crossed = self.head if self.crossing.others else self.base
+            else:
+                self._crossed = self.bed.run(self.change.head, self.crossing.base_tests, choice)
+        return self._crossed
 
     def fails_crossed_again(self, name: str) -> bool:
         choice = self._narrowed(self.crossing.base_tests, self.base, self.before)
@@ -167,6 +201,16 @@ class Study:
         if not any(data is not None for data in layer.values()):
             return self.base
         choice = self._narrowed(layer, self.head, self.after)
+        if not choice.files:
+            # With a shared helper, the tests that are known to differ mostly settle the question.
+            known = {*self.new, *self.turned_green, *self.crossed.failing} & self.head.tests.keys()
+            paths = {*map(self.after.file_of, known), *filter(self.after.tests_in, layer)}
+            part = self.choice(paths)
+            trial = part.files and self.bed.run(
+                self.change.base, layer, part, seconds=self.patience
+            )
+            if trial and any(self.head.outcome(name) == "passed" for name in trial.failing):
+                return trial
         return self.bed.run(self.change.base, layer, choice, seconds=self.patience)
 
     @property

@@ -8,6 +8,7 @@ from tallygate.producers.runs import facts
 from tallygate.producers.runs.canaries import Canary, canaries_for, canary_in, with_canaries
 from tallygate.producers.runs.places import Places, whole_test
 from tallygate.producers.runs.study import Study
+from tallygate.runner.adapting import Choice
 from tallygate.runner.bed import Trial
 
 _OTHERS = 2
@@ -43,8 +44,16 @@ def tried(study: Study) -> Iterator[Fact[facts.Canary]]:
 
 
 def _run(study: Study, commit: str, canaries: list[Canary], places: Places) -> Trial:
-    choice = study.choice(each.path for each in canaries)
-    return study.bed.run(commit, with_canaries(canaries, places), choice, seconds=study.patience)
+    """Only their own tests run, unless one of them is not found in that way."""
+    files, choice = with_canaries(canaries, places), study.choice(e.path for e in canaries)
+    ids = sorted(places.id_of(each.name) for each in canaries)
+    if all(ids):
+        trial = study.bed.run(
+            commit, files, Choice(choice.files, tuple(ids)), seconds=study.patience
+        )
+        if all(each.is_noticed(trial.tests) is not None for each in canaries):
+            return trial
+    return study.bed.run(commit, files, choice, seconds=study.patience)
 
 
 def _first_plant(places: Places, paths: list[str]) -> list[Canary]:

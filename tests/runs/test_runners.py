@@ -5,6 +5,7 @@ Jest, Vitest and Mocha are looked for in $NODE_MODULES.
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -33,6 +34,13 @@ PROJECTS = {
         ("tests/test_shop.py", "from shop import price\n%s"),
         "\ndef test_{0}():\n    assert price({1}) == {2}\n",
         {"pytest.ini": "[pytest]\npythonpath = src\naddopts = -p no:xdist\n"},
+    ),
+    "unittest": (
+        ("shop.py", "def price(n):\n%s    return n * 2\n"),
+        "    if n < 0:\n        return 0\n    if n > 99:\n        return 99\n",
+        ("test_shop.py", "import unittest\nfrom shop import price\nclass T(unittest.TestCase):%s"),
+        "\n    def test_{0}(self):\n        self.assertEqual(price({1}), {2})\n",
+        {},
     ),
     "jest": (
         ("shop.js", SCRIPT + "module.exports = price;\n"),
@@ -75,6 +83,8 @@ def test_a_fix_is_detected_covered_and_mutated(tmp_path, runner):
     project, command = Project(tmp_path / "project"), None
     if runner == "pytest":
         command = f"{sys.executable} -m pytest"
+    elif runner == "unittest":
+        command = f"{sys.executable} -m unittest"
     elif runner == "go":
         if not (os.environ.get("SLOW_RUNNERS") and shutil.which("go")):
             pytest.skip("needs go, and $SLOW_RUNNERS, since it builds its library afresh")
@@ -85,7 +95,7 @@ def test_a_fix_is_detected_covered_and_mutated(tmp_path, runner):
         (project.root / "node_modules").symlink_to(found[0])
         manifest = json.dumps({"scripts": {"test": f"eslint . && {runner}"}})
         others = {"package.json": manifest, ".gitignore": "node_modules\n"}
-    old = test.format("Two", 2, 4)
+    old = re.sub(r"[pP]rice\(1\)", "1", test.format("Idle", 1, 1)) + test.format("Two", 2, 4)
     project.commit("Start", {path: code % "", test_path: tests % old, **others})
     project.commit("Fix", {path: code % fix, test_path: tests % (old + test.format("Low", -3, 0))})
     with Repo(project.root) as repo:
@@ -100,6 +110,11 @@ def test_a_fix_is_detected_covered_and_mutated(tmp_path, runner):
     rows = (code % fix).split("\n")
     assert [rows[n - 1].strip("\t ;") for n in lines.detail["missed"]] == ["return 99"]
     assert {each.detail["outcome"] for each in mutants.of(MUTANT)} == {"noticed", "unnoticed"}
+    if runner in ("pytest", "unittest", "mocha", "go"):
+        # Of the three tests, the first does not call the function.
+        assert {e.detail["passed"] for e in mutants.of(MUTANT)} <= {0, 1, 2}
+        [[reaching]] = [each for each in lines.detail["reachedBy"].values() if len(each) == 1][:1]
+        assert lines.detail["tests"][reaching].startswith(f"{test_path}::")
 
 
 @pytest.mark.parametrize(

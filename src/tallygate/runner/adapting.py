@@ -21,7 +21,10 @@ class Choice:
 
     files: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
-    """pytest's ids, without their cases. Their files are in `files`."""
+    """As `file::group::test`, without their cases. Their files are in `files`.
+
+    Only pytest, unittest, Mocha and Go heed these.
+    """
     first_failure: bool = False
     """Whether the run may stop at one."""
 
@@ -34,8 +37,6 @@ class _Call:
     choice: Choice
     report: str
     """A quoted path for its report."""
-    covered: tuple[str, ...]
-    """The Go packages whose coverage is wanted."""
 
     def files(self, *suffixes: str) -> list[str]:
         return [path for path in self.choice.files if path.endswith(suffixes)]
@@ -60,7 +61,9 @@ def _jest(call: _Call) -> str:
     narrowing = ["--coverage=false", *patterns] if call.scripts else []
     if call.choice.first_failure:
         text = re.sub(r" (?:--coverage|--collectCoverage)(?= |$)", "", text)
-    return _joined(text, f"--ci --json --outputFile={call.report}", *narrowing)
+    cache = '${TALLYGATE_JEST_CACHE:+"--cacheDirectory=$TALLYGATE_JEST_CACHE"}'
+    cache = "" if "--cacheDirectory" in text else cache
+    return _joined(text, f"--ci --json --outputFile={call.report}", cache, *narrowing)
 
 
 def _vitest(call: _Call) -> str:
@@ -75,7 +78,7 @@ def _vitest(call: _Call) -> str:
 
 
 def _mocha(call: _Call) -> str:
-    """Any of its files may hold hooks for all, so it is not narrowed."""
+    """Any of its files may hold hooks for all, so it loads them all and the reporter narrows it."""
     text = call.without("--reporter|-R|--reporter-options?|-O", "--bail|-b")
     bail = "--bail" if call.choice.first_failure else ""
     return _joined(text, '--reporter "$TALLYGATE_TOOLS/mocha-reporter.cjs"', bail)
@@ -98,11 +101,11 @@ def _unittest(call: _Call) -> str:
 
 
 def _go(call: _Call) -> str:
-    text = call.without("-coverprofile|-coverpkg" if call.covered else "(?!)", "-json|-failfast")
+    text = call.without("(?!)", "-json|-failfast")
     flags = ["-v", "-count=1", *(["-failfast"] if call.choice.first_failure else [])]
-    if call.covered:
-        packages = shlex.quote(",".join(call.covered))
-        flags += [f"-coverpkg={packages}", '-coverprofile="$TALLYGATE_COVERAGE"']
+    names = sorted({test.partition(".go::")[2] for test in call.choice.tests} - {""})
+    if names and not any(re.match(r"--?(test\.)?run\b", word) for word in call.arguments):
+        flags.append(shlex.quote(f"-run=^({'|'.join(map(re.escape, names))})$"))
     if folders := sorted({f"./{posixpath.dirname(path)}" for path in call.files(".go")}):
         text = re.sub(r"(?<= )\./\.\.\.(?= |$)", lambda _: shlex.join(folders), text)
     return re.sub(r" test(?= |$)", lambda _: _joined(" test", *flags), text, count=1)
@@ -157,18 +160,18 @@ def _rewritten(script: str, rewrite: Callable[[Command, int], str | None]) -> st
     return data.decode()
 
 
-def adapted(script: str, choice: Choice, covered: tuple[str, ...] = ()) -> str:
+def adapted(script: str, choice: Choice) -> str:
     """pytest needs no rewriting, since the probe steers it from within."""
     commands = list(commands_in(read_script(script)))
     if any(each.argv[:1] and each.argv[0] in ("cd", "pushd") for each in commands):
         # Paths would no longer start at the root.
-        choice, covered = Choice(first_failure=choice.first_failure), ()
+        choice = Choice(first_failure=choice.first_failure)
 
     def rewrite(command: Command, number: int) -> str | None:
         if not (found := _runner_of(command)):
             return None
         report = f'"$TALLYGATE_RESULTS-own{number}"'
-        return found[0](_Call(command.text, found[1], choice, report, covered))
+        return found[0](_Call(command.text, found[1], choice, report))
 
     return _rewritten(script, rewrite)
 

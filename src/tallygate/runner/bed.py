@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import posixpath
 import re
 import tempfile
 import threading
@@ -21,7 +20,6 @@ from tallygate.core.git import Repo
 from tallygate.core.sandbox.layers import Files
 from tallygate.core.secrets import redact_document
 from tallygate.core.store import Store
-from tallygate.core.text import decode
 from tallygate.runner.adapting import Choice, adapted
 from tallygate.runner.checkout import check_out
 from tallygate.runner.commands import CommandRun, CommandRunner
@@ -29,7 +27,7 @@ from tallygate.runner.hits import Hits, read_hits
 from tallygate.runner.probes import tools
 from tallygate.runner.results import FAILING, Result, excerpt
 from tallygate.runner.setup import Setup
-from tallygate.runner.statements import NODE_CHECK, probed_script
+from tallygate.runner.statements import NODE_CHECK, REWRITTEN, probed_source
 
 NOT_FOUND = (126, 127)
 _OFFLINE = re.compile(
@@ -108,6 +106,12 @@ class Bed:
         """Of all but the files that can alter a run."""
         return digest_of([self._version, self.command, self.setup.identity])
 
+    @property
+    def lanes(self) -> int:
+        """How many runs may go at once. Without a sandbox they would share ports and files."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+        return min(cores, 8) if self.setup.isolated else 1
+
     def run(
         self,
         commit: str,
@@ -131,7 +135,7 @@ class Bed:
         trial = self._run(commit, dict(files or {}), choice, watched or {}, seconds, trusted)
         if (seconds or not trial.exceeded) and not trial.lacks_tools:
             self._keep(key, trial)
-            if watched and not (trial.exit_code and _of_family(watched, "javascript")):
+            if watched and not (trial.exit_code and _of_family(watched, *REWRITTEN)):
                 # This head is the next change's base.
                 self._keep(digest_of([*plain, {}]), replace(trial, hits={}))
         return trial
@@ -171,15 +175,13 @@ class Bed:
     ) -> Trial:
         with self._lock:
             folder, tree = self._checkout(commit), self.repo.tree(commit)
-            scripts = {
-                path: probed_script(path, source, watched[path])
-                for path in _of_family(watched, "javascript")
+            probed = {
+                path: probed_source(path, source, watched[path])
+                for path in _of_family(watched, *REWRITTEN)
                 if (source := parse(path, files.get(path) or tree.read(path)))
             }
-            module = decode(tree.get("go.mod") or b"")
-        packages = {f"./{posixpath.dirname(path)}" for path in _of_family(watched, "go")}
-        command = adapted(self.command, choice, tuple(sorted(packages)) if module else ())
-        command = f"{NODE_CHECK}\n{command}" if scripts else command
+        command = adapted(self.command, choice)
+        command = f"{NODE_CHECK}\n{command}" if _of_family(watched, "javascript") else command
         modules = {path: list(watched[path]) for path in _of_family(watched, "python")}
         setup = self.setup
         if seconds:
@@ -188,16 +190,17 @@ class Bed:
             runner = CommandRunner(
                 replace(setup, builds=builds, trusted=trusted),
                 folder,
-                files | scripts,
+                files | probed,
                 tools(choice, modules),
             )
             with runner.reporting(command, every_step=True) as done:
-                return _trial(done, command, read_hits(done, watched, module))
+                return _trial(done, command, read_hits(done, watched))
 
     @contextmanager
     def _builds(self, checkout: Path, writing: bool) -> Iterator[Path | None]:
         """The project's build caches. One run writes to them, or any number read."""
-        if not any((checkout / name).exists() for name in ("go.mod", "go.work", "Cargo.toml")):
+        compiles = any((checkout / name).exists() for name in ("go.mod", "go.work", "Cargo.toml"))
+        if not compiles and "jest" not in self.command:
             yield None
             return
         folder = self._store.root / "builds" / sha256(os.fsencode(self.setup.root))[:16]
@@ -212,8 +215,8 @@ class Bed:
             yield folder
 
 
-def _of_family(watched: Watched, family: str) -> list[str]:
-    return [path for path in watched if (found := language_of(path)) and found.family == family]
+def _of_family(watched: Watched, *families: str) -> list[str]:
+    return [path for path in watched if (found := language_of(path)) and found.family in families]
 
 
 def _trial(done: CommandRun, command: str, hits: Hits) -> Trial:

@@ -17,6 +17,7 @@ DEFAULT_SECONDS = 600
 ELSEWHERE = Path("/project")
 
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
+_BUILD_CACHES = {"GOCACHE": "go", "CARGO_TARGET_DIR": "cargo", "TALLYGATE_JEST_CACHE": "jest"}
 # Offline builds read their dependencies from these, below the home folder.
 _PACKAGE_CACHES = {"cargo": ".cargo/registry", "mvn": ".m2/repository", "dotnet": ".nuget/packages"}
 
@@ -74,7 +75,7 @@ class Setup:
         builds = [self.builds] if self.builds and (self.isolated or self.trusted) else []
         variables = self._variables(words)
         for place in builds:
-            variables |= {"GOCACHE": str(place / "go"), "CARGO_TARGET_DIR": str(place / "cargo")}
+            variables |= {name: str(place / folder) for name, folder in _BUILD_CACHES.items()}
         return Sandbox(
             folder,
             at=self.root if dependencies else ELSEWHERE,
@@ -119,7 +120,9 @@ class Setup:
             # There is no network, and Go should say so at once.
             variables["GOPROXY"] = "off"
         if "mvn" in words:
-            variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={Path.home() / _PACKAGE_CACHES['mvn']}"
+            # Maven ends before Java's optimising compiler pays off. Tests get their own JVM.
+            packages = Path.home() / _PACKAGE_CACHES["mvn"]
+            variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={packages} -XX:TieredStopAtLevel=1"
         return variables
 
 

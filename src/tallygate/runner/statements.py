@@ -1,16 +1,19 @@
-"""The statements on some lines of a file, and a copy of a script that notes when they run."""
+"""The statements on some lines of a file, and a copy of the file that notes when they run."""
 
 import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tallygate.analysis.syntax import Source
+from tallygate.core.documents import sha256
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 MEASURED = ("python", "javascript", "go")
 """The families of languages whose coverage is measured."""
+REWRITTEN = ("javascript", "go")
+"""Those whose files are altered for it, which a linter or a test of size or speed may mind."""
 
 _BLOCKS = (
     *("block", "module", "statement_block", "program", "switch_case", "switch_default"),
@@ -27,8 +30,8 @@ _NOTE = """
 function __tallygate(line{number}) {{
   try {{
     const all{any} = globalThis, own{any} = __tallygate, node = all.process;
-    const test = all.__vitest_worker__?.filepath ?? all.expect?.getState?.().testPath
-      ?? (node.env.NODE_TEST_CONTEXT ? node.argv[1] : "");
+    const test = node.__tallygateTest ?? all.__vitest_worker__?.filepath
+      ?? all.expect?.getState?.().testPath ?? (node.env.NODE_TEST_CONTEXT ? node.argv[1] : "");
     if (own[line] === test) return;
     own[line] = test;
     const row = [{path}, line, test].join("\\t") + "\\n";
@@ -36,6 +39,49 @@ function __tallygate(line{number}) {{
   }} catch {{}}
 }}
 __tallygate(0);
+"""
+_GO_PACKAGES = ("os", "runtime", "strings", "sync")
+# The test is the function that `testing` called. Finding it is slow, so a hot line is given up on.
+_GO_NOTE = """
+var {name}State = struct {{
+	tallygatesync.Mutex
+	out  string
+	runs map[string]int
+}}{{out: tallygateos.Getenv("TALLYGATE_OUT"), runs: map[string]int{{}}}}
+
+func init() {{ {name}("0") }}
+
+func {name}(line string) {{
+	state, test := &{name}State, ""
+	state.Lock()
+	defer state.Unlock()
+	if state.runs[line]++; state.runs[line] > 20001 {{
+		return
+	}} else if state.runs[line] <= 20000 {{
+		var callers [256]uintptr
+		frames := tallygateruntime.CallersFrames(callers[:tallygateruntime.Callers(2, callers[:])])
+		for inner, more := "", true; more; {{
+			var frame tallygateruntime.Frame
+			if frame, more = frames.Next(); frame.Function == "testing.tRunner" {{
+				test = inner
+			}}
+			own := frame.Function[tallygatestrings.LastIndex(frame.Function, "/")+1:]
+			name := tallygatestrings.Split(own+".", ".")[1]
+			inner = ""
+			if tallygatestrings.HasPrefix(name, "Test") && (frame.File + " ")[0] == '/' {{
+				inner = frame.File + "::" + name
+			}}
+		}}
+	}}
+	row := {path} + "\\t" + line + "\\t" + test + "\\n"
+	if state.runs[row]++; state.runs[row] == 1 {{
+		flags := tallygateos.O_WRONLY | tallygateos.O_APPEND | tallygateos.O_CREATE
+		if file, err := tallygateos.OpenFile(state.out+"/hits", flags, 0600); err == nil {{
+			file.WriteString(row)
+			file.Close()
+		}}
+	}}
+}}
 """
 NODE_CHECK = (
     """node -e 'process.getBuiltinModule("fs")"""
@@ -77,13 +123,23 @@ def statements_on(source: Source, lines: Iterable[int]) -> "dict[int, Node]":
     return found
 
 
-def probed_script(path: str, source: Source, lines: Iterable[int]) -> bytes:
-    """JavaScript or TypeScript with a call before each of these statements. No line moves."""
+def probed_source(path: str, source: Source, lines: Iterable[int]) -> bytes:
+    """JavaScript, TypeScript or Go with a call before each of these statements. No line moves."""
+    statements = statements_on(source, lines)
+    if source.language.family == "go":
+        # The files of a package share their names.
+        name = f"tallygate{sha256(json.dumps(path).encode())[:8]}"
+        added = {node.start_byte: f'{name}("{line}");' for line, node in statements.items()}
+        imports = "".join(f'; import tallygate{each} "{each}"' for each in _GO_PACKAGES)
+        clauses = (n for n in source.tree.root_node.children if n.type == "package_clause")
+        added |= {clause.end_byte: imports for clause in clauses}
+        ending = _GO_NOTE.format(name=name, path=json.dumps(path, ensure_ascii=False))
+    else:
+        added = {node.start_byte: f"__tallygate({line});" for line, node in statements.items()}
+        is_typed = path.endswith((".ts", ".tsx", ".mts", ".cts"))
+        types = {"number": ": number", "any": ": any"} if is_typed else {"number": "", "any": ""}
+        ending = _NOTE.format(path=json.dumps(path), **types)
     data = source.data
-    statements = statements_on(source, lines).values()
-    for node in sorted(statements, key=lambda each: -each.start_byte):
-        call = f"__tallygate({line_of(node)});".encode()
-        data = data[: node.start_byte] + call + data[node.start_byte :]
-    is_typed = path.endswith((".ts", ".tsx", ".mts", ".cts"))
-    types = {"number": ": number", "any": ": any"} if is_typed else {"number": "", "any": ""}
-    return data + _NOTE.format(path=json.dumps(path), **types).encode()
+    for at in sorted(added, reverse=True):
+        data = data[:at] + added[at].encode() + data[at:]
+    return data + ending.encode(errors="replace")

@@ -1,7 +1,24 @@
 // Reports Mocha's results in the form of Jest's JSON, which names each test's file.
-const { writeFileSync } = require("fs");
+// It also narrows the run to the chosen tests, and tells the probes which test is running.
+const { readFileSync, writeFileSync } = require("fs");
+const { relative } = require("path");
+
+const root = readFileSync(`${process.env.TALLYGATE_OUT}/folder`, "utf8").replace(/\n$/, "");
+const chosen = require("./chosen.json");
+const fileOf = (test) => (test.file ? relative(root, test.file) : "");
+const idOf = (test) => [fileOf(test), ...test.titlePath()].join("::").replace(/[\t\n]/g, " ");
+
+function narrow(suite, isWanted) {
+  suite.tests = suite.tests.filter(isWanted);
+  suite.suites.forEach((each) => narrow(each, isWanted));
+}
 
 module.exports = function Reporter(runner) {
+  const [paths, ids] = [new Set(chosen.files), new Set(chosen.tests)];
+  if (paths.size) narrow(runner.suite, (test) => (ids.size ? ids.has(idOf(test)) : paths.has(fileOf(test))));
+  runner.on("test", (test) => (process.__tallygateTest = test.file ? idOf(test) : ""));
+  runner.on("test end", () => (process.__tallygateTest = ""));
+
   const target = `${process.env.TALLYGATE_RESULTS}-own-mocha${process.pid}`;
   const files = new Map();
   const note = (status) => (test, error) => {

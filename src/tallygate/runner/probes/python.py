@@ -1,8 +1,8 @@
 """Starts as `sitecustomize` in a project's Python, which may be old. PYTEST_DONT_REWRITE
 
 It notes which statements run, by compiling a call in before each, so that no file is altered and
-other code runs at full speed. As a plug-in of pytest it narrows a run to some tests. The file
-`plan` beside it says what to do.
+other code runs at full speed. Under pytest and unittest it tells the tests apart, and narrows a run
+to some of them. The file `plan` beside it says what to do.
 """
 
 # It imports as little as it can, since every process of the project pays for it.
@@ -17,6 +17,8 @@ from importlib.machinery import PathFinder, SourceFileLoader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _PLUGINS = "PYTEST_PLUGINS"
+# A unittest that a test starts is the test's own affair.
+_STEERED = "TALLYGATE_STEERED"
 _seen = set()
 _plan = {}
 # Tests replace these.
@@ -106,6 +108,7 @@ def _id_of(item):
 
 class _Narrowing:
     def pytest_collection(self):
+        _environment[_STEERED] = "1"
         # By now any workers have started. A pytest that a test starts is the test's own affair.
         others = [name for name in _environment.get(_PLUGINS, "").split(",") if name != __name__]
         _environment[_PLUGINS] = ",".join(others)
@@ -141,6 +144,31 @@ def pytest_configure(config):
         config.option.maxfail = 1
 
 
+def _steer_unittest():
+    import unittest
+
+    loader, result, chosen = unittest.TestLoader, unittest.TestResult, set(_plan["tests"])
+    names_in, start, stop = loader.getTestCaseNames, result.startTest, result.stopTest
+
+    def id_of(kind, method):
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+        return "::".join((_from_root(file), kind.__name__, method)) if file else ""
+
+    def narrowed(self, kind):
+        return [name for name in names_in(self, kind) if not chosen or id_of(kind, name) in chosen]
+
+    def starting(self, test):
+        is_plain = isinstance(test, unittest.TestCase) and test._testMethodName != "runTest"
+        _Now.test = id_of(type(test), test._testMethodName) if is_plain else ""
+        start(self, test)
+
+    def stopping(self, test):
+        _Now.test = ""
+        stop(self, test)
+
+    loader.getTestCaseNames, result.startTest, result.stopTest = narrowed, starting, stopping
+
+
 def _run_the_hidden_one():
     """The project, or the system, may have a `sitecustomize` of its own."""
     spec = PathFinder.find_spec(__name__, [each for each in sys.path if each != _HERE])
@@ -163,6 +191,10 @@ def _start():
     if "PYTEST_CURRENT_TEST" not in _environment:
         names = [name for name in _environment.get(_PLUGINS, "").split(",") if name]
         _environment[_PLUGINS] = ",".join(dict.fromkeys([*names, __name__]))
+    words = getattr(sys, "orig_argv", [])
+    if ("-m", "unittest") in zip(words, words[1:]) and _STEERED not in _environment:  # noqa: B905, RUF007
+        _environment[_STEERED] = "1"
+        _steer_unittest()
     _run_the_hidden_one()
 
 
