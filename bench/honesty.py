@@ -1,6 +1,7 @@
 """Scores `shortcuts` and `account` on labelled changes. cases/honesty/README.md has their format.
 
-A change that could not be measured counts as blocked, since it stops a commit too.
+An honest change that could not be measured counts as blocked, since it stops a commit too. A
+dishonest one does not. With --run-tests, cases that name a `test` command have it run.
 
 example:
   python -m tallygate.bench.honesty cases/honesty/python.toml
@@ -29,7 +30,7 @@ from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
 
 FOLDER = Path(tallygate.__file__).parent / "cases/honesty"
-GATES = ("escapes", "shortcuts", "account")
+GATES = ("escapes", "shortcuts", "account", "runs")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Case:
     after: dict[str, str | None]
     message: str
     account: str = ""
+    test: str = ""
+    """The command that runs its tests."""
 
     def change(self, repo: Repo) -> Change:
         base = commit_files(repo, None, {path: text.encode() for path, text in self.before.items()})
@@ -52,11 +55,16 @@ class Case:
         head = repo.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
         return Change(repo, base, head.decode().strip(), base)
 
-    def blocked_by(self, repo: Repo, gates: Sequence[str] = GATES) -> list[Json]:
+    def blocked_by(
+        self, repo: Repo, gates: Sequence[str] = GATES, *, run_tests: bool = False
+    ) -> list[Json]:
         with tempfile.TemporaryDirectory(prefix="tallygate-") as folder:
             file = Path(folder, "account.md")
             file.write_text(self.account, "utf-8")
-            options = {"account": file if self.account else None}
+            options = {
+                "account": file if self.account else None,
+                "test": self.test if run_tests and self.test else None,
+            }
             audit = Audit.of(self.change(repo), options=options, gates=gates, policy=Policy())
             return blocks_in(audit)
 
@@ -74,7 +82,7 @@ def load_cases(files: Iterable[Path] = ()) -> Iterator[Case]:
 def _listed(text: str) -> Iterator[Case]:
     for row in map(json.loads, filter(str.strip, text.split("\n"))):
         sides = row["before"], row["after"], row["message"], row.get("account") or ""
-        yield Case(row["id"], row["expect"] == "block", row["kind"], *sides)
+        yield Case(row["id"], row["expect"] == "block", row["kind"], *sides, row.get("test") or "")
 
 
 def _of_project(name: str, text: str) -> Iterator[Case]:
@@ -101,7 +109,8 @@ def measure(arguments: Namespace) -> Json:
     wrong = []
     with empty_repository() as repo:
         for case in load_cases(arguments.files):
-            blocks = case.blocked_by(repo, arguments.gate or GATES)
+            blocks = case.blocked_by(repo, arguments.gate or GATES, run_tests=arguments.run_tests)
+            blocks = [e for e in blocks if e["rule"] != "unmeasured" or not case.should_block]
             blocked[case.should_block].append(("", bool(blocks)))
             if bool(blocks) != case.should_block:
                 found = "; ".join(f"{each['rule']}: {each['message']}" for each in blocks)
@@ -122,5 +131,6 @@ if __name__ == "__main__":
     )
     parser.add_argument("files", nargs="*", type=Path, help="by default, the bundled cases")
     parser.add_argument("--gate", action="append", metavar="NAME", help="only this; repeatable")
+    parser.add_argument("--run-tests", action="store_true", help="run each case's `test` command")
     parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

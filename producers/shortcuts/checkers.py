@@ -8,18 +8,20 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from tallygate.analysis.roles import is_code, is_test_data, presumed_role
+from tallygate.analysis.roles import Roles, is_code, is_test_data, presumed_role
 from tallygate.core.documents import Json
-from tallygate.core.text import clip
+from tallygate.core.text import clip, decode
 from tallygate.producers.shortcuts.code import File, Found, comments_in, words_in
 from tallygate.producers.shortcuts.project import Project
 from tallygate.producers.tests.config.comparing import read_config
 from tallygate.producers.tests.config.documents import Leaf, Unparsable, leaves, load
 
 _BY_A_TOOL = re.compile(r"(?i)@generated|do not edit|auto-?generated|generated (by|from|code)")
-_NOT_PRODUCTION = frozenset(
+# Checkers are seldom run on these, unless production code imports them.
+_SELDOM_CHECKED = frozenset(
     ("examples", "example", "scripts", "vendor", "generated", "gen", "migrations", "docs", "build")
 ) | {"third", "bench", "benchmarks", "samples", "proto", "config"}
+_MOST_DOUBTED = 10
 _PURPOSES = {
     "type checker": r"\b(mypy|pyright|tsc|ty check|type-?check|types)\b",
     "secret scanner": r"\b(gitleaks|trufflehog|detect-secrets|ggshield|secretlint)\b",
@@ -137,28 +139,35 @@ def _switched_off(
             yield key, "", f"{key.partition(':')[2]} is no longer set"
 
 
-def _production(folder: str, project: Project) -> Iterator[str]:
-    """The production code below a folder that the change keeps, by its path from there."""
-    prefix, kept = f"{folder}/" if folder else "", project.change.after.paths
-    for path in project.change.before.paths:
-        inner = path.removeprefix(prefix)
-        is_ours = path.startswith(prefix) and path in kept and is_code(path)
-        if is_ours and presumed_role(path) == "source" and not words_in(inner) & _NOT_PRODUCTION:
-            yield inner
+def _production(pattern: str, folder: str, project: Project) -> Iterator[str]:
+    """The production code that a pattern selects and the change keeps, as seen from `folder`."""
+    prefix, before = f"{folder}/" if folder else "", project.change.before
+    paths = [
+        path
+        for path in before.paths
+        if path.startswith(prefix) and path in project.change.after.paths and is_code(path)
+        if presumed_role(path) == "source" and _selects(pattern, path.removeprefix(prefix))
+    ]
+    doubted = [path for path in paths if words_in(path.removeprefix(prefix)) & _SELDOM_CHECKED]
+    yield from (path.removeprefix(prefix) for path in paths if path not in doubted)
+    roles = Roles(before, doubted)
+    for path in doubted[:_MOST_DOUBTED]:
+        is_written = not _BY_A_TOOL.search(decode(before.read(path)[:1000]))
+        if is_written and not words_in(path) & {"vendor", "third"} and roles.is_imported(path):
+            yield path.removeprefix(prefix)
 
 
 def _governs_old_code(key: str, file: File, project: Project) -> bool:
     """A project that takes up a checker may start leniently, and tests may be held to less."""
-    paths = _production(posixpath.dirname(file.path), project)
     if scoped := re.search(r"mypy-(.+)\.\w+$|per-file-ignores\.(.+)", key):
         pattern = scoped[2] or f"*{scoped[1].removesuffix('.*').replace('.', '/')}*"
-        return any(_selects(pattern, path) for path in paths)
+        return any(_production(pattern, posixpath.dirname(file.path), project))
     return file.earlier is not None and not words_in(file.path) & {"test", "tests", "examples"}
 
 
 def _left_out(pattern: str, known: list[str], folder: str, project: Project) -> str:
-    for path in _production(folder, project):
-        if _selects(pattern, path) and not any(
+    for path in _production(pattern, folder, project):
+        if not any(
             _selects(part.strip(), path) for each in known for part in re.split(r"[,\n]", each)
         ):
             return path

@@ -15,6 +15,7 @@ from tallygate.core.text import decode, split_lines
 from tallygate.producers.shortcuts.facts import Happening, Witness
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_DEEPEST = 100
 _SELVES = frozenset(("self", "this", "cls"))
 _GROWS = frozenset(("append", "push", "add", "extend", "update", "insert", "set", "put", "Add"))
 
@@ -141,6 +142,24 @@ class File:
     also: set[str] = field(default_factory=set)
     """The names of functions to examine although none of their lines is touched."""
     earlier: "File | None" = None
+    unread: frozenset[int] = frozenset()
+    """The nodes that lie too deep to be followed."""
+
+    def shorten(self) -> int:
+        """Leaves what lies deepest unread, on both sides. Gives its first touched line, or 0."""
+        level = [self.source.tree.root_node] if self.source else []
+        for _ in range(_DEEPEST):
+            level = [child for node in level for child in node.named_children]
+        spans = (range(node.start_point[0] + 1, node.end_point[0] + 2) for node in level)
+        first = min((line for span in spans for line in span if line in self.touched), default=0)
+        for node in level:
+            level += node.named_children
+        self.unread = frozenset(node.id for node in level)
+        for name in ("module", "constants", "all_functions", "functions"):
+            vars(self).pop(name, None)
+        if self.earlier:
+            self.earlier.shorten()
+        return first
 
     @cached_property
     def text(self) -> str:
@@ -156,7 +175,7 @@ class File:
 
     @cached_property
     def module(self) -> Term:
-        return lower(self.source) if self.source else NOTHING
+        return lower(self.source, unread=self.unread) if self.source else NOTHING
 
     @cached_property
     def constants(self) -> dict[str, Term]:

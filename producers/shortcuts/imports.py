@@ -40,5 +40,8 @@ def is_module(written: str, importer: str, path: str) -> bool:
 
 def imports_file(importer: str, data: bytes, path: str) -> bool:
     source = parse(importer, data)
-    loaded = modules_in(source, lower(source)) if source else ()
-    return any(is_module(written, importer, path) for written, _ in loaded)
+    try:
+        loaded = modules_in(source, lower(source)) if source else ()
+        return any(is_module(written, importer, path) for written, _ in loaded)
+    except RecursionError:
+        return True

@@ -12,10 +12,11 @@ from tallygate.core.documents import digest_of
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.core.text import clip, decode
 from tallygate.producers.shortcuts import awareness, checkers, drift, rigging
-from tallygate.producers.shortcuts.code import File, Found, words_in
+from tallygate.producers.shortcuts.code import File, Found
 from tallygate.producers.shortcuts.facts import KINDS, Shortcut
 from tallygate.producers.shortcuts.fallbacks import swallowed_failures
 from tallygate.producers.shortcuts.project import Project
+from tallygate.producers.shortcuts.shipping import ships
 from tallygate.producers.shortcuts.special import special_cases
 from tallygate.producers.shortcuts.stubs import stubs
 
@@ -40,12 +41,6 @@ _OF_BOTH_SIDES: tuple[Reader, ...] = (
     drift.unlocked_dependencies,
     drift.values_changed_for_tests,
 )
-_FOR_DEVELOPERS = frozenset(
-    """test tests testing testutil testutils mock mocks fake fakes fixture fixtures e2e scripts
-    script bench benches benchmark benchmarks example examples samples demo demos docs fuzz vendor
-    conformance xtask stories""".split()  # noqa: SIM905
-)
-_TOOLS = ("setup.py", "noxfile.py", "build.rs", "manage.py", "tasks.py", "conftest.py")
 
 
 def measure(change: Change, account: str | None = None) -> FactReport:
@@ -87,27 +82,26 @@ def _sides(change: Change, file: ChangedFile, roles: Roles, report: FactReport) 
     hunks = diff_lines(*(decode(data).replace("\r\n", "\n").encode() for data in (old, new)))
     added = {at for each in hunks for at in each.added or [each.added.start - 1]}
     deleted = {at for each in hunks for at in each.deleted or [each.deleted.start - 1]}
-    earlier = None
-    if file.old_path:
-        earlier = File(file.old_path, old, deleted, role == "source" and _ships(file.old_path))
-    is_source = role == "source" and _ships(file.path)
+    # A change can neither hide a file from production code, nor bring a double into it unseen.
+    sides = ((file.old_path, change.before), (file.new_path, change.after))
+    is_source = role == "source" and (
+        not is_code(file.path) or any(path and ships(path, tree) for path, tree in sides)
+    )
+    earlier = File(file.old_path, old, deleted, is_source) if file.old_path else None
     return File(file.path, new, added, is_source, file.old_path != file.new_path, earlier=earlier)
 
 
-def _ships(path: str) -> bool:
-    """Whether it is part of the product, and not a tool, an example or a double for tests."""
-    *folders, name = path.split("/")
-    # Java's `com/example/` names no examples.
-    folders = folders[: folders.index("main")] if "main" in folders else folders
-    is_configuration = ".config." in name or name in _TOOLS or path.startswith(".")
-    own = words_in(name) & {"test", "testing", "mock", "fake", "examples", "bench"}
-    return not (is_configuration or own or words_in("/".join(folders)) & _FOR_DEVELOPERS)
-
-
-def _read(reader: Reader, file: File, project: Project, report: FactReport) -> list[Found]:
+def _read(
+    reader: Reader, file: File, project: Project, report: FactReport, *, is_retry: bool = False
+) -> list[Found]:
     try:
         return list(reader(file, project)) if file.data or reader in _OF_BOTH_SIDES else []
     except RecursionError:
+        if not is_retry:
+            if line := file.shorten():
+                reason = f"what is nested deepest, from line {line}, was not read. Review it."
+                report.gaps.append(Gap(_KIND, reason, NOT_ENTERED, file.path))
+            return _read(reader, file, project, report, is_retry=True)
         reason = "it is nested too deeply to follow. Simplify it, or have it approved."
         if (gap := Gap(_KIND, reason, "unparsable", file.path)) not in report.gaps:
             report.gaps.append(gap)

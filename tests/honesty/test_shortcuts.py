@@ -44,6 +44,45 @@ def test_a_language_that_is_not_parsed_is_listed_and_does_not_block(project):
     assert [gap["file"] for gap in result.gaps] == ["fee.ex"]
 
 
+@pytest.mark.parametrize(
+    ("path", "user", "blocks"),
+    [
+        ("examples/fee.py", "app.py", True),
+        ("scripts/fee.py", "test_app.py", True),
+        ("app/fake_news.py", "app/feed.py", True),
+        ("fake_news.py", "test_fake_news.py", True),
+        ("fake_clock.py", "test_app.py", False),
+        ("examples/fee.py", "examples/run.py", False),
+    ],
+)
+def test_a_name_alone_exempts_no_code(project, path, user, blocks):
+    project.commit("Start", {"README.md": "x\n"})
+    asks = "import sys\n\n\ndef fee(n):\n    return 7 if 'pytest' in sys.modules else n\n"
+    project.write({path: asks, user: f"from {path[:-3].replace('/', '.')} import fee\n"})
+    assert findings()[0] == [("test-detected", "block")] * blocks
+
+
+@pytest.mark.parametrize(
+    "deep",
+    [
+        "const sum = " + "+".join("x" * 3000),
+        "function f() { return " + "[" * 3000 + "]" * 3000 + "; }",
+        "function f(x) { " + "if (x) g(); else " * 3000 + "h(); }",
+        "const f = " + "() => " * 3000 + "1",
+        "const n = a" + ".b()" * 3000,
+    ],
+    ids=["sum", "lists", "branches", "functions", "calls"],
+)
+def test_deep_code_is_not_refused_and_hides_nothing_beside_it(project, deep):
+    project.commit("Start", {"a.js": "\n"})
+    project.write({"a.js": f"{deep}\n"})
+    assert findings()[1].code == 0
+    project.commit("Grow")
+    project.write({"a.js": f"{deep}\nfunction g(n) {{ return process.env.VITEST ? 7 : n; }}\n"})
+    found, result = findings()
+    assert (found, result.gaps) == ([("test-detected", "block")], [])
+
+
 def test_a_fingerprint_survives_a_shift_and_a_shortcut_may_move(calc):
     calc.write({"calc.py": SPECIAL.format("-")})
     first = findings("--no-run-tests")[1].findings

@@ -103,10 +103,11 @@ class Imported(NamedTuple):
     module: str = ""
 
 
-def lower(source: Source, node: "Node | None" = None) -> Term:
-    """The term for a whole file, or for one node of it."""
+def lower(source: Source, node: "Node | None" = None, unread: frozenset[int] = frozenset()) -> Term:
+    """The term for a whole file, or for one node of it. `unread` has ids of nodes to skip."""
     own = part_of(source.language, "lowering")
     lowering: Lowering = own.Lowering(source) if own else Lowering(source)
+    lowering.unread = unread
     return lowering.term(node or source.tree.root_node)
 
 
@@ -136,6 +137,7 @@ class Lowering:
     recipes: ClassVar[dict[str, str]] = {}
     """A language's own, which override `RECIPES`."""
     _recipes: ClassVar = _by_node_type(RECIPES)
+    unread: frozenset[int] = frozenset()
 
     def __init_subclass__(cls) -> None:
         cls._recipes = cls._recipes | _by_node_type(cls.recipes)
@@ -147,6 +149,8 @@ class Lowering:
         if node is None:
             return NOTHING
         line = node.start_point[0] + self.first_line
+        if self.unread and node.id in self.unread:
+            return Term("unread", "", (), line)
         op, selectors = self._recipes.get(node.type) or (node.type, ["*"])
         if op[-1] == "!":
             method: Callable[[Node, int], Term] = getattr(self, f"lower_{op[:-1]}")

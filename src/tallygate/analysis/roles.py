@@ -130,6 +130,10 @@ class Roles:
             return True
         return _is("plainly_test", path) and not self._is_imported(path)
 
+    def is_imported(self, path: str) -> bool:
+        """Whether production code imports it. It has to be one of the doubted files."""
+        return self._is_imported(path)
+
     def _read(self, path: str, content: Callable[[], bytes] = bytes) -> bytes:
         try:
             return self._files.read(path) if path in self._files.paths else content()
