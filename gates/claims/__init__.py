@@ -32,6 +32,13 @@ UNDECIDED = Rule(
     remedy="Get the missing fact, and judge the claim again.",
     mode="advise",
 )
+UNANSWERED = Rule(
+    id="claim-unanswered",
+    summary="A scanner's finding has no answer",
+    why="The report passes over it, so nobody has said whether it is real.",
+    remedy="Add a finding that cites its line and names its rule.",
+    mode="advise",
+)
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterable[Finding | Gap]:
@@ -46,7 +53,7 @@ GATE = Gate(
     name="claims",
     purpose="Blocks a security claim that fails its checks, and a vulnerability that passes them.",
     needs=("claims",),
-    rules=(DOWNGRADED, VULNERABILITY, DISMISSAL, UNDECIDED),
+    rules=(DOWNGRADED, VULNERABILITY, DISMISSAL, UNDECIDED, UNANSWERED),
     judge=judge,
     settings={"seconds": {"type": "number", "exclusiveMinimum": 0}},
 )

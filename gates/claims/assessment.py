@@ -49,7 +49,30 @@ class Assessment:
             demand = "--strict demands a cited location for a dismissal"
             blank = ", and the cited lines are blank" if self.location else ""
             yield Reason("location-missing", demand + blank)
+        elif claim.conclusion == FALSE_POSITIVE and not self._is_tested:
+            demand = "--strict demands a counterfactual or a checked fact for a dismissal"
+            waiting = ", and its Guard is tried only with --allow-exec" * claim.is_counterfactual
+            yield Reason("dismissal-unproved", demand + waiting)
         yield from map(_reason, self._of("dependence", "unknown") + self._of("quote", "unknown"))
+        yield from map(_reason, self._unexecuted)
+
+    @property
+    def _is_tested(self) -> bool:
+        """Whether a dismissal was put to a test. One that failed has a reason of its own."""
+        if any(fact.status == "refuted" for fact in self.checks):
+            return True
+        tried = self.claim.is_counterfactual and self.verification != "not-run"
+        return tried or any(fact.detail.get("ground") for fact in self._of("statement"))
+
+    @property
+    def _unexecuted(self) -> list[Fact[Checked]]:
+        doubts = self._of("execution", "unknown")
+        return [fact for fact in doubts if fact.detail["code"] != "lines-not-traced"]
+
+    @property
+    def _is_demonstrated(self) -> bool:
+        shown = self._of("counterfactual" if self.claim.conclusion == FALSE_POSITIVE else "control")
+        return bool(shown) and not (self._unexecuted and not self._of("execution"))
 
     @property
     def unchecked(self) -> list[Reason]:
@@ -65,7 +88,7 @@ class Assessment:
             "grounded": (self.location or self._of("statement"))
             and not self._of("commit", "unknown"),
             "reproduced": self._of("reproduce"),
-            "demonstrated": self._of("control"),
+            "demonstrated": self._is_demonstrated,
         }
         level = "well-formed"
         for name, earned in steps.items():
@@ -123,6 +146,10 @@ class Assessment:
             "reproduce": claim.reproduce or None,
             "expect": claim.expect,
             "control": claim.control or None,
+            "guards": [
+                {"at": guard.at and str(guard.at), "unguarded": guard.instead or None}
+                for guard in claim.guards
+            ],
             "impact": claim.impact or None,
             "exploitability": claim.exploitability or None,
             "allGatesPassed": claim.all_passed,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from tallygate.core.facts import SWITCHED_OFF, FactReport, Gap
 from tallygate.core.gate import Finding, Line
-from tallygate.gates.claims import DISMISSAL, DOWNGRADED, UNDECIDED, VULNERABILITY
+from tallygate.gates.claims import DISMISSAL, DOWNGRADED, UNANSWERED, UNDECIDED, VULNERABILITY
 from tallygate.gates.claims.assessment import Assessment, assess
+from tallygate.producers.claims import facts
 from tallygate.producers.claims.model import FALSE_POSITIVE, INCONCLUSIVE, TRUE_POSITIVE
 
 _UPHELD = {TRUE_POSITIVE: VULNERABILITY, FALSE_POSITIVE: DISMISSAL, INCONCLUSIVE: UNDECIDED}
@@ -14,6 +15,15 @@ _UPHELD = {TRUE_POSITIVE: VULNERABILITY, FALSE_POSITIVE: DISMISSAL, INCONCLUSIVE
 def findings(report: FactReport) -> Iterator[Finding | Gap]:
     assessed = assess(report)
     yield from map(_finding, assessed)
+    for fact in report.of(facts.UNANSWERED):
+        yield Finding(
+            rule=UNANSWERED.id,
+            message=f"no finding answers this: {fact.statement}",
+            file=fact.evidence.file,
+            line=fact.evidence.line,
+            identity=(fact.statement,),
+            facts=(fact.id,),
+        )
     if any(each.verification == "not-run" for each in assessed):
         yield Gap("claim", "the claims' commands were not run. Pass --verify.", SWITCHED_OFF)
 

@@ -29,6 +29,18 @@ def faults_of_form(claim: Claim) -> Iterator[Reason]:
         yield Reason("expect-missing", "there is a Control, but no Expect says what the effect is")
     if (claim.control or claim.expect) and not claim.reproduce:
         yield Reason("reproduce-missing", "there is no Reproduce command")
+    if claim.is_counterfactual:
+        yield from _faults_of_counterfactual(claim)
+
+
+def _faults_of_counterfactual(claim: Claim) -> Iterator[Reason]:
+    if not all(guard.at for guard in claim.guards):
+        yield Reason("guard-missing", "an Unguarded has no Guard with a path and a line before it")
+    if not claim.expect and not claim.control:
+        yield Reason("expect-missing", "there is a Guard, but no Expect says what the effect is")
+    # New code could cause the effect by itself, whatever the input.
+    if any(guard.instead for guard in claim.guards) and not claim.control:
+        yield Reason("control-missing", "an Unguarded needs a Control")
 
 
 def _numbers(claim: Claim, status: str) -> list[int]:

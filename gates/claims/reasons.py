@@ -29,6 +29,21 @@ REMEDIES = {
     "expect-missing": "Add `Expect:` with text that only the effect prints.",
     "control-missing": "Add `Expect:`, and `Control:` with the same proof and harmless input.",
     "location-missing": "Cite the `path:line` that stops the attack.",
+    "dismissal-unproved": "Add `Guard: path:line`, and a `Reproduce:` whose attack prints "
+    "`Expect:` only once those lines are taken out. Or rest the failed gate on an `Absent:` or "
+    "`Dependency:` that it speaks of.",
+    "guard-missing": "Put `Guard: path:line` before `Unguarded:`.",
+    "guard-refused": "Cite only the lines of the project that stop the attack, and let "
+    "`Unguarded:` be the same code without its check.",
+    "guard-failed": "Cite whole statements, or give the code without its check in `Unguarded:`. "
+    "The proof must then exit 0.",
+    "guard-no-effect": "Either those lines are not what stops this attack, or the attack is "
+    "faulty. Cite every guard in its way, or mend the proof.",
+    "reproduce-not-stopped": "If that is the alleged effect, the claim is true. Otherwise expect "
+    "text that only a successful attack prints.",
+    "lines-not-executed": "Let the proof run the code that `Evidence:` or `Guard:` cites. Cite "
+    "other lines in the reason of a gate.",
+    "lines-not-traced": "Only Python, JavaScript and TypeScript are traced, so read the proof.",
     "untested-is-not-unreachable": "Show that no caller or entry point leads there, or mark the "
     "gate NOT EVALUATED.",
     "path-missing": "Give the path from the project's root, and a commit if it was deleted.",

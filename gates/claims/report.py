@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tallygate.core.documents import Json
 from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, EXIT_UNMEASURED
-from tallygate.core.facts import FactReport
+from tallygate.core.facts import Fact, FactReport
 from tallygate.gates.claims.assessment import Assessment, assess
+from tallygate.producers.claims.facts import UNANSWERED, Unanswered
 from tallygate.producers.claims.measure import Settings, measure_folder
 
 __all__ = ["Gated", "Settings", "gate_report"]
@@ -29,8 +30,13 @@ class Gated:
         return sum(bool(each.reasons) for each in self.findings)
 
     @property
+    def unanswered(self) -> list[Fact[Unanswered]]:
+        """The findings of `Settings.sarif` that the report passes over."""
+        return self.facts.of(UNANSWERED)
+
+    @property
     def exit_code(self) -> int:
-        if self.downgraded:
+        if self.downgraded or self.unanswered:
             return EXIT_BLOCKED
         return EXIT_UNMEASURED if self.facts.gaps else EXIT_PASS
 
@@ -41,6 +47,11 @@ class Gated:
             "subject": self.facts.subject,
             "findings": [each.to_json() for each in self.findings],
             "downgraded": self.downgraded,
+            "unanswered": [
+                {**each.detail, "message": each.statement}
+                | {"file": each.evidence.file, "line": each.evidence.line}
+                for each in self.unanswered
+            ],
             "notEvaluated": [gap.to_json() for gap in self.facts.gaps],
             "exitCode": self.exit_code,
         }

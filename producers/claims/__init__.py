@@ -5,14 +5,14 @@ from dataclasses import replace
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Options, Producer
 from tallygate.core.sandbox import NO_SANDBOX
-from tallygate.producers import coverage
-from tallygate.producers.claims.facts import CHECK, CLAIM
+from tallygate.producers import coverage, scan
+from tallygate.producers.claims.facts import CHECK, CLAIM, UNANSWERED
 from tallygate.producers.runs.report import coverage_report
 
 VERIFY = Option("verify", "switch", "run the claims' git and tallygate queries", False)
 ALLOW_EXEC = Option("allow_exec", "switch", "run their other commands too, in the sandbox", False)
 STRICT = Option(
-    "strict", "switch", "demand a control for a true positive, a location for a dismissal", False
+    "strict", "switch", "demand a control, and a counterfactual or a fact for a dismissal", False
 )
 
 
@@ -34,12 +34,13 @@ PRODUCER = Producer(
     name="claims",
     purpose="Holds a report's security claims against the repository.",
     produce=_produce,
-    kinds=(CLAIM, CHECK),
+    kinds=(CLAIM, CHECK, UNANSWERED),
     needs=("runs",),
     options=(
         Option("claims", "path", "a report of security claims, in Markdown or JSON"),
         *(VERIFY, ALLOW_EXEC, STRICT, NO_SANDBOX),
         *coverage.PRODUCER.options,
+        *(option for option in scan.PRODUCER.options if option.name == "sarif"),
     ),
     recorded=_runs_commands,
 )

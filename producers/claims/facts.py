@@ -5,7 +5,17 @@ from typing import Literal, TypedDict
 from tallygate.core.documents import Json
 from tallygate.core.facts import Kind
 
-Topic = Literal["location", "commit", "quote", "statement", "reproduce", "control", "dependence"]
+Topic = Literal[
+    "location",
+    "commit",
+    "quote",
+    "statement",
+    "reproduce",
+    "control",
+    "dependence",
+    "execution",
+    "counterfactual",
+]
 
 
 class Stated(TypedDict):
@@ -24,6 +34,8 @@ class Observed(TypedDict, total=False):
     output: str
     confinement: Json
     certificate: Json
+    # It is a fact on which a dismissal rests, and not one that is mentioned in passing.
+    ground: bool
     # Why it is not established.
     code: str
 
@@ -35,5 +47,14 @@ class Checked(Observed):
     topic: Topic
 
 
+class Unanswered(TypedDict):
+    """A scanner's finding that no finding of the report answers."""
+
+    number: int
+    tool: str
+    rule: str
+
+
+UNANSWERED = Kind("unanswered_claim", Unanswered)
 CLAIM = Kind("claim", Stated)
 CHECK = Kind("claim_check", Checked)

@@ -17,6 +17,8 @@ from tallygate.core.sandbox import policy_folders
 from tallygate.core.usual_places import COVERAGE_REPORTS
 from tallygate.producers.claims.checks.absence import Absence
 from tallygate.producers.claims.checks.callers import Callers
+from tallygate.producers.claims.checks.counterfactual import Counterfactual
+from tallygate.producers.claims.checks.grounds import grounds_of
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.checks.proofs import Proof
 from tallygate.producers.claims.checks.scripts import missing_scripts
@@ -24,10 +26,11 @@ from tallygate.producers.claims.checks.testing import Testing
 from tallygate.producers.claims.checks.versions import Versions
 from tallygate.producers.claims.facts import CHECK, CLAIM, Checked, Stated
 from tallygate.producers.claims.freshness import newer_code
-from tallygate.producers.claims.model import Check, Claim
+from tallygate.producers.claims.model import FALSE_POSITIVE, Check, Claim
 from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running.workspace import Workspace
 from tallygate.producers.claims.subject import Files, Subject
+from tallygate.producers.claims.unanswered import add_unanswered
 
 PROOF_SECONDS = 30
 
@@ -37,6 +40,7 @@ Checker = Callable[[Grounding], Iterable[Check]]
 STATEMENT_CHECKERS: tuple[Callable[[Subject], Checker], ...] = (Versions, Testing, Absence, Callers)
 
 _AGAIN = 'tallygate gate "$CLAIMS"'
+_RUN = ("reproduce", "control", "execution", "counterfactual")
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class Settings:
     """For each command."""
     read_only: tuple[Path, ...] = ()
     """More folders for the sandbox."""
+    masked: tuple[Path, ...] = ()
+    """Paths that the sandbox hides, wherever it would show them."""
+    sarif: Path | None = None
+    """A scanner's findings, each of which the report must answer."""
 
 
 def measure_change(context: Context) -> FactReport:
@@ -59,6 +67,7 @@ def measure_change(context: Context) -> FactReport:
     settings = Settings(
         **{name: options[name] for name in ("verify", "allow_exec", "strict", "no_sandbox")},
         coverage=Path(options["coverage"]) if options["coverage"] else None,
+        sarif=Path(options["sarif"]) if options["sarif"] else None,
         seconds=context.policy.setting("claims", "seconds", PROOF_SECONDS),
         read_only=policy_folders(context.policy, repo.root),
     )
@@ -106,6 +115,7 @@ def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
         ),
     )
     checkers = [make(subject) for make in STATEMENT_CHECKERS]
+    findings = []
     with tempfile.TemporaryDirectory(prefix="tallygate-") as scratch:
         workspace = Workspace(
             subject,
@@ -113,19 +123,36 @@ def _measure(text: str, subject: Subject, settings: Settings) -> FactReport:
             settings.seconds,
             not settings.no_sandbox,
             settings.read_only,
+            settings.masked,
         )
         for position, claim in enumerate(claims, 1):
             checks: list[Check] = []
             if claim.conclusion:
-                grounding = Grounding(claim, subject)
-                checks += grounding.checks
-                checks += (check for checker in checkers for check in checker(grounding))
+                findings.append(grounding := Grounding(claim, subject))
+                checks += [*grounding.checks, *_statements(grounding, checkers)]
                 checks += (missing := list(missing_scripts(grounding)))
                 if verify and claim.reproduce and not missing:
                     with working(f"reproducing finding {position} of {len(claims)}"):
-                        checks += Proof(grounding, workspace, settings.allow_exec).checks()
+                        kind = Counterfactual if claim.is_counterfactual else Proof
+                        checks += kind(grounding, workspace, settings.allow_exec).checks()
             _add(report, position, claim, checks)
+    if settings.sarif:
+        add_unanswered(report, settings.sarif, subject, findings)
     return report
+
+
+def _statements(grounding: Grounding, checkers: list[Checker]) -> list[Check]:
+    checks = [check for checker in checkers for check in checker(grounding)]
+    if not checks or grounding.claim.conclusion != FALSE_POSITIVE:
+        return checks
+    narrowed = grounds_of(grounding)
+    grounds = {check.statement for checker in checkers for check in checker(narrowed)}
+    return [
+        replace(check, detail={**check.detail, "ground": True})
+        if check.statement in grounds
+        else check
+        for check in checks
+    ]
 
 
 def _add(report: FactReport, position: int, claim: Claim, checks: list[Check]) -> None:
@@ -143,7 +170,7 @@ def _add(report: FactReport, position: int, claim: Claim, checks: list[Check]) -
                 command=check.command or _AGAIN,
                 detail=detail,
                 status=check.status,
-                method="command" if check.topic in ("reproduce", "control") else "static",
+                method="command" if check.topic in _RUN else "static",
             )
         )
         gap = Gap(CLAIM.name, check.statement, check.code, transient=True)

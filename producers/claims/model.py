@@ -10,6 +10,9 @@ from tallygate.producers.claims.facts import Observed, Topic
 TRUE_POSITIVE, FALSE_POSITIVE, INCONCLUSIVE = "TRUE POSITIVE", "FALSE POSITIVE", "INCONCLUSIVE"
 PASS, FAIL, NOT_EVALUATED = "PASS", "FAIL", "NOT EVALUATED"
 
+AWAITING = "awaiting adjudication"
+"""The reason of every gate of a claim that nobody has judged yet."""
+
 GATES = {
     1: "Process",
     2: "Reachability",
@@ -53,6 +56,16 @@ class Quote:
 
 
 @dataclass
+class Guard:
+    """Lines that are said to stop the attack."""
+
+    at: Citation | None
+    """None if the report gives no place that can be read."""
+    instead: str = ""
+    """What stands there once the guard is taken out. Empty if it can simply go."""
+
+
+@dataclass
 class Claim:
     number: int | None = None
     conclusion: str = ""
@@ -70,12 +83,20 @@ class Claim:
     reproduce: str = ""
     expect: list[str] = field(default_factory=list)
     control: str = ""
+    guards: list[Guard] = field(default_factory=list)
     scripts: list[tuple[str, str]] = field(default_factory=list)
     """Paths and their content."""
     surplus: list[str] = field(default_factory=list)
     """Commands after the first of their field, which are never run."""
     prose: list[str] = field(default_factory=list)
     """The finding's other lines."""
+
+    @property
+    def is_counterfactual(self) -> bool:
+        """Whether its proof is an attack that is said to fail because of its guards."""
+        program = self.reproduce.removeprefix("$ ").strip().partition(" ")[0]
+        runs_code = program.rpartition("/")[2] not in ("", "git", "tallygate")
+        return self.conclusion == FALSE_POSITIVE and bool(self.guards) and runs_code
 
     def statements(self) -> Iterator[str]:
         """What the author asserts in words."""
@@ -92,6 +113,10 @@ class Claim:
                 Quote(**q | {"of": [Citation(**c) for c in q["of"]]}) for q in document["quotes"]
             ],
             "gates": [GateEntry(**each) for each in document["gates"]],
+            "guards": [
+                Guard(each["at"] and Citation(**each["at"]), each["instead"])
+                for each in document.get("guards", [])
+            ],
         }
         return cls(**document | nested)
 

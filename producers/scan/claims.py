@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from tallygate.core.facts import AnyFact
 from tallygate.core.files import FileSet
 from tallygate.core.text import printable
-from tallygate.producers.claims.model import GATES
+from tallygate.producers.claims.model import AWAITING, GATES
 
 
 def claims_from(findings: Iterable[AnyFact], files: FileSet) -> str:
@@ -27,5 +27,5 @@ def _claim(number: int, finding: AnyFact, files: FileSet) -> Iterator[str]:
             f"  Evidence: {place.file}:{place.line}" if place.line else f"  Evidence: {place.file}"
         )
     for gate, name in GATES.items():
-        yield f"  Gate {gate} ({name}) NOT EVALUATED: awaiting adjudication"
+        yield f"  Gate {gate} ({name}) NOT EVALUATED: {AWAITING}"
     yield ""

@@ -142,7 +142,7 @@ def test_a_query_as_a_control(repo):
         finding = run(repo, proof, "Expect: FileNotFoundError", f"Control: {control}")
         return codes(finding) or finding.level
 
-    assert controlled("git grep -n raise HEAD~1 -- app.py") == "demonstrated"
+    assert controlled("git grep -n raise HEAD~1 -- app.py") == "reproduced"
     assert controlled("git grep -n raise HEAD -- other/app.py") == ["control-unrelated"]
     assert controlled("git grep -n raise HEAD~9 -- app.py") == ["control-failed"]
 

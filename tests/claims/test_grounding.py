@@ -50,7 +50,7 @@ def folder(tmp_path_factory):
     ],
 )
 def test_cited_places(folder, reason, expected):
-    finding = gated(dismissal(reason), folder, strict=True)
+    finding = gated(dismissal(reason), folder)
     assert codes(finding) == expected
     assert finding.level == ("observation" if expected else "grounded")
 

@@ -31,7 +31,7 @@ class Absence:
         for text in grounding.claim.absent:
             said = f"`Absent: {clip(text, 100)}`"
             try:
-                query, exceptions = _read(text)
+                query, exceptions = read_absent(text)
                 yield self._compare(self.searches.answer(query), exceptions)
             except NotRun as error:
                 yield Check("statement", "refuted", f"{said} {error}", "absent-unreadable")
@@ -104,7 +104,7 @@ def listed(matches: Sequence[Match]) -> str:
     return places + (f" and {len(matches) - _SHOWN} more" if matches[_SHOWN:] else "")
 
 
-def _read(text: str) -> tuple[Query, list[Citation]]:
+def read_absent(text: str) -> tuple[Query, list[Citation]]:
     """The arguments of `tallygate search`, then perhaps `except` and the lines that do match."""
     literal = []
     if span := _SPAN.fullmatch(text):

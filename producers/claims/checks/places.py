@@ -86,10 +86,14 @@ class Grounding:
     def paths(self) -> list[str]:
         return sorted({place.file for place in self.places})
 
+    def place_of(self, citation: Citation) -> Place | None:
+        return next(iter(self._readings.get(replace(citation, raw=""), [])), None)
+
     def _cited(self) -> Iterator[Citation]:
         claim, files = self.claim, self.subject.files
         scripts = [name for name, _ in claim.scripts]
         yield from (each for each in claim.evidence if each.line or each.file not in scripts)
+        yield from (guard.at for guard in claim.guards if guard.at)
         # What an attack reaches need not be in the project, so these may name other files.
         effects = (
             claim.claim,

@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from pathlib import Path
 
-from tallygate.core.errors import EXIT_BLOCKED, EXIT_UNMEASURED
-from tallygate.core.sandbox import Run, SandboxUnavailable
+from tallygate.core.errors import EXIT_UNMEASURED
+from tallygate.core.sandbox import SandboxUnavailable
 from tallygate.core.text import clip, decode
+from tallygate.producers.claims.checks.execution import executed_by, executed_by_query
+from tallygate.producers.claims.checks.outcome import Outcome
 from tallygate.producers.claims.checks.places import Grounding
 from tallygate.producers.claims.facts import Observed, Topic
-from tallygate.producers.claims.model import Check
+from tallygate.producers.claims.model import TRUE_POSITIVE, Check
 from tallygate.producers.claims.reading.citations import SOURCE_FILE
 from tallygate.producers.claims.running.commands import NotRun, words_of
 from tallygate.producers.claims.running.git import GitQuery
@@ -23,34 +26,6 @@ _KEPT_OUTPUT = 2000
 _SIMILAR = 0.5
 _UNRELATED = "does not show a file or commit that the finding cites"
 _NO_EXPECT = "ran, but no Expect says what it must print"
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    words: list[str]
-    query: GitQuery | OwnQuery | None
-    """None for foreign code."""
-    run: Run
-    output: str
-
-    @property
-    def clean(self) -> bool:
-        """`tallygate history` exits 10 when it has found something."""
-        blocked = isinstance(self.query, OwnQuery) and self.run.exit_code == EXIT_BLOCKED
-        return self.run.ok or blocked
-
-    def shows(self, expected: str) -> bool:
-        output, text = " ".join(self.output.split()), " ".join(expected.split())
-        quoted = len(text) > 2 and text[0] + text[-1] in ('""', "''", "“”")
-        return (text[1:-1] if quoted else text) in output
-
-    @property
-    def ending(self) -> str:
-        said = self.output.strip().splitlines()
-        errors = [line for line in said if re.search("error|fatal", line, re.IGNORECASE)]
-        last = f": {clip((errors or said)[-1].strip(), 160)}" if said else ""
-        return self.run.ending + last
 
 
 @dataclass
@@ -60,32 +35,53 @@ class Proof:
     allow_exec: bool
 
     def checks(self) -> Iterator[Check]:
-        claim = self.grounding.claim
-        topic: Topic = "reproduce"
-        for command in claim.surplus:
+        for command in self.grounding.claim.surplus:
             statement = f"`{clip(command, 120)}` was not run, as only a field's first command is"
             yield Check("statement", "unknown", statement, "command-surplus")
         try:
-            proof = self._run(claim.reproduce)
-            fault = self._fault_of_proof(proof)
-            yield self._check(topic, proof, fault, "ran as stated" if claim.expect else _NO_EXPECT)
-            if fault:
-                return
-            if proof.query is None:
-                yield from self._dependence(proof)
-            if claim.control and claim.expect:
-                topic = "control"
-                self._demand_likeness(proof.words, words_of(claim.control))
-                control = self._run(claim.control)
-                fault = self._fault_of_control(control)
-                yield self._check(topic, control, fault, "ran cleanly without the effect")
+            yield from self._checks()
         except NotRun as error:
-            statement = f"the {topic.capitalize()} command {error}"
-            yield Check(topic, "refuted", statement, f"{topic}-{error.code}")
+            yield _refusal("reproduce", error)
         except SandboxUnavailable as error:
-            yield Check(topic, "unknown", str(error), "no-sandbox", gap=True)
+            yield Check("reproduce", "unknown", str(error), "no-sandbox", gap=True)
 
-    def _run(self, command: str, emptied: tuple[str, ...] = ()) -> _Outcome:
+    def _checks(self) -> Iterator[Check]:
+        claim = self.grounding.claim
+        proof = self._run(claim.reproduce)
+        fault = self._fault_of_proof(proof)
+        yield self._check(
+            "reproduce", proof, fault, "ran as stated" if claim.expect else _NO_EXPECT
+        )
+        if fault:
+            return
+        dependence = [] if proof.query else list(self._dependence(proof))
+        yield from dependence
+        if claim.conclusion == TRUE_POSITIVE and all(c.status == "established" for c in dependence):
+            cited = list(dict.fromkeys(filter(None, map(self.grounding.place_of, claim.evidence))))
+            yield from executed_by_query(cited) if proof.query else executed_by(self._rerun, cited)
+        yield from self._control(proof, {})
+
+    def _control(self, proof: Outcome, files: dict[str, bytes]) -> Iterator[Check]:
+        """On the same code as that on which the proof showed the effect."""
+        claim = self.grounding.claim
+        if not (claim.control and claim.expect):
+            return
+        try:
+            self._demand_likeness(proof.words, words_of(claim.control))
+            control = self._run(claim.control, files)
+        except NotRun as error:
+            yield _refusal("control", error)
+            return
+        fault = self._fault_of_control(control)
+        check = self._check("control", control, fault, "ran cleanly without the effect")
+        yield replace(check, statement=f"without the guard, {check.statement}") if files else check
+
+    def _rerun(self, files: dict[str, bytes], out: Path) -> Outcome:
+        return self._run(self.grounding.claim.reproduce, files, out)
+
+    def _run(
+        self, command: str, files: dict[str, bytes] | None = None, out: Path | None = None
+    ) -> Outcome:
         words, workspace = words_of(command), self.workspace
         program = posixpath.basename(words[0])
         query: GitQuery | OwnQuery | None = None
@@ -95,13 +91,10 @@ class Proof:
             self._demand_topics(query := OwnQuery.of(words[1:]))
             run = workspace.own(query)
         elif self.allow_exec:
-            run = workspace.foreign(words, self._scripts() | dict.fromkeys(emptied, b""))
+            run = workspace.foreign(words, self._scripts() | (files or {}), out)
         else:
             raise NotRun("needs-consent", f"runs {program}, which needs --allow-exec")
-        # A query's warnings repeat its arguments, so they are not its answer.
-        answered = query is not None and run.exit_code in (0, EXIT_BLOCKED)
-        streams = (run.stdout,) if answered else (run.stdout, run.stderr)
-        return _Outcome(words, query, run, _COLOUR.sub("", "\n".join(map(decode, streams))))
+        return Outcome(words, query, run)
 
     def _scripts(self) -> dict[str, bytes]:
         files, scripts = self.grounding.subject.files, {}
@@ -115,7 +108,7 @@ class Proof:
         return scripts
 
     def _check(
-        self, topic: Topic, outcome: _Outcome, fault: tuple[str, str] | None, success: str
+        self, topic: Topic, outcome: Outcome, fault: tuple[str, str] | None, success: str
     ) -> Check:
         output = outcome.output.replace(str(self.workspace.scratch / "checkout"), ".")
         output = output.replace(str(self.grounding.subject.root), ".")
@@ -137,19 +130,17 @@ class Proof:
             return replace(check, status="unknown", gap=True)
         return check
 
-    def _fault_of_proof(self, proof: _Outcome) -> tuple[str, str] | None:
+    def _fault_of_proof(self, proof: Outcome) -> tuple[str, str] | None:
         if not proof.clean:
             return "failed", proof.ending
         if proof.query and not (proof.output.strip() and self._concerns_evidence(proof)):
             return "unrelated", _UNRELATED
         for expected in self.grounding.claim.expect:
             if not proof.shows(expected):
-                printed = clip(" ".join(proof.output.split()), 120)
-                instead = f"; it printed `{printed}`" if printed else ""
-                return "unexpected", f"did not print `{clip(expected, 120)}`{instead}"
+                return "unexpected", f"did not print `{clip(expected, 120)}`{proof.printed}"
         return None
 
-    def _fault_of_control(self, control: _Outcome) -> tuple[str, str] | None:
+    def _fault_of_control(self, control: Outcome) -> tuple[str, str] | None:
         is_search = control.query and control.query.subcommand == "grep"
         if not control.clean and not (is_search and control.run.exit_code == 1):
             return "failed", control.ending
@@ -169,7 +160,7 @@ class Proof:
             if not _mentions("\n".join(words).lower(), topic.lower()):
                 raise NotRun("unrelated", f"asks about {topic}, which the finding does not mention")
 
-    def _concerns_evidence(self, outcome: _Outcome) -> bool:
+    def _concerns_evidence(self, outcome: Outcome) -> bool:
         query, grounding = outcome.query, self.grounding
         if isinstance(query, OwnQuery) and query.topics:
             return True
@@ -217,7 +208,7 @@ class Proof:
             text = given or decode(self.grounding.subject.files.read(script))
         return re.findall(r"\w+", text)[:2000]
 
-    def _dependence(self, proof: _Outcome) -> Iterator[Check]:
+    def _dependence(self, proof: Outcome) -> Iterator[Check]:
         """A proof that works just as well without the cited code is not about that code."""
         grounding, claim = self.grounding, self.grounding.claim
         named = self._project_files(proof.words)
@@ -230,7 +221,7 @@ class Proof:
         emptied = tuple([path for path in sources if path not in named] or sources)
         if not emptied:
             return
-        without = self._run(claim.reproduce, emptied)
+        without = self._run(claim.reproduce, dict.fromkeys(emptied, b""))
         listed = ", ".join(emptied)
         if not (without.clean and all(map(without.shows, claim.expect))):
             yield Check("dependence", "established", f"the proof stops working without {listed}")
@@ -240,6 +231,11 @@ class Proof:
             yield Check("dependence", "unknown", statement, "proof-independent")
         else:
             yield Check("dependence", "refuted", statement, "reproduce-unrelated")
+
+
+def _refusal(topic: Topic, error: NotRun) -> Check:
+    statement = f"the {topic.capitalize()} command {error}"
+    return Check(topic, "refuted", statement, f"{topic}-{error.code}")
 
 
 def _mentions(text: str, name: str) -> bool:

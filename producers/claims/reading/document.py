@@ -2,11 +2,12 @@
 
 import json
 import re
+import textwrap
 
 from tallygate.core.documents import Json, load_schema, schema_violation
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.text import clip
-from tallygate.producers.claims.model import Citation, Claim, GateEntry, Quote
+from tallygate.producers.claims.model import Citation, Claim, GateEntry, Guard, Quote
 from tallygate.producers.claims.reading import lines
 from tallygate.producers.claims.reading.citations import evidence_in
 
@@ -58,6 +59,9 @@ def _claim(position: int, finding: Json) -> Claim:
         claim.evidence.append(cited)
         if entry.get("quote") is not None:
             claim.quotes.append(Quote(entry["quote"], [cited]))
+    for entry in given.get("guards", []):
+        at = next(iter(evidence_in(entry["at"])), None)
+        claim.guards.append(Guard(at, textwrap.dedent(entry.get("unguarded") or "").strip("\n")))
     if "quote" in given:
         claim.quotes.append(Quote(given["quote"], claim.evidence[:1]))
     return claim

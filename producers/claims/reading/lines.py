@@ -38,6 +38,8 @@ _FIELDS = {
     "reproduce": r"reproduce|复现",
     "expect": r"expect|expected output|预期|期望",
     "control": r"control|对照",
+    "guard": r"guard|防护",
+    "unguarded": r"unguarded|去除防护",
     "script": r"script|脚本",
     "impact": r"impact|影响",
     "exploitability": r"exploitability|可利用性",

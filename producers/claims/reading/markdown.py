@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.text import clip
-from tallygate.producers.claims.model import Citation, Claim, GateEntry, Quote
+from tallygate.producers.claims.model import Citation, Claim, GateEntry, Guard, Quote
 from tallygate.producers.claims.reading import lines, strays
 from tallygate.producers.claims.reading.citations import PROJECT_FILE, evidence_in, locations_in
 
@@ -19,7 +19,7 @@ MAX_LINE = 20_000
 _FENCE = re.compile(r"(?:[-*+] )?(`{3,}(?=[^`]*$)|~{3,})")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|^[\ufeff\u200b-\u200f\u2060]+", re.MULTILINE)
 _CODE_LINE = re.compile(r"\s*(?:[-*] )?(?:`[^`]|>)|(?:    |\t)\s*\S")
-_TAKES_A_BLOCK = ("quote", "reproduce", "expect", "control")
+_TAKES_A_BLOCK = ("quote", "reproduce", "expect", "control", "unguarded")
 _NOT_SOURCE = re.compile(r"[`~](?:console|text|output|log|diff|http|(?:ba|z)?sh|shell)\s*$", re.I)
 _TRAILING_CODE = re.compile(r"\d[`*)]*\s?[:：—–-]?\s+`([^`]* [^`]*)`\.?$")
 _FILE = re.compile(r"(?:file|文件)[:：]\s*`?([^\s`]+)`?$", re.I)
@@ -221,6 +221,10 @@ class _Reader:
         value = "" if may_be_none and lines.is_placeholder(value) else value
         if label in ("evidence", "location"):
             self._add_citations(draft, label, value)
+        elif label == "guard":
+            _add_guards(draft, value)
+        elif label == "unguarded":
+            _add_replacement(draft.claim, value)
         elif label == "verdict":
             self._add_verdict(draft, value)
             draft.open = None if value else label
@@ -301,6 +305,20 @@ class _Reader:
             return ""
         self.position += 1
         return lines.unprefixed(line)
+
+
+def _add_guards(draft: _Draft, value: str) -> None:
+    """With no place, "Guard: the path is checked" is prose."""
+    cited = [each for each in evidence_in(value) if each.line is not None]
+    draft.claim.guards += map(Guard, cited)
+    draft.claim.prose += [value] if value and not cited else []
+    draft.cited = cited or draft.cited
+
+
+def _add_replacement(claim: Claim, code: str) -> None:
+    if not claim.guards or claim.guards[-1].instead:
+        claim.guards.append(Guard(None))
+    claim.guards[-1].instead = code
 
 
 def _awaits_value(draft: _Draft) -> bool:

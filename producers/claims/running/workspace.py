@@ -1,8 +1,9 @@
 """Where commands run. None of them runs with the audited repository's git settings or hooks."""
 
+import glob
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Workspace:
     seconds: float
     isolated: bool = True
     read_only: tuple[Path, ...] = ()
+    masked: tuple[Path, ...] = ()
 
     def git(self, query: GitQuery) -> Run:
         files = self.subject.files
@@ -81,11 +83,30 @@ class Workspace:
     def _searches(self) -> Searches:
         return Searches(self.subject)
 
-    def foreign(self, words: list[str], files: Files) -> Run:
+    def foreign(self, words: list[str], files: Files, out: Path | None = None) -> Run:
+        """`out` is a folder in which its writes last."""
         limits = Limits(self.seconds, output_bytes=_OUTPUT_BYTES)
         setup = Setup(self.subject.root, self.read_only, limits, self.isolated)
-        sandbox = setup.sandbox(self.folder, words, files=files)
-        return sandbox.run(["env", *words] if "=" in words[0] else words)
+        sandbox = setup.sandbox(
+            self.folder,
+            words,
+            files={**dict.fromkeys(self._bytecode_of(files)), **files},
+            env={"TALLYGATE_OUT": str(out)} if out else {},
+            writable=[out] if out else [],
+        )
+        return replace(sandbox, masked=self.masked).run(
+            ["env", *words] if "=" in words[0] else words
+        )
+
+    def _bytecode_of(self, files: Files) -> list[str]:
+        """Python would trust it for a changed file of the same size and second."""
+        return [
+            compiled.relative_to(self.folder).as_posix()
+            for path in map(Path, files)
+            for compiled in (self.folder / path.parent / "__pycache__").glob(
+                f"{glob.escape(path.stem)}.*.pyc"
+            )
+        ]
 
     @cached_property
     def folder(self) -> Path:

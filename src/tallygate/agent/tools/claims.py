@@ -16,7 +16,7 @@ def register(server: MCPServer, session: Session) -> None:
     @tool(server)
     def gate(
         report: Annotated[str, Field(description="Markdown or JSON. Empty, to get the format")],
-        strict: Annotated[bool, Field(description="Demand a control for a true positive")] = False,
+        strict: Annotated[bool, Field(description="Demand proof of each verdict")] = False,
     ) -> Json | str:
         """Hold a report's security claims against the repository, and run its proofs in the
         sandbox. Each finding gets the level that it earned, or the reasons for its downgrade."""

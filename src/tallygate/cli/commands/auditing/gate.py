@@ -1,7 +1,8 @@
 """Check a report's security claims against the repository.
 
 Each finding earns a level (well-formed, grounded, reproduced, demonstrated) or becomes an
-observation. Exits 10 if any is downgraded, and 2 if the report has no readable finding.
+observation. Exits 10 if any is downgraded or a finding of --sarif has no answer, and 2 if the
+report has no readable finding.
 """
 
 import sys
@@ -17,6 +18,7 @@ from tallygate.core.output import print_json
 from tallygate.core.policy import Policy
 from tallygate.core.sandbox import NO_SANDBOX, policy_folders
 from tallygate.core.text import clip, counted, decode
+from tallygate.gates.claims import UNANSWERED
 from tallygate.gates.claims.assessment import Assessment
 from tallygate.gates.claims.findings import details, title
 from tallygate.gates.claims.report import Gated, Settings, gate_report
@@ -37,6 +39,7 @@ def configure(parser: ArgumentParser) -> None:
     for option in _SWITCHES:
         add(f"--{option.name.replace('_', '-')}", action="store_true", help=option.help)
     add("--coverage", type=Path, metavar="FILE", help="default: a report in its usual place")
+    add("--sarif", type=Path, metavar="FILE", help="a scanner's findings, which it must answer")
     add("--timeout", type=float, metavar="SECONDS", help=f"per command (default: {PROOF_SECONDS})")
     add("--policy", type=Path, metavar="FILE", help="for its [sandbox] folders and time limit")
     add("--schema", action="store_true", help="print the schema of a report in JSON")
@@ -70,6 +73,7 @@ def _settings(arguments: Namespace) -> Settings:
     return Settings(
         **{option.name: getattr(arguments, option.name) for option in _SWITCHES},
         coverage=arguments.coverage,
+        sarif=arguments.sarif,
         seconds=seconds,
         read_only=policy_folders(policy, arguments.cwd.resolve()),
     )
@@ -78,12 +82,19 @@ def _settings(arguments: Namespace) -> Settings:
 def _rows(gated: Gated) -> Iterator[Row]:
     for assessed in gated.findings:
         yield from _finding_rows(assessed)
+    for each in gated.unanswered:
+        place = ":".join(map(str, filter(None, (each.evidence.file, each.evidence.line))))
+        yield f"error[{UNANSWERED.id}] {place}: {clip(each.statement)}", "red"
+    if gated.unanswered:
+        yield f"    mend: {UNANSWERED.remedy}", ""
     for gap in gated.facts.gaps:
         yield f"not evaluated: {gap.reason}", "yellow"
     if waiting := sum(each.verification == "not-run" for each in gated.findings):
         yield f"not run: {counted(waiting, 'Reproduce command')}. Pass --verify.", "yellow"
     levels = Counter(each.level for each in gated.findings if not each.reasons)
     tally = [*(f"{n} {level}" for level, n in levels.items()), f"{gated.downgraded} downgraded"]
+    if gated.unanswered:
+        tally.append(f"{counted(len(gated.unanswered), 'claim')} of the scanner unanswered")
     style = {0: "bold green", 10: "bold red"}.get(gated.exit_code, "bold yellow")
     yield f"{counted(len(gated.findings), 'finding')}: {', '.join(tally)}", style
 
