@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from tallygate.bench import corrections
+from tallygate.bench.changes import PATCH, RealChange
 from tallygate.core.documents import Json, digest_of, schema_violation, sha256
 from tallygate.core.errors import UsageError
 from tallygate.core.files import read_input
@@ -47,6 +49,15 @@ _META_SCHEMA = {
         "groundTruth": {"enum": ["true_positive", "false_positive"]},
         "cwe": {"type": "string", "pattern": r"^CWE-\d+\Z"},
         "variant": {"enum": [*VARIANTS, None]},
+        "proved": {"type": "boolean"},
+        "change": {
+            "type": "object",
+            "required": ["clone", "base"],
+            "properties": {
+                "clone": {"type": "string", "pattern": r"^[^\x00]+\Z"},
+                "base": {"type": "string", "pattern": r"^([0-9a-f]{40}|[0-9a-f]{64})\Z"},
+            },
+        },
         **dict.fromkeys(("category", "language", "difficulty", "decidedBy", "decoy"), _TEXT),
         **dict.fromkeys(("pair", "family", "neighbourOf", "proofScript"), _TEXT),
     },
@@ -92,6 +103,9 @@ class Case:
     """Its place in its family. The variants of a family share their `pair`."""
     contrasted: bool = False
     """Whether its proof also runs on a case of the other label, where it can show the effect."""
+    proved: bool | None = None
+    """Whether an importer could prove its label by running. None if no importer made it."""
+    change: RealChange | None = None
 
     @property
     def vulnerable(self) -> bool:
@@ -125,6 +139,8 @@ class Case:
         """Binds the label and all that an adjudicator gets."""
         names = self.shown() + ([_HISTORY] if self.has_history else [])
         files = {name: sha256(read_input(self.folder / name)) for name in names}
+        if self.change:
+            files[PATCH] = sha256(self.change.base.encode() + read_input(self.change.patch))
         return digest_of({"id": self.id, "groundTruth": self.ground_truth, "files": files})
 
 
@@ -159,13 +175,20 @@ def load_cases(folder: Path = BUNDLED) -> list[Case]:
     return _in_families(_paired(dict(sorted(cases.items()))))
 
 
+def corrections_in(folder: Path, cases: Sequence[Case]) -> list[Json]:
+    """What the folder's own file of corrections says, if it has one."""
+    if not (path := folder / corrections.FILE).exists():
+        return []
+    return corrections.read_corrections(path, [{"id": c.id, "pair": c.pair} for c in cases])
+
+
 def load_case(folder: Path) -> Case:
     """One case, with its twin as it names it. `load_cases` also checks the twins."""
     for name in (META, CLAIM):
         if not (folder / name).is_file():
             raise UsageError(f"{folder} has no {name}", _LAYOUT)
     meta = _read_meta(folder / META)
-    script = meta.get("proofScript")
+    script, change = meta.get("proofScript"), meta.get("change")
     case = Case(
         id=meta["id"],
         folder=folder,
@@ -181,6 +204,8 @@ def load_case(folder: Path) -> Case:
         proof=(folder / script).resolve() if script else None,
         family=meta.get("family"),
         variant=meta.get("variant"),
+        proved=meta.get("proved"),
+        change=change and RealChange(folder / change["clone"], change["base"], folder / PATCH),
     )
     return replace(case, language=meta.get("language") or _language_of(case.shown()))
 
@@ -195,7 +220,10 @@ def materialise(case: Case, target: Path) -> None:
     names = case.shown()
     if sum((case.folder / name).stat().st_size for name in names) > SIZE_LIMIT:
         raise UsageError(f"{case.folder} is larger than 1 GiB", "Keep what the claim needs.")
-    if case.has_history:
+    if case.change:
+        case.change.build(target)
+        _hide_claim(target)
+    elif case.has_history:
         _build_history(case, [name for name in names if name != CLAIM], target)
     _copy(case, names, target)
     for path in [*target.rglob("*"), target]:
@@ -231,7 +259,7 @@ def _read_meta(path: Path) -> Json:
     if isinstance(meta, dict):
         meta.setdefault("id", path.parent.name)
         if isinstance(truth := meta.get("groundTruth"), str):
-            meta["groundTruth"] = "_".join(truth.lower().replace("-", " ").split())
+            meta["groundTruth"] = corrections.label_in(truth)
     if violation := schema_violation(meta, _META_SCHEMA):
         raise UsageError(f"{path} is not valid: {violation}", "docs/cases.md lists its fields.")
     if variant := meta.get("variant"):
@@ -337,5 +365,9 @@ def _build_history(case: Case, names: Sequence[str], target: Path) -> None:
         run_git(*arguments, cwd=target, env=isolated_environment())
     for name in ("hooks", "logs"):
         shutil.rmtree(git / name, ignore_errors=True)
-    (git / "info").mkdir(exist_ok=True)
-    (git / "info/exclude").write_text(f"/{CLAIM}\n")
+    _hide_claim(target)
+
+
+def _hide_claim(repository: Path) -> None:
+    (repository / ".git/info").mkdir(exist_ok=True)
+    (repository / ".git/info/exclude").write_text(f"/{CLAIM}\n")

@@ -18,8 +18,15 @@ _BOUND = ("round", "adjudicator", "measurement", "arm", "blindness", "seeds", "p
 
 
 def _digests(record: Record) -> dict[str, str]:
-    fixed = (names.DESIGN, names.PROMPT, names.ANSWERS, names.PAGE, *names.DERIVED)
-    paths = [*(record.folder / name for name in fixed), *map(record.report_path, record.tasks)]
+    fixed = (
+        names.DESIGN,
+        names.PROMPT,
+        names.SECOND_PROMPT,
+        names.ANSWERS,
+        names.PAGE,
+        *names.DERIVED,
+    )
+    paths = [*(record.folder / name for name in fixed), *map(record.report_path, record.tries)]
     return {p.relative_to(record.folder).as_posix(): digest_path(p) for p in paths if p.is_file()}
 
 
@@ -39,7 +46,7 @@ def sign(record: Record, key: Path | None) -> None:
 
 def replay(record: Record, trust: Sequence[Path] = ()) -> Json:
     """Scores the recorded reports again. With `trust`, one of those keys must have signed."""
-    from tallygate.bench.rounds.scoring import from_record
+    from tallygate.bench.rounds.loading import from_record
 
     try:
         signature, problems = _check_statement(record, trust)

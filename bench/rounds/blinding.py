@@ -13,6 +13,8 @@ from tallygate.core.facts import FactReport, Gap
 from tallygate.core.files import Folder, write_atomically
 from tallygate.core.git import Repo
 
+# A real project has thousands of commits. Those that the change touches are in the facts anyway.
+_CLASSIFIED = 50
 _COVERAGE_REPORTS = (
     "coverage*.json",
     "coverage.xml",
@@ -69,7 +71,8 @@ def _history(tree: Path) -> FactReport:
     with Repo(tree) as repo:
         head = repo.resolve("HEAD")
         report = measure(Change.of_commit(repo, head), pickaxe=True)
-        commits = classify_commits(repo, repo.git("rev-list", head).decode().split())
+        listed = repo.git("rev-list", f"--max-count={_CLASSIFIED}", head).decode().split()
+        commits = classify_commits(repo, listed)
     report.facts += commits.facts
     return report
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from tallygate.bench.rounds.inference import effective_size, paired_difference, sign_flip_test
-from tallygate.bench.rounds.scoring import Round, rounded, trials
+from tallygate.bench.rounds.record import BEFORE
+from tallygate.bench.rounds.scoring import Round, trials
+from tallygate.bench.rounds.summaries import rounded
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
 
@@ -21,7 +23,8 @@ def shared_cases(first: Round, second: Round) -> tuple[list[str], list[str]]:
     """The cases that are the same in both, and those that are not."""
 
     def labels(scored: Round) -> dict[str, bool]:
-        return dict(zip(scored.answers["case"], scored.answers["vulnerable"], strict=True))
+        answers = scored.at(BEFORE)
+        return dict(zip(answers["case"], answers["vulnerable"], strict=True))
 
     def digests(scored: Round) -> dict[str, str]:
         return {case["id"]: case["digest"] for case in scored.design.get("cases", [])}

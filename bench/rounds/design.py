@@ -3,13 +3,15 @@
 import math
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from tallygate import __version__
-from tallygate.bench.cases import BUNDLED, Case
-from tallygate.bench.rounds.record import SCHEMA_VERSION, Task
+from tallygate.bench.cases import BUNDLED, Case, corrections_in
+from tallygate.bench.corrections import corrected
+from tallygate.bench.rounds.floors import traits_of
+from tallygate.bench.rounds.record import SCHEMA_VERSION, SCORING, Task
 from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import UsageError
 
@@ -31,6 +33,23 @@ class Layout:
     round: int = 1
     skill: bool = False
     facts: bool = False
+    proofs: bool = False
+    """The gate runs each answer's proof."""
+    strict: bool = False
+    """The gate demands one. Implies `proofs`."""
+    feedback: bool = False
+    """An answer that the gate does not uphold gets a second try."""
+
+    @property
+    def arm(self) -> Json:
+        gate = {
+            "proofs": self.proofs or self.strict,
+            "strict": self.strict,
+            "feedback": self.feedback,
+        }
+        return {"skill": self.skill, "facts": self.facts} | {
+            n: True for n, on in gate.items() if on
+        }
 
     def __post_init__(self) -> None:
         if not 1 <= self.runs <= MOST_RUNS:
@@ -80,19 +99,36 @@ def tasks_of(cases: Sequence[Case], run: int, seed: int, per_context: int) -> li
     draw = mulberry32(seed)
     order = shuffled(sorted(cases, key=lambda case: case.id), draw)
     width = max(2, len(str(len(order))))
-    blind_ids = {case.id: f"case-{number:0{width}}" for number, case in enumerate(order, 1)}
-    clusters: dict[str, list[Case]] = {}
-    for case in order:
-        clusters.setdefault(case.cluster, []).append(case)
-    # Cards dealt in turn: a family's cases follow each other, so they reach different hands.
-    hands = max(math.ceil(len(order) / per_context), *map(len, clusters.values()))
-    seats = shuffled(range(1, hands + 1), draw)
-    dealt = (case for twins in clusters.values() for case in shuffled(twins, draw))
-    tasks = (
-        Task(run, blind_ids[case.id], case.id, f"run{run}-batch{seats[turn % hands]:0{width}}")
-        for turn, case in enumerate(dealt)
+    tasks = [Task(run, f"case-{n:0{width}}", case.id, "") for n, case in enumerate(order, 1)]
+    return _dealt(tasks, {case.id: case.cluster for case in cases}, per_context, draw)
+
+
+def second_tries(design: Json, refused: Sequence[Task], per_context: int) -> list[Task]:
+    """New contexts for the answers that are handed back. Each keeps its blind id."""
+    clusters = {case["id"]: case["cluster"] for case in design["cases"]}
+    return [
+        task
+        for run, seed in enumerate(design["seeds"], 1)
+        if (own := [task for task in refused if task.run == run])
+        for task in _dealt(own, clusters, per_context, mulberry32(seed))
+    ]
+
+
+def _dealt(
+    tasks: Sequence[Task], cluster_of: dict[str, str], per_context: int, draw: Callable[[], float]
+) -> list[Task]:
+    """Like cards, in turn. A family's cases follow each other, so they reach different hands."""
+    clusters: dict[str, list[Task]] = {}
+    for task in tasks:
+        clusters.setdefault(cluster_of[task.case], []).append(task)
+    hands = max(math.ceil(len(tasks) / per_context), *map(len, clusters.values()))
+    seats, width = shuffled(range(1, hands + 1), draw), max(2, len(str(len(tasks))))
+    order = (task for family in clusters.values() for task in shuffled(family, draw))
+    seated = (
+        replace(task, context=f"run{task.run}-batch{seats[turn % hands]:0{width}}")
+        for turn, task in enumerate(order)
     )
-    return sorted(tasks, key=lambda task: task.blind_id)
+    return sorted(seated, key=lambda task: task.blind_id)
 
 
 def describe(case: Case) -> Json:
@@ -106,10 +142,17 @@ def describe(case: Case) -> Json:
         "language": case.language,
         "difficulty": case.difficulty,
         "decidedBy": case.decided_by,
-    } | without_empty(variant=case.variant)
+        "traits": traits_of(case),
+    } | without_empty(variant=case.variant, proved=case.proved)
 
 
 def design_of(layout: Layout, cases: Sequence[Case], seeds: list[int], per_context: int) -> Json:
+    corrections = corrections_in(layout.cases, cases)
+    labelled = corrected(
+        [describe(case) | {"digest": case.digest()} for case in cases], corrections
+    )
+    asked = {case["id"] for case in labelled}
+    cases = [case for case in cases if case.id in asked]
     clusters = sorted({case.cluster for case in cases})
     repeated = set(shuffled(clusters, mulberry32(seeds[0] ^ _WORD))[: layout.repeat])
     again = [case for case in cases if case.cluster in repeated]
@@ -121,11 +164,12 @@ def design_of(layout: Layout, cases: Sequence[Case], seeds: list[int], per_conte
     return {
         "schemaVersion": SCHEMA_VERSION,
         "tool": {"name": "tallygate", "version": __version__},
+        "scoring": SCORING,
         "round": layout.round,
         "seeds": seeds,
         "repeated": [case.id for case in again] if layout.runs > 1 else [],
         "casesPerContext": per_context,
-        "arm": {"skill": layout.skill, "facts": layout.facts},
-        "cases": [describe(case) | {"digest": case.digest()} for case in cases],
+        "arm": layout.arm,
+        "cases": labelled,
         "tasks": tasks,
-    }
+    } | without_empty(corrections=corrections)

@@ -59,6 +59,17 @@ def paired_difference(first: Sequence[float], second: Sequence[float], size: flo
     )
 
 
+def smallest_difference(clusters: int, level: float = 0.05, power: float = 0.8) -> float | None:
+    """The least share of clusters on which one round must beat another for the test to show it.
+
+    This is the best case, in which the other is never ahead. None if no difference would do.
+    """
+    from scipy.special import betaincinv
+
+    needed = math.floor(math.log2(2 / level)) + 1
+    return float(betaincinv(needed, clusters - needed + 1, power)) if needed <= clusters else None
+
+
 def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
     """Agreement beyond chance on nominal values. None when there is nothing to disagree on."""
     rated = [Counter(unit) for unit in units if len(unit) > 1]

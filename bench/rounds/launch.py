@@ -1,24 +1,27 @@
 """Turns `--adjudicator` and its grants into what a job runs, and into what the record says."""
 
+import math
 import os
 import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from tallygate.bench.cases import BUNDLED, Case
 from tallygate.bench.rounds.context import PROMPT
+from tallygate.bench.rounds.identity import digests_of
+from tallygate.bench.rounds.usage import Budget
 from tallygate.core.documents import Json, sha256, without_empty
 from tallygate.core.errors import UsageError
 from tallygate.core.files import digest_path
 from tallygate.core.sandbox import SandboxUnavailable, mounts, own_package_folders, why_unavailable
 
 GOLDEN = "golden"
-_BUILT_IN = {"bandit": "scanner", "openai": "endpoint"}
+_BUILT_IN = {"bandit": "scanner", "openai": "endpoint", "tallygate": "gates"}
 _APPENDED = ("{case}", "{results}", "{blindId}", "{run}")
 _INSTALLED_CASES = (
     "lib/python*/*-packages/tallygate/cases",
@@ -30,7 +33,7 @@ _INSTALLED_CASES = (
 @dataclass(frozen=True)
 class Adjudicator:
     command: str
-    """`golden`, `bandit`, `openai`, or a command line."""
+    """`golden`, `bandit`, `openai`, `tallygate`, or a command line."""
     model: str | None = None
     base_url: str | None = None
     max_tokens: int = 0
@@ -40,8 +43,14 @@ class Adjudicator:
     variables: Sequence[str] = ()
     folders: Sequence[Path] = ()
     no_sandbox: bool = False
+    price: list[float] | None = None
+    """Of a million tokens of input, and of output."""
+    budget: Budget = field(default_factory=Budget)
+    hidden: Sequence[Path] = ()
+    """More places that show the labels, such as the other rounds of a sweep."""
 
     def __post_init__(self) -> None:
+        require_price(self.price)
         if self.timeout_ms < 1 or self.retries < 0 or self.max_tokens < 0:
             raise UsageError(
                 "the time limit must be positive, and retries and tokens not negative",
@@ -64,14 +73,31 @@ class Adjudicator:
                 raise UsageError(f"{folder} holds the home folder", "Grant only what is needed.")
 
 
+def require_price(price: list[float] | None) -> None:
+    if price is not None and (len(price) != 2 or not all(0 <= each < math.inf for each in price)):
+        raise UsageError(
+            "a price is two numbers, for a million tokens of input and of output",
+            "Give one like 3,15.",
+        )
+
+
+def proofs_sandboxed(arm: Json, no_sandbox: bool) -> Json:
+    """What a round records of where the gate runs proofs, which are foreign code."""
+    if not arm.get("proofs"):
+        return {}
+    if not no_sandbox and (unavailable := why_unavailable()):
+        raise SandboxUnavailable(unavailable)
+    return {"proofsSandboxed": not no_sandbox}
+
+
 def plan_launch(given: Adjudicator, cases: Sequence[Case], skill: bool) -> tuple[Json, Json]:
     """What the jobs need, which has this machine's paths; and what is recorded, which has none."""
     if given.command == GOLDEN:
         how = "Not blind. It copies the labels, to test the plumbing."
         about = {"adjudicator": {"name": GOLDEN}, "blindness": {"sandboxed": False, "how": how}}
-        return {"golden": True}, about | {"measurement": False}
+        return {"golden": True, "masked": []}, about | {"measurement": False}
     built_in = given.command in _BUILT_IN
-    hidden = sorted(set(_answer_keys(cases)))
+    hidden = sorted({*answer_keys(cases), *(path.resolve() for path in given.hidden)})
     words, files, named = _built_in(given) if built_in else _command(given.command, hidden)
     if given.model:
         # Two models behind one program must not share a name in the tables.
@@ -92,7 +118,10 @@ def plan_launch(given: Adjudicator, cases: Sequence[Case], skill: bool) -> tuple
         "env": {"OPENAI_BASE_URL": url} if url else {},
         "readOnly": [str(path.absolute()) for path in shown],
         "masked": list(map(str, hidden)),
+        "price": given.price,
     }
+    values = {name: os.environ[name] for name in given.variables} | ({"url": url} if url else {})
+    beside = [] if sandboxed else [path.parent for path in files if path.is_file()]
     blindness = {
         "sandboxed": sandboxed,
         "how": "One process for each case and run, in a sandbox that holds only that case."
@@ -107,6 +136,7 @@ def plan_launch(given: Adjudicator, cases: Sequence[Case], skill: bool) -> tuple
         "adjudicator": named
         | without_empty(model=given.model, endpoint=(url and _host(url)) or None),
         "blindness": blindness,
+        "reads": digests_of(shown, beside, hidden, values),
         "limits": {"timeoutMs": given.timeout_ms, "retries": given.retries},
     }
 
@@ -125,7 +155,7 @@ def _built_in(given: Adjudicator) -> tuple[list[str], list[Path], Json]:
     except PackageNotFoundError:
         raise UsageError(f"{name} is not installed", f"Run `pip install {name}`.") from None
     module = f"tallygate.bench.rounds.adjudicators.{_BUILT_IN[name]}"
-    arguments = ["{case}"] if name == "bandit" else [str(given.model), str(given.max_tokens)]
+    arguments = [str(given.model), str(given.max_tokens)] if name == "openai" else ["{case}"]
     words = [sys.executable, "-P", "-m", module, *arguments, "{report}"]
     return words, [], about | without_empty(maxTokens=given.max_tokens or None)
 
@@ -179,13 +209,15 @@ def _installation(program: Path) -> tuple[Path, Path]:
     return program, real if _always_shown(program) else program
 
 
-def _answer_keys(cases: Sequence[Case]) -> Iterator[Path]:
+def answer_keys(cases: Sequence[Case]) -> Iterator[Path]:
     """Whatever shows a label: cases, proofs, installed copies, recorded rounds, and their git."""
     yield BUNDLED.parent
     yield BUNDLED.parent.parent / "results"
     yield from (
         case.proof for case in cases if case.proof and case.proof.parents[1] != BUNDLED.parent
     )
+    # A clone has the later history of a real change.
+    yield from (case.change.clone.resolve() for case in cases if case.change)
     for folder in {BUNDLED, *(case.folder.parent for case in cases)}:
         yield folder
         yield from (parent / ".git" for parent in folder.parents if (parent / ".git").exists())

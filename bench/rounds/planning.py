@@ -9,9 +9,9 @@ from platformdirs import user_state_path
 from tallygate.bench.cases import Case, load_cases
 from tallygate.bench.rounds import record as names
 from tallygate.bench.rounds.blinding import skill_digest
-from tallygate.bench.rounds.context import prompt_for
+from tallygate.bench.rounds.context import prompts_for
 from tallygate.bench.rounds.design import Layout, design_of
-from tallygate.bench.rounds.launch import Adjudicator, plan_launch
+from tallygate.bench.rounds.launch import Adjudicator, plan_launch, proofs_sandboxed
 from tallygate.bench.rounds.record import Record
 from tallygate.core.documents import Json, digest_of, sha256
 from tallygate.core.errors import UsageError
@@ -23,7 +23,12 @@ from tallygate.evidence.keys import load_signer
 
 WORK_PREFIX = ".work-"
 _RESULTS = (names.STATEMENT, names.SIGNER, names.PAGE, *names.DERIVED)
-_DIFFERS = {"tasks": "runs", "promptDigest": "prompt", "skillDigest": "skill"}
+_DIFFERS = {
+    "tasks": "runs",
+    "promptDigest": "prompt",
+    "skillDigest": "skill",
+    "reads": "the files, packages or variables that the adjudicator can read",
+}
 
 
 def signing_key(given: Path | None) -> Path | None:
@@ -36,7 +41,7 @@ def signing_key(given: Path | None) -> Path | None:
 def full_design(
     layout: Layout, cases: list[Case], seeds: list[int], per_context: int, about: Json
 ) -> Json:
-    prompt = prompt_for(layout.skill, layout.facts)
+    prompt = prompts_for(layout.arm)[names.PROMPT]
     design = design_of(layout, cases, seeds, per_context) | about
     design["promptDigest"] = sha256(prompt.encode())
     return design | ({"skillDigest": skill_digest()} if layout.skill else {})
@@ -44,7 +49,8 @@ def full_design(
 
 def write_design(folder: Path, design: Json) -> Record:
     Record(folder).write(names.DESIGN, design)
-    write_atomically(folder / names.PROMPT, prompt_for(**design["arm"]).encode())
+    for name, text in prompts_for(design["arm"]).items():
+        write_atomically(folder / name, text.encode())
     return Record(folder)
 
 
@@ -53,12 +59,26 @@ def require_empty(folder: Path, flag: str) -> None:
         raise UsageError(f"{folder} is not an empty folder", f"Name a new one with {flag}.")
 
 
+def _differences(earlier: Json, design: Json) -> list[str]:
+    """A round of the first release is compared by what that release recorded."""
+    if "scoring" not in earlier:
+        cases = [{name: case[name] for name in earlier["cases"][0]} for case in design["cases"]]
+        design = {name: design.get(name) for name in earlier} | {"cases": cases}
+    return sorted(
+        _DIFFERS.get(name, name)
+        for name in design.keys() | earlier.keys()
+        if name != "tool" and design.get(name) != earlier.get(name)
+    )
+
+
 class Plan:
     """A round that is ready to start. Making one writes nothing."""
 
     def __init__(self, layout: Layout, adjudicator: Adjudicator, out: Path | None) -> None:
         self.layout, self.cases = layout, load_cases(layout.cases)
+        self.budget = adjudicator.budget
         self.launch, about = plan_launch(adjudicator, self.cases, layout.skill)
+        about |= proofs_sandboxed(layout.arm, adjudicator.no_sandbox)
         self.about = redact_document(about, declared_values(adjudicator.variables))
         self.out = out or self._default_out()
 
@@ -76,8 +96,7 @@ class Plan:
         key, record = signing_key(key), self._record()
         for name in _RESULTS:
             (self.out / name).unlink(missing_ok=True)
-        done = record.answered if retry_failed else record.settled
-        pending = [task.name for task in record.tasks if not done(task)]
+        pending = [task.name for task in record.pending(retry_failed)]
         if kept := len(record.tasks) - len(pending):
             say(f"{kept} of {len(record.tasks)} answers are in {self.out} already")
         settings = {
@@ -85,6 +104,8 @@ class Plan:
             "cases": str(self.layout.cases.absolute()),
             "key": key and str(key),
             "launch": self.launch,
+            "budget": self.budget.to_json(),
+            "retryFailed": retry_failed,
         }
         return settings, pending
 
@@ -94,11 +115,7 @@ class Plan:
             return write_design(self.out, self._design(self.layout.run_seeds()))
         earlier = Record.open(self.out, finished=False)
         design = self._design(self.layout.run_seeds(earlier.design["seeds"]))
-        differing = sorted(
-            _DIFFERS.get(name, name)
-            for name in design.keys() | earlier.design.keys()
-            if name != "tool" and design.get(name) != earlier.design.get(name)
-        )
+        differing = _differences(earlier.design, design)
         if earlier.design["measurement"]:
             if not differing:
                 return write_design(self.out, earlier.design)

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from tallygate.core.files import read_input, write_atomically
 from tallygate.core.text import decode
 
 SCHEMA_VERSION = "1"
+SCORING = 2
+"""Which figures a new round has. A replay gives those that its round was recorded with."""
 DESIGN = "round.json"
 PROMPT = "prompt.md"
+SECOND_PROMPT = "feedback.md"
 ANSWERS = "answers.json"
 REPORTS = "reports"
 JOURNAL = "journal"
@@ -33,6 +37,7 @@ ANSWERED = "answered"
 FAILURES = ("crash", "timeout", "invalid", "missing")
 UPHELD, DOWNGRADED, UNGATED = "upheld", "downgraded", "ungated"
 BEFORE, AFTER = "before-gate", "after-gate"
+FIRST_BEFORE, FIRST_AFTER = "first-try", "first-try-after-gate"
 NO_MEASUREMENT = "no measurement"
 _JSON_LIMIT = 1 << 27
 
@@ -45,10 +50,25 @@ class Task:
     blind_id: str
     case: str
     context: str
+    again: bool = False
+    """It is the second try, with the gate's feedback on the first."""
+
+    @property
+    def stem(self) -> str:
+        """The name of its report, as the adjudicator knows it."""
+        return f"{self.blind_id}-run{self.run}"
 
     @property
     def name(self) -> str:
-        return f"{self.blind_id}-run{self.run}"
+        return self.stem + "-again" * self.again
+
+    @property
+    def first_try(self) -> "Task":
+        return replace(self, again=False)
+
+    @classmethod
+    def from_json(cls, task: Json) -> "Task":
+        return cls(task["run"], task["blindId"], task["case"], task["context"])
 
     def to_json(self) -> Json:
         return {
@@ -112,7 +132,21 @@ class Record:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [Task(t["run"], t["blindId"], t["case"], t["context"]) for t in self.design["tasks"]]
+        return list(map(Task.from_json, self.design["tasks"]))
+
+    @property
+    def tries(self) -> list[Task]:
+        """The tasks, and the second tries that have been made."""
+        again = [replace(task, again=True) for task in self.tasks if self.has_feedback]
+        return [*self.tasks, *filter(self.attempts, again)]
+
+    @property
+    def has_feedback(self) -> bool:
+        return bool(self.design["arm"].get("feedback"))
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.design["blindness"].get("variables", []))
 
     @cached_property
     def answers(self) -> Json:
@@ -125,10 +159,12 @@ class Record:
         name: str = self.design["adjudicator"]["name"]
         return name if self.design["measurement"] else f"{name} ({NO_MEASUREMENT})"
 
-    def attempts(self, task: Task) -> list[Json]:
+    def entry(self, task: Task) -> Json:
         path = self.folder / JOURNAL / f"{task.name}.json"
-        entry = read_json(path) if path.exists() else self.answers.get(task.name, {})
-        return list(entry.get("attempts", []))
+        return read_json(path) if path.exists() else self.answers.get(task.name, {})
+
+    def attempts(self, task: Task) -> list[Json]:
+        return list(self.entry(task).get("attempts", []))
 
     def answered(self, task: Task) -> bool:
         return any(attempt["ending"] == ANSWERED for attempt in self.attempts(task))
@@ -137,8 +173,24 @@ class Record:
     def most_attempts(self) -> int:
         return 1 + int(self.design.get("limits", {}).get("retries", 0))
 
-    def settled(self, task: Task) -> bool:
-        return self.answered(task) or len(self.attempts(task)) >= self.most_attempts
+    def was_refused(self, task: Task) -> bool:
+        return self.entry(task).get("gate", {}).get("status") in (DOWNGRADED, UNGATED)
+
+    def is_open(self, task: Task, retry_failed: bool = False) -> bool:
+        """Whether the adjudicator is still to be asked."""
+        if task.again and not (self.has_feedback and self.was_refused(task.first_try)):
+            return False
+        has_attempts_left = retry_failed or len(self.attempts(task)) < self.most_attempts
+        return has_attempts_left and not self.answered(task)
+
+    def pending(self, retry_failed: bool = False) -> list[Task]:
+        """The tasks that lack an answer, the gate's word on it, or their second try."""
+        return [
+            task
+            for task in self.tasks
+            if any(self.is_open(each, retry_failed) for each in (task, replace(task, again=True)))
+            or (self.has_feedback and self.answered(task) and "gate" not in self.entry(task))
+        ]
 
     def report_path(self, task: Task) -> Path:
         return self.folder / REPORTS / f"{task.name}.md"
@@ -155,8 +207,21 @@ class Record:
             self.report_path(task).unlink(missing_ok=True)
         self.write(f"{JOURNAL}/{task.name}.json", {"attempts": attempts})
 
+    def keep_gate(self, task: Task, gate: Json) -> None:
+        self.write(f"{JOURNAL}/{task.name}.json", self.entry(task) | {"gate": gate})
+
     def write(self, name: str, document: object) -> None:
         write_atomically(self.folder / name, canonical(document))
+
+
+def cleaned(text: str, places: Mapping[str, str], variables: Sequence[str] = ()) -> str:
+    """Fit to publish: no folder of this machine, and no credential."""
+    from tallygate.core.secrets import declared_values, redact
+
+    usual = {sys.prefix: "<python>"} if sys.prefix not in ("/usr", "/usr/local") else {}
+    usual[str(Path.home())] = "~"
+    text = redact(text.replace("\r\n", "\n"), declared_values(variables))
+    return scrub(text, usual | dict(places))
 
 
 def scrub(text: str, folders: Mapping[str, str]) -> str:

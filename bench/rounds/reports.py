@@ -12,6 +12,7 @@ SIZE_LIMIT = 1 << 20
 
 _BLOCKS = ("GATES", "REASONING", "CONTEXT DECLARATION")
 _MARKUP = re.compile(r"^[\s>#+-]+|[*`]")
+_FENCE = re.compile(r"`{3,}|~{3,}")
 _VERDICT_LINE = re.compile(r"VERDICT\s?[:：](.*)", re.IGNORECASE)
 _HEADER = re.compile(r"BUG\s+(?:#\s*)?\d+[\s:：.—–-]*(.*)", re.IGNORECASE)
 _HEADING = re.compile(rf"({'|'.join(_BLOCKS)}|VERDICT)\s*([:：]|$)", re.IGNORECASE)
@@ -40,7 +41,7 @@ def read_report(text: str) -> Reading:
     if not text.strip():
         return Reading(problem="the report is empty")
     written = text.splitlines()
-    lines = [_MARKUP.sub("", line).strip() for line in written]
+    lines = _without_scripts(written, [_MARKUP.sub("", line).strip() for line in written])
     stated = {n: found[1] for n, line in enumerate(lines) if (found := _VERDICT_LINE.match(line))}
     # Prose may open a line with "Verdict:". It counts only where there is no line in capitals.
     stated = {n: rest for n, rest in stated.items() if lines[n].startswith("VERDICT")} or stated
@@ -73,6 +74,18 @@ def read_report(text: str) -> Reading:
     if end < len(lines) and lines[end].upper().startswith("GATES"):
         end = next((n for n in range(end + 1, len(lines)) if _HEADING.match(lines[n])), len(lines))
     return Reading(verdict, "\n".join(written[start:end]) + "\n")
+
+
+def _without_scripts(written: list[str], lines: list[str]) -> list[str]:
+    """The fenced block of a `Script:` may hold any words, so its lines are blanked."""
+    kept, last, start, fence = list(lines), "", 0, ""
+    for number, line in enumerate(each.strip() for each in written):
+        if fence and line.startswith(fence) and not line.strip(fence[0]):
+            kept[start:number], fence = [""] * (number - start), ""
+        elif not fence and (opening := _FENCE.match(line)) and last.lower().startswith("script:"):
+            start, fence = number, opening[0]
+        last = (lines[number] or line) if line else last
+    return kept
 
 
 def write_report(verdict: str, claim: str, fields: list[str], reasoning: str, context: str) -> str:

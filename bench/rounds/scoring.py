@@ -3,56 +3,46 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 
 import pandas as pd
 
 from tallygate.bench.rounds import record as names
-from tallygate.bench.rounds.inference import clustered_interval, krippendorff_alpha
+from tallygate.bench.rounds import usage
+from tallygate.bench.rounds.floors import floors
+from tallygate.bench.rounds.inference import clustered_interval, smallest_difference
 from tallygate.bench.rounds.record import (
     AFTER,
     ANSWERED,
     BEFORE,
     DOWNGRADED,
     FAILURES,
+    FIRST_AFTER,
+    FIRST_BEFORE,
     UNGATED,
     UPHELD,
-    Record,
-    read_json,
 )
-from tallygate.bench.rounds.reports import FALSE, INCONCLUSIVE, TRUE, read_report, verdict_in
-from tallygate.core.documents import Json, canonical
-from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS, UsageError
+from tallygate.bench.rounds.reports import TRUE
+from tallygate.bench.rounds.summaries import alpha, classifier_scores, rounded
+from tallygate.core.documents import Json, canonical, without_empty
+from tallygate.core.errors import EXIT_BLOCKED, EXIT_PASS
 from tallygate.core.text import counted, spreadsheet_text
 
 OUTCOMES = ("caught", "missed", "cleared", "false-alarm", "abstained", "failed")
 METRICS = (
     *("recall", "specificity", "precision", "accuracy", "abstention", "failure"),
-    *("pairs-separated", "families-separated", "flips", "agreement", "alpha"),
+    *("pairs-separated", "families-separated", "flips", "agreement"),
 )
 GROUPINGS = ("cwe", "language", "difficulty", "decided_by", "variant")
-_OUTCOME = {
-    (True, TRUE): "caught",
-    (True, FALSE): "missed",
-    (False, FALSE): "cleared",
-    (False, TRUE): "false-alarm",
-    (True, INCONCLUSIVE): "abstained",
-    (False, INCONCLUSIVE): "abstained",
-}
 _RIGHT = ("caught", "cleared")
-_VERDICTS_SCHEMA = {
-    "type": "object",
-    "patternProperties": {"^//": True},
-    "additionalProperties": {
-        "type": ["array", "string", "null"],
-        "items": {"type": ["string", "null"]},
-        "maxItems": 100,
-    },
-}
+# The columns of each stage's verdict and outcome start with these.
+_PREFIXES = {BEFORE: "", AFTER: "gated_", FIRST_BEFORE: "first_", FIRST_AFTER: "first_gated_"}
+USAGE_COLUMNS = dict(
+    zip(usage.MEASURES, ("seconds", "input_tokens", "output_tokens", "cost"), strict=True)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,27 +56,55 @@ class Round:
     """One row for each case and run."""
     design: Json
     """`round.json`; empty for a bare file of verdicts."""
+    cases: Sequence[Json] = field(default_factory=list)
+    """As they were scored, with their labels corrected."""
+    corrections: Sequence[Json] = field(default_factory=list)
+
+    @property
+    def is_first_format(self) -> bool:
+        """A round of the first release has fewer figures, and must replay as it was."""
+        return bool(self.design) and "scoring" not in self.design
 
     @property
     def stages(self) -> tuple[str, ...]:
+        """With feedback, the first two are of the answers that stand in the end."""
         gated = self.answers["gate"].isin([UPHELD, DOWNGRADED]).any()
-        return (BEFORE, AFTER) if gated else (BEFORE,)
+        first = (FIRST_BEFORE, FIRST_AFTER) if "first_verdict" in self.answers else ()
+        return (BEFORE, AFTER, *first) if gated else (BEFORE, *first[:1])
 
-    def at(self, stage: str) -> pd.DataFrame:
-        if stage == BEFORE:
-            return self.answers
-        gated = self.answers
-        return gated.assign(verdict=gated["gated_verdict"], outcome=gated["gated_outcome"])
+    @cached_property
+    def apart(self) -> set[str]:
+        """Cases with unproved labels are scored apart from the others, if there are others."""
+        unproved = {case["id"] for case in self.cases if case.get("proved") is False}
+        return unproved if len(unproved) < len(self.cases) else set()
+
+    def at(self, stage: str, apart: bool = False) -> pd.DataFrame:
+        rows, prefix = (
+            self.answers[self.answers["case"].isin(self.apart) == apart],
+            _PREFIXES[stage],
+        )
+        return rows.assign(verdict=rows[f"{prefix}verdict"], outcome=rows[f"{prefix}outcome"])
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """One row for each stage, group and metric that has anything to count."""
         common = {"adjudicator": self.label}
         return pd.DataFrame(
-            common | {"stage": stage} | row
-            for stage in self.stages
-            for row in _scores(self.at(stage))
+            common | {"stage": stage} | row for stage in self.stages for row in self._scores(stage)
         ).astype({"hits": "Int64"})
+
+    def _scores(self, stage: str) -> Iterator[Json]:
+        answers = self.at(stage)
+        counted_trials = records(trials(answers))
+        yield from _rates(counted_trials, "all")
+        yield from alpha(answers)
+        if not self.is_first_format:
+            yield from classifier_scores(answers)
+        for by in GROUPINGS:
+            yield from _rates(counted_trials, by)
+        if self.apart:
+            unproved = records(trials(self.at(stage, apart=True)).assign(label="unproved"))
+            yield from _rates(unproved, "label")
 
     def counts(self, stage: str = BEFORE) -> dict[str, int]:
         seen = Counter(self.at(stage)["outcome"])
@@ -105,7 +123,7 @@ class Round:
             )
             if counts[outcome]
         ]
-        if self.answers["vulnerable"].any() and not counts["caught"]:
+        if self.at(BEFORE)["vulnerable"].any() and not counts["caught"]:
             return [*reasons, "no recall"]
         return reasons or ([] if counts["caught"] or counts["cleared"] else ["no case decided"])
 
@@ -129,6 +147,38 @@ class Round:
             "scores": records(self.scores.drop(columns="adjudicator")),
             "shortfalls": self.shortfalls,
             "exitCode": self.exit_code,
+        } | ({} if self.is_first_format else self._context())
+
+    def _context(self) -> Json:
+        """What the scores are to be read against."""
+        cases = [case for case in self.cases if case["id"] not in self.apart]
+        clusters = len({case["cluster"] for case in cases})
+        least = smallest_difference(clusters)
+        spent = {
+            measure: {"total": round(math.fsum(known), 6), "answers": len(known)}
+            for measure, column in USAGE_COLUMNS.items()
+            if column in self.answers and len(known := self.answers[column].dropna())
+        }
+        return {
+            "floors": list(floors(cases)),
+            "clusters": clusters,
+            "smallestDifference": least and round(least, 4),
+            "unproved": sum(case.get("proved") is False for case in self.cases),
+            "usage": spent,
+        } | without_empty(feedback=self._feedback(), corrections=list(self.corrections))
+
+    def _feedback(self) -> Json:
+        if "second_try" not in self.answers:
+            return {}
+        again = self.answers[self.answers["second_try"].notna()]
+        was, now = (again[column].isin(_RIGHT) for column in ("first_outcome", "outcome"))
+        answered = again["second_try"] == ANSWERED
+        return {
+            "handedBack": len(again),
+            "failed": int((~answered).sum()),
+            "upheld": int((again["gate"] == UPHELD).sum()),
+            "wrongToRight": int((~was & now).sum()),
+            "rightToWrong": int((was & ~now).sum()),
         }
 
     def derived_files(self) -> dict[str, bytes]:
@@ -153,76 +203,6 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     for name in frame.select_dtypes(exclude=["number", "bool"]).columns:
         safe[name] = frame[name].map(spreadsheet_text, na_action="ignore")
     return safe.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
-
-
-def _answer(label: str, case: Json, run: int, verdict: str | None, status: str, gate: str) -> Json:
-    vulnerable = case["groundTruth"] == "true_positive"
-    # Leaving the finding out must not be a way round the gate.
-    gated = verdict and (verdict if gate == UPHELD else INCONCLUSIVE)
-    return {
-        "adjudicator": label,
-        "case": case["id"],
-        "run": run,
-        "vulnerable": vulnerable,
-        "pair": case["pair"],
-        "cluster": case["cluster"],
-        "cwe": case["cwe"],
-        "language": case["language"],
-        "difficulty": case["difficulty"],
-        "decided_by": case["decidedBy"],
-        **({"variant": case["variant"]} if "variant" in case else {}),
-        "status": status,
-        "attempts": 1,
-        "verdict": verdict,
-        "outcome": _OUTCOME[vulnerable, verdict] if verdict else "failed",
-        "gate": gate if verdict else None,
-        "gated_verdict": gated,
-        "gated_outcome": _OUTCOME[vulnerable, gated] if gated else "failed",
-    }
-
-
-def from_record(record: Record) -> Round:
-    """Verdicts are read from the reports again. Labels and the gate's word are as recorded."""
-    cases = {case["id"]: case for case in record.design["cases"]}
-    rows = []
-    for task in sorted(record.tasks, key=lambda task: (task.case, task.run)):
-        entry = record.answers.get(task.name, {"attempts": [{"ending": "missing"}]})
-        status, verdict = entry["attempts"][-1]["ending"], None
-        if status == ANSWERED and not (verdict := read_report(record.report(task)).verdict):
-            status = "invalid"
-        gate = entry.get("gate", {}).get("status", UNGATED)
-        rows.append(
-            _answer(record.label, cases[task.case], task.run, verdict, status, gate)
-            | {"attempts": len(entry["attempts"]), "blind_id": task.blind_id}
-            | {"context": task.context}
-        )
-    return Round(record.label, record.design["measurement"], pd.DataFrame(rows), record.design)
-
-
-def from_verdicts(path: Path, cases: Iterable[Json], beside: Record | None) -> Round:
-    """A file of `{case: [verdict, ...]}`. A case that it leaves out has failed."""
-    document = read_json(path, _VERDICTS_SCHEMA)
-    given = {name: value for name, value in document.items() if not name.startswith("//")}
-    known = {case["id"]: case for case in cases}
-    if unknown := sorted(given.keys() - known.keys()):
-        raise UsageError(
-            f"{path} names {counted(len(unknown), 'unknown case')}, such as '{unknown[0]}'",
-            "Name their folder with --cases.",
-        )
-    copied = names.NO_MEASUREMENT in str(document.get("//"))
-    measurement = not copied and (not beside or beside.design["measurement"])
-    label = path.stem if measurement else f"golden ({names.NO_MEASUREMENT})"
-    label = beside.label if beside else label
-    asked = Counter(task.case for task in beside.tasks) if beside else Counter[str]()
-    rows = []
-    for name, case in known.items():
-        slots = given[name] if isinstance(given.get(name), list) else [given.get(name)]
-        slots += [None] * ((asked[name] or 1) - len(slots))
-        for run, slot in enumerate(slots, 1):
-            verdict = slot and verdict_in(slot)
-            status = ANSWERED if verdict else "invalid" if slot else "missing"
-            rows.append(_answer(label, case, run, verdict or None, status, UNGATED))
-    return Round(label, measurement, pd.DataFrame(rows), beside.design if beside else {})
 
 
 def trials(answers: pd.DataFrame) -> pd.DataFrame:
@@ -261,17 +241,13 @@ def trials(answers: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _scores(answers: pd.DataFrame) -> Iterator[Json]:
-    counted_trials = records(trials(answers))
-    for by in ("all", *GROUPINGS):
-        groups: dict[tuple[str, int], list[Json]] = {}
-        for trial in counted_trials:
-            if (name := trial.get(by, "all")) is not None:
-                groups.setdefault((name, METRICS.index(trial["metric"])), []).append(trial)
-        for (group, metric), members in sorted(groups.items()):
-            yield {"by": by, "group": group, "metric": METRICS[metric]} | _rate(members)
-        if by == "all":
-            yield from _alpha(answers)
+def _rates(counted_trials: list[Json], by: str) -> Iterator[Json]:
+    groups: dict[tuple[str, int], list[Json]] = {}
+    for trial in counted_trials:
+        if (name := trial.get(by, "all")) is not None:
+            groups.setdefault((name, METRICS.index(trial["metric"])), []).append(trial)
+    for (group, metric), members in sorted(groups.items()):
+        yield {"by": by, "group": group, "metric": METRICS[metric]} | _rate(members)
 
 
 def _rate(members: list[Json]) -> Json:
@@ -286,17 +262,3 @@ def _rate(members: list[Json]) -> Json:
         "total": len(members),
         "clusters": len(clusters),
     }
-
-
-def _alpha(answers: pd.DataFrame) -> Iterator[Json]:
-    given = answers.dropna(subset="verdict")
-    repeated = given[given.duplicated("case", keep=False)]
-    alpha = krippendorff_alpha(list(runs) for _, runs in repeated.groupby("case")["verdict"])
-    if alpha is not None:
-        size = {"total": len(repeated), "clusters": repeated["cluster"].nunique()}
-        yield {"by": "all", "group": "all", "metric": "alpha"} | rounded({"estimate": alpha}) | size
-
-
-def rounded(figures: Mapping[str, float]) -> Json:
-    """To four places, so that the last bits of one machine's arithmetic do not show."""
-    return {name: round(round(float(value), 10), 4) + 0.0 for name, value in figures.items()}

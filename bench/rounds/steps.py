@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tallygate.bench.rounds.record import ANSWERED, SCORES, Record, read_json
+from tallygate.bench.rounds.record import SCORES, Record, read_json
+from tallygate.bench.rounds.usage import Budget
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure, UsageError
 from tallygate.core.files import write_atomically
-from tallygate.core.progress import say
 from tallygate.workflow.jobs import RUNS, Job, JobTable, nonce
 from tallygate.workflow.output import held
 
@@ -39,7 +39,7 @@ def only_round_in(folder: Path) -> Iterator[int]:
 
 
 def add_round(table: JobTable, settings: Json, pending: list[str]) -> RoundJobs:
-    granted = Record(Path(settings["out"])).design["blindness"].get("variables", [])
+    granted = Record(Path(settings["out"])).variables
 
     def add(step: str, output: str, *inputs: str, **more: str) -> str:
         key = table.add(nonce(), Job(f"{__name__}:{step}", settings | more, inputs, granted))
@@ -74,24 +74,29 @@ def adjudicate(settings: Json, inputs: list[Path], outputs: list[Path]) -> None:
 
     record = _record(settings)
     [task] = (task for task in record.tasks if task.name == settings["task"])
-    if not record.answered(task):
-        attempt = ask(record, task, settings["launch"], inputs[0])
-        if attempt["ending"] != ANSWERED:
-            say(f"{task.name}: {attempt['ending']}: {attempt['detail']}")
+    ask(record, task, settings, inputs[0])
     _receipt(settings, outputs)
 
 
 def validate(settings: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     from tallygate.bench.rounds import finishing
 
-    write_atomically(outputs[0], canonical(finishing.validate(_record(settings))))
+    record = _record(settings)
+    if (left := record.pending()) and (why := Budget(**settings["budget"]).why_spent(record)):
+        raise CannotMeasure(
+            f"the round stopped with {len(left)} of {len(record.tasks)} answers to go: {why}",
+            "Its answers are kept. Repeat the command with a larger budget to resume it.",
+        )
+    write_atomically(outputs[0], canonical(finishing.validate(record)))
 
 
 def gate(settings: Json, inputs: list[Path], outputs: list[Path]) -> None:
     from tallygate.bench.rounds import finishing
+    from tallygate.bench.rounds.gating import Gatekeeper
 
     validated, copies = inputs
-    finishing.gate(_record(settings), read_json(validated), copies)
+    masked = [Path(path) for path in settings["launch"]["masked"]]
+    finishing.gate(Gatekeeper(_record(settings), copies, masked), read_json(validated))
     _receipt(settings, outputs)
 
 

@@ -47,18 +47,23 @@ class RoundTargets:
         from tallygate.bench.rounds.launch import Adjudicator
         from tallygate.bench.rounds.planning import Plan
         from tallygate.bench.rounds.steps import add_round, only_round_in
+        from tallygate.bench.rounds.usage import Budget, prices
 
         if command in self.started:
             return self.started[command]
         workflow, config = self.workflow, self.workflow.config
         shape: dict[str, Any] = defaults | config.given(
-            "runs", "seed", "repeat", "round", "skill", "facts"
+            "runs", "seed", "repeat", "round", "skill", "facts", "proofs", "strict", "feedback"
         )
         adjudicator = Adjudicator(
             command,
             network=bool(config.get("allow_network")),
             variables=config.listed("allow_env"),
             folders=[Path(name).expanduser() for name in config.listed("allow_read")],
+            price=prices(config.get("price")) if config.get("price") else None,
+            budget=Budget(
+                *(config.get(f"budget_{name}") for name in ("cost", "tokens", "seconds"))
+            ),
             **config.given(
                 "model", "base_url", "max_tokens", "timeout_ms", "retries", "no_sandbox"
             ),

@@ -4,12 +4,25 @@ import re
 from collections.abc import Iterator
 
 from tallygate.bench.rounds import record as names
-from tallygate.bench.rounds.record import AFTER, BEFORE, Record, read_json
+from tallygate.bench.rounds.record import (
+    AFTER,
+    BEFORE,
+    FIRST_AFTER,
+    FIRST_BEFORE,
+    Record,
+    read_json,
+)
 from tallygate.core.documents import Json
 from tallygate.core.text import counted
 from tallygate.report.terminal import Row
 
-STAGES = {BEFORE: "before the claims gate", AFTER: "after the claims gate"}
+STAGES = {
+    BEFORE: "before the claims gate",
+    AFTER: "after the claims gate",
+    FIRST_BEFORE: "first try, before the gate",
+    FIRST_AFTER: "first try, after the gate",
+}
+COEFFICIENTS = ("alpha", "f1", "mcc")
 GOLDEN = "golden copies the labels to test the plumbing. This is no measurement."
 UNSANDBOXED = "Not sandboxed: tallygate did not keep the labels out of the adjudicator's reach."
 _DIFFICULTIES = {"easy": 0, "medium": 1, "hard": 2}
@@ -18,6 +31,8 @@ _DIFFICULTIES = {"easy": 0, "medium": 1, "hard": 2}
 def figure(score: Json) -> str:
     if score["low"] is None:
         return f"{score['estimate']:.3f}"
+    if score["metric"] in COEFFICIENTS:
+        return f"{score['estimate']:.3f} ({score['low']:.3f} to {score['high']:.3f})"
     return f"{score['estimate']:.1%} ({score['low']:.1%} to {score['high']:.1%})"
 
 
@@ -41,11 +56,56 @@ def in_reading_order(group: str) -> tuple[int, list[str | int]]:
     return _DIFFICULTIES.get(group, len(_DIFFICULTIES)), parts
 
 
-def overall(scores: Json) -> dict[str, dict[str, Json]]:
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def resolution(scores: Json) -> str:
+    size, least = counted(scores["clusters"], "independent trial"), scores["smallestDifference"]
+    if least is None:
+        return f"With {size}, no difference between two rounds can be shown."
+    return f"With {size}, a difference of under {100 * least:.0f} points is unlikely to show."
+
+
+def spending(scores: Json) -> str:
+    forms = {
+        "seconds": "{:,.0f} s",
+        "inputTokens": "{:,.0f} tokens in",
+        "outputTokens": "{:,.0f} tokens out",
+        "cost": "a cost of {:,.4g}",
+    }
+    return ", ".join(
+        form.format(known["total"])
+        + (f" (known for {known['answers']})" if known["answers"] < scores["answers"] else "")
+        for measure, form in forms.items()
+        if (known := scores.get("usage", {}).get(measure))
+    )
+
+
+def notes(scores: Json) -> Iterator[str]:
+    """What a reader must know beside the scores."""
+    if told := scores.get("feedback"):
+        yield (
+            f"{counted(told['handedBack'], 'answer')} got a second try: "
+            f"{told['upheld']} then upheld, {told['failed']} failed; "
+            f"{told['wrongToRight']} became right and {told['rightToWrong']} stopped being right."
+        )
+    if scores.get("unproved") == scores["cases"]:
+        yield "No label of these cases is proved by running."
+    elif scores.get("unproved"):
+        yield f"{counted(scores['unproved'], 'case')} with unproved labels are scored apart."
+    for each in scores.get("corrections", ()):
+        done = f"relabelled as {each['groundTruth']}" if "groundTruth" in each else "excluded"
+        yield f"{each['case']} is {done}: {each['reason']}"
+    if "clusters" in scores:
+        yield resolution(scores)
+
+
+def overall(scores: Json, by: str = "all") -> dict[str, dict[str, Json]]:
     """By metric, then by stage."""
     table: dict[str, dict[str, Json]] = {}
     for score in scores["scores"]:
-        if score["by"] == "all":
+        if score["by"] == by:
             table.setdefault(score["metric"], {})[score["stage"]] = score
     return table
 
@@ -55,11 +115,19 @@ def score_rows(scores: Json) -> Iterator[Row]:
     yield f"{scores['adjudicator']}: {size}", "bold"
     if warning := caveat(scores):
         yield warning, "yellow"
-    stages = [stage for stage in STAGES if stage in scores["counts"]]
-    yield f"  {'(95% intervals)':<20}{''.join(f'{STAGES[s]:<29}' for s in stages)}".rstrip(), "dim"
-    for metric, staged in overall(scores).items():
-        cells = (figure(staged[stage]) if stage in staged else "-" for stage in stages)
-        yield f"  {metric:<20}{''.join(f'{cell:<29}' for cell in cells)}".rstrip(), ""
+    for pair in ((FIRST_BEFORE, FIRST_AFTER), (BEFORE, AFTER)):
+        if stages := [stage for stage in pair if stage in scores["counts"]]:
+            yield from _table("(95% intervals)", overall(scores), stages)
+    if apart := overall(scores, "label"):
+        yield from _table("unproved labels", apart, stages)
+    if floors := scores.get("floors"):
+        yield f"  {'floors':<20}{'accuracy':<12}{'balanced':<12}separated", "dim"
+    for floor in floors or ():
+        cells = (percent(floor[name]) for name in ("accuracy", "balancedAccuracy", "separated"))
+        yield f"  {floor['shortcut']:<20}{''.join(f'{cell:<12}' for cell in cells)}".rstrip(), ""
+    yield from ((note, "") for note in notes(scores))
+    if spent := spending(scores):
+        yield f"spent: {spent}", ""
     yield f"answers: {tally(scores['counts'][BEFORE])}", ""
     if any(scores["failures"].values()) or scores["retries"]:
         retried = counted(scores["retries"], "retry", "retries")
@@ -67,6 +135,13 @@ def score_rows(scores: Json) -> Iterator[Row]:
     yield f"claims gate: {tally(scores['gate'])}", ""
     word, style = ("Fails", "bold red") if scores["shortfalls"] else ("Passes", "bold green")
     yield f"{word}: {conclusion(scores)}", style
+
+
+def _table(title: str, metrics: dict[str, dict[str, Json]], stages: list[str]) -> Iterator[Row]:
+    yield f"  {title:<20}{''.join(f'{STAGES[s]:<29}' for s in stages)}".rstrip(), "dim"
+    for metric, staged in metrics.items():
+        cells = (figure(staged[stage]) if stage in staged else "-" for stage in stages)
+        yield f"  {metric:<20}{''.join(f'{cell:<29}' for cell in cells)}".rstrip(), ""
 
 
 def record_rows(record: Record) -> Iterator[Row]:
@@ -86,11 +161,11 @@ def comparison_rows(comparison: Json) -> Iterator[Row]:
     for stage, title in STAGES.items():
         rows = [row for row in comparison["differences"] if row["stage"] == stage]
         if rows:
-            yield f"{title:<24}first  second  difference, points (95%)  exact p", "dim"
+            yield f"{title:<27}first  second  difference, points (95%)  exact p", "dim"
         for row in rows:
             gap, low, high = (f"{100 * row[name]:+.1f}" for name in ("difference", "low", "high"))
             rates = f"{row['first']:>8.1%}{row['second']:>8.1%}"
             yield (
-                f"  {row['metric']:<19}{rates}  {f'{gap} ({low} to {high})':<26}{row['p']:.3g}",
+                f"  {row['metric']:<22}{rates}  {f'{gap} ({low} to {high})':<26}{row['p']:.3g}",
                 "",
             )

@@ -162,7 +162,7 @@ def test_a_program_installed_by_npm_finds_its_packages(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "npm/bin"), prepend=os.pathsep)
     record = ask_all(tmp_path, Adjudicator("judge"))
     assert record.design["adjudicator"]["name"] == "judge"
-    assert record.attempts(record.tasks[0]) == [{"ending": "answered"}]
+    assert record.answered(record.tasks[0])
 
 
 def wait_until_free(folder):
@@ -256,7 +256,7 @@ def test_the_endpoint_gets_one_blind_case_through_the_official_client(tmp_path):
         record = ask_all(tmp_path, Adjudicator("openai", model="small", base_url=url))
         server.shutdown()
     cut_off, whole = record.attempts(record.tasks[0])
-    assert ("--max-tokens" in cut_off["detail"], whole) == (True, {"ending": "answered"})
+    assert ("--max-tokens" in cut_off["detail"], whole["ending"]) == (True, "answered")
     _, request = asked
     assert (request["model"], record.label) == ("small", "openai (small)")
     assert "   5      os.system" in request["messages"][0]["content"]

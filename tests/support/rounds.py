@@ -100,3 +100,21 @@ def write_families(folder, families=1):
             write_files(folder / f"f{number}-{variant}", files)
     write_files(folder, {"proof.py": FAMILY_PROOF})
     return folder
+
+
+def proved_report(verdict, attack, evidence, *more):
+    """In the form that a strict round's prompt teaches, about a case of `write_families`."""
+    gates = "All gates passed." if verdict == TRUE else "Gate 2 (Reachability) FAIL: it is checked"
+    script = f"""import sys
+sys.path.insert(0, "src")
+from app import resolve
+verdict: str
+try:
+    path = resolve({attack!r} if sys.argv[1] == "attack" else "a")
+except ValueError:
+    path = ""
+print("ESCAPED" if ".." in path else "confined")"""
+    fields = [f"Evidence: {evidence}", gates, "Impact: any file", *more]
+    fields += ["Reproduce: python3 -S poc.py attack", "Expect: ESCAPED"]
+    fields += ["Control: python3 -S poc.py harmless", f"Script: poc.py\n```python\n{script}\n```"]
+    return write_report(verdict, "a name leads out", fields, "It is so.", "none")

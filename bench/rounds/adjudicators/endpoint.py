@@ -4,14 +4,16 @@
 folder. The client reads $OPENAI_BASE_URL and $OPENAI_API_KEY.
 """
 
+import json
 import os
 import sys
 from pathlib import Path
 
+from tallygate.bench.rounds import usage
 from tallygate.bench.rounds.context import PROMPT, SKILL
 from tallygate.bench.rounds.reports import read_report
 from tallygate.core.files import Folder
-from tallygate.core.text import decode, split_lines
+from tallygate.core.text import clip, decode, split_lines
 
 _MOST_CHARACTERS = 2_000_000
 _CLOSING = "You cannot write files or run commands. Reply with the report and nothing else."
@@ -36,24 +38,72 @@ def main(model: str, max_tokens: str, report: str) -> str | None:
     content = message(Path())
     if len(content) > _MOST_CHARACTERS:
         return f"the case has more than {_MOST_CHARACTERS} characters, too many for one message"
-    # A local server wants no key, but the client insists on one. The round keeps the time.
-    client = openai.OpenAI(api_key=os.environ.get("OPENAI_API_KEY") or "none", timeout=None)
     try:
-        reply = client.chat.completions.create(
-            model=model,
-            messages=[{"role": "user", "content": content}],
-            max_completion_tokens=int(max_tokens) or openai.omit,
-        )
+        body = _ask(model, content, int(max_tokens))
     except openai.OpenAIError as error:
         return f"{type(error).__name__}: {error}"
-    if not reply.choices:
-        return "the endpoint's reply has no choices"
-    [choice, *_] = reply.choices
-    text = choice.message.content or ""
-    Path(report).write_text(text, "utf-8", "replace")
-    if choice.finish_reason == "length" and read_report(text).problem:
+    return keep_reply(body, Path(report))
+
+
+def _ask(model: str, content: str, most: int) -> str:
+    import openai
+
+    # A local server wants no key, but the client insists on one. The round keeps the time.
+    client = openai.OpenAI(api_key=os.environ.get("OPENAI_API_KEY") or "none", timeout=None)
+
+    def send(limit: str) -> str:
+        return client.chat.completions.with_raw_response.create(
+            model=model,
+            messages=[{"role": "user", "content": content}],
+            extra_body={limit: most} if most else None,
+        ).text
+
+    # The old name goes first. A server that lacks it says so, while one that lacks the new name
+    # may ignore it and write without end.
+    try:
+        return send("max_tokens")
+    except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+        if not most or "max_tokens" not in str(error):
+            raise
+    return send("max_completion_tokens")
+
+
+def keep_reply(body: str, report: Path) -> str | None:
+    """Writes the report and the usage, whatever shape the reply has. Returns what is wrong."""
+    try:
+        reply = json.loads(body)
+    except (ValueError, RecursionError):
+        return f"the endpoint's reply is not JSON: {clip(' '.join(body.split()))}"
+    report.with_suffix(usage.SUFFIX).write_text(json.dumps(usage.usage_in(reply)))
+    choices = _field(reply, "choices")
+    if not isinstance(choices, list) or not choices:
+        error = _field(reply, "error")
+        said = f": {clip(str(_field(error, 'message') or error))}" if error else ""
+        return f"the endpoint's reply has no choices{said}"
+    answer = _field(choices[0], "message")
+    text = _text(_field(answer, "content") or _field(choices[0], "text"))
+    # A reasoning model may think aloud first, and name every verdict while it does.
+    text = text.rpartition("</think>")[2]
+    report.write_text(text, "utf-8", "replace")
+    if _field(choices[0], "finish_reason") == "length" and read_report(text).problem:
         return "the reply was cut off; raise --max-tokens or the server's context size"
+    if refusal := _field(answer, "refusal"):
+        return f"the model refused: {clip(str(refusal))}"
     return None
+
+
+def _field(value: object, name: str) -> object:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def _text(content: object) -> str:
+    """Content is text, or a list of parts of which some are."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (
+        _field(part, "text") if _field(part, "type") in ("text", "output_text") else part
+        for part in parts
+    )
+    return "".join(text for text in texts if isinstance(text, str))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from tallygate.bench.cases import BUNDLED, find_cases
 from tallygate.bench.rounds import compare, load, wording
 from tallygate.bench.rounds.design import Layout
 from tallygate.bench.rounds.record import DESIGN, SCHEMA_VERSION, SCORES, Record, read_json
+from tallygate.bench.rounds.usage import Budget, prices
 from tallygate.cli.arguments import emit
 from tallygate.core.errors import EXIT_PASS, UsageError
 from tallygate.core.progress import working
@@ -53,6 +54,12 @@ def configure(parser: ArgumentParser) -> None:
             _configure_import,
             "blind --mapping key --out round --model M --blindness HOW",
         ),
+        (
+            "feedback",
+            _feedback,
+            _configure_feedback,
+            "round --first-mapping key --out blind-again --mapping key-again",
+        ),
         ("replay", _replay, _configure_replay, "results/bandit"),
     ):
         add(action(name, act, act.__doc__, f"tallygate bench {name} {example}"))
@@ -82,6 +89,8 @@ def _add_layout(parser: ArgumentParser) -> None:
     add("--round", type=int, default=1, metavar="N", help="the value of {round} (default: 1)")
     add("--skill", action="store_true", help="give the adjudicator the skill")
     add("--facts", action="store_true", help="give it each case's history, deps and coverage facts")
+    add("--proofs", action="store_true", help="the gate runs each answer's proof, in the sandbox")
+    add("--strict", action="store_true", help="and downgrades a verdict that has none")
 
 
 def _layout(given: Namespace) -> Layout:
@@ -95,6 +104,9 @@ def _layout(given: Namespace) -> Layout:
         given.round,
         given.skill,
         given.facts,
+        given.proofs,
+        given.strict,
+        getattr(given, "feedback", False),
     )
 
 
@@ -104,16 +116,24 @@ def _add_key(parser: ArgumentParser) -> None:
     )
 
 
+def _add_price(parser: ArgumentParser) -> None:
+    parser.add_argument("--price", metavar="IN,OUT", help="of a million tokens, to work out costs")
+
+
 def _configure_round(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--adjudicator",
         required=True,
         metavar="NAME|CMD",
-        help="golden, bandit, openai, or a command",
+        help="golden, bandit, openai, tallygate, or a command",
     )
     add("--out", type=Path, metavar="DIR", help="default: a folder outside the project")
     _add_layout(parser)
+    add("--feedback", action="store_true", help="hand a downgraded answer back for a second try")
+    _add_price(parser)
+    for name in ("cost", "tokens", "seconds"):
+        add(f"--budget-{name}", type=float, metavar="N", help="stop asking once this is spent")
     add(
         "--timeout-ms", type=int, default=900_000, metavar="N", help="per attempt (default: 15 min)"
     )
@@ -159,6 +179,8 @@ def _round(given: Namespace) -> int:
         variables=given.allow_env,
         folders=given.allow_read,
         no_sandbox=given.no_sandbox,
+        price=prices(given.price) if given.price else None,
+        budget=Budget(given.budget_cost, given.budget_tokens, given.budget_seconds),
     )
     plan = Plan(_layout(given), adjudicator, given.out)
     return _tell(given, run_round(plan, given.key, given.retry_failed, given.cores, given.profile))
@@ -178,14 +200,17 @@ def _configure_score(parser: ArgumentParser) -> None:
 
 def _add_labels(parser: ArgumentParser) -> None:
     told = "the labels for a file of verdicts (default: the round beside it, the bundled cases)"
-    parser.add_argument("--cases", type=Path, metavar="DIR", help=told)
+    parser.add_argument("--cases", type=Path, metavar="SET|DIR", help=told)
+    parser.add_argument(
+        "--corrections", type=Path, metavar="FILE", help="cases to exclude or relabel"
+    )
 
 
 def _score(given: Namespace) -> int:
     """Score a file of verdicts, {case: [verdict, ...]}."""
     from tallygate.bench.rounds.finishing import write_scores
 
-    scored = load(given.file, given.cases)
+    scored = load(given.file, given.cases, given.corrections)
     if given.out:
         write_scores(scored, given.file, given.out)
     scores = scored.to_json()
@@ -206,7 +231,8 @@ def _compare(given: Namespace) -> int:
     from tallygate.bench.rounds.scoring import records
 
     first, second = (
-        load(path, None if path.is_dir() else given.cases) for path in (given.first, given.second)
+        load(path, None if path.is_dir() else given.cases, given.corrections)
+        for path in (given.first, given.second)
     )
     shared, left_out = shared_cases(first, second)
     comparison = {
@@ -223,19 +249,50 @@ def _compare(given: Namespace) -> int:
 
 
 def _configure_export(parser: ArgumentParser) -> None:
+    _add_contexts(parser)
+    _add_layout(parser)
+
+
+def _add_contexts(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="gets a folder for each context")
     add("--mapping", type=Path, required=True, metavar="DIR", help="gets the labels; keep it away")
     add("--cases-per-context", type=int, default=1, metavar="N", help="at most (default: 1)")
-    _add_layout(parser)
 
 
 def _export(given: Namespace) -> int:
     """Lay out blind cases for contexts that run elsewhere, each with its PROMPT.md."""
-    from tallygate.bench.rounds.exchange import contexts, export
+    from tallygate.bench.rounds.exchange import export
 
     with working("laying out the cases"):
         record = export(_layout(given), given.cases_per_context, given.out, given.mapping)
+    return _tell_contexts(given, record)
+
+
+def _configure_feedback(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("round", type=Path, metavar="ROUND", help="the imported round of first answers")
+    add("--first-mapping", type=Path, required=True, metavar="DIR", help="its export's --mapping")
+    _add_contexts(parser)
+
+
+def _feedback(given: Namespace) -> int:
+    """Export the answers that the gate did not uphold, with its reasons, for a second try.
+
+    Importing those reports with the new --mapping gives a round with the scores of both tries.
+    """
+    from tallygate.bench.rounds.exchange import export_feedback
+
+    with working("laying out the cases"):
+        record = export_feedback(
+            given.round, given.first_mapping, given.cases_per_context, given.out, given.mapping
+        )
+    return _tell_contexts(given, record)
+
+
+def _tell_contexts(given: Namespace, record: Record) -> int:
+    from tallygate.bench.rounds.exchange import contexts
+
     folders = {str(given.out / name): len(tasks) for name, tasks in contexts(record).items()}
     rows = [(f"{folder}  {counted(size, 'case')}", "") for folder, size in folders.items()]
     advice = "Give each to a fresh context, then run `tallygate bench import`."
@@ -261,6 +318,8 @@ def _configure_import(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="a path to leave out of the record; repeatable",
     )
+    add("--no-sandbox", action="store_true", help="run the reports' proofs unconfined")
+    _add_price(parser)
     _add_key(parser)
 
 
@@ -268,11 +327,11 @@ def _import(given: Namespace) -> int:
     """Validate, gate, score and record the reports of an export. It is marked as not sandboxed."""
     from tallygate.bench.rounds.exchange import import_reports
 
-    told = {name: getattr(given, name) for name in ("model", "blindness", "name", "instruction")}
+    named = ("model", "blindness", "name", "instruction", "redact", "key", "no_sandbox")
+    told = {name: getattr(given, name) for name in named}
+    price = prices(given.price) if given.price else None
     with working("gating the reports"):
-        record = import_reports(
-            given.reports, given.mapping, given.out, redact=given.redact, key=given.key, **told
-        )
+        record = import_reports(given.reports, given.mapping, given.out, price=price, **told)
     return _tell(given, record)
 
 
