@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
+from tallygate.analysis.lexer import MASK, unclosed_masked
 from tallygate.analysis.lowering import lower
 from tallygate.analysis.syntax import parse
 from tallygate.analysis.terms import Term
@@ -20,7 +21,8 @@ Leaf = tuple[str, str]
 MOST_VALUES = 500_000
 _NAMING_KEYS = ("name", "id", "artifactId", "counter", "package", "Include")
 _GRADLE_TOKEN = re.compile(
-    r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|//[^\n]*|/\*.*?\*/|,\s*\n|[(\[]\s*\n|[^"'/{};\n,(\[]+|.""",
+    r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|//[^\n]*|/\*.*?\*/|,\s*\n|[(\[]\s*\n"""
+    r"""|\\"|[^"'/{};\n,(\[\\]+|.""",
     re.DOTALL,
 )
 
@@ -132,7 +134,7 @@ def _gradle(_path: str, text: str) -> Any:
     found: dict[str, list[str]] = {}
     blocks: list[str] = []
     statement = ""
-    for token in _GRADLE_TOKEN.findall(text + "\n"):
+    for token in _GRADLE_TOKEN.findall(unclosed_masked(text) + "\n"):
         if token == "{":
             blocks.append(".".join(re.findall(r"\w+", statement)))
         elif token in ("}", ";", "\n"):
@@ -143,7 +145,7 @@ def _gradle(_path: str, text: str) -> Any:
                 )
             blocks = blocks[:-1] if token == "}" else blocks
         else:
-            statement += "" if token.startswith(("//", "/*")) else token
+            statement += "" if token.startswith(("//", "/*")) else token.replace(MASK, "")
             continue
         statement = ""
     return found

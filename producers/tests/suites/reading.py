@@ -50,18 +50,17 @@ def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | No
 
 
 def _errors(source: Source, root: "Node") -> Iterator[Unparsed]:
-    pending = [root]
+    # Each node comes with the statement that it is in, since asking for a parent is slow.
+    pending = [(root, root)]
     while pending:
-        node = pending.pop()
+        node, statement = pending.pop()
         broken = [child for child in node.children if child.has_error] if node.has_error else []
         if node.is_error or (node.has_error and not broken):
-            statement = node
-            while statement.parent and not _BLOCK.search(statement.parent.type):
-                statement = statement.parent
             lines = range(statement.start_point[0] + 1, statement.end_point[0] + 2)
             yield Unparsed(node.start_point[0] + 1, source.text(node) or node.type, lines)
         else:
-            pending += reversed(broken)
+            is_block = _BLOCK.search(node.type)
+            pending += ((each, each if is_block else statement) for each in reversed(broken))
 
 
 class _Reader(Registrations):

@@ -9,11 +9,15 @@ from tallygate.analysis.syntax import LANGUAGES
 
 QUOTES = bytes.maketrans(b"'", b'"')
 STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_PAIRS = (("/*", "*/"), ("<!--", "-->"), ("{#", "#}"), ("\n=begin", "\n=end"))
+MASK = "\ud800"
+"""Decoded text cannot hold this character."""
 
 _BLOCK = r"/\*(?s:.*?)\*/"
 _SLASHES = f"//.*|{_BLOCK}"
 _REGEX = (
-    r"(?:(?<=[=(,:!&|?])|(?<=[=(,:!&|?] ))/(?![/*])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+    r"(?:(?<=[=(,:!&|?])|(?<=[=(,:!&|?] ))/(?![/*])"
+    r"(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,300}+\]){1,1000}+/"
 )
 _TRIPLE = r'"{3}(?s:.*?)"{3}' + r"|'{3}(?s:.*?)'{3}"
 # A string that is a whole statement, and not an argument or an item on a line of its own.
@@ -48,7 +52,8 @@ def _pattern(suffix: str) -> re.Pattern[str]:
     styles = [each.comments for each in LANGUAGES if f".{suffix}" in each.suffixes]
     styles += [style for style, suffixes in _UNPARSED.items() if suffix in suffixes.split()]
     comment, literal, marks = _STYLES[styles[0]] if styles else _OTHER
-    code = rf"[^{re.escape(marks)}]++|(?!{comment})(?:{literal}|(?s:.))"
+    # An escaped quote opens nothing, so a string that never closes is tried only once.
+    code = rf"""[^{re.escape(marks)}\\]++|\\["'`]|(?!{comment})(?:{literal}|(?s:.))"""
     return re.compile(f"((?:{code})*+)({comment})?", re.MULTILINE)
 
 
@@ -56,10 +61,20 @@ def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def unclosed_masked(text: str) -> str:
+    """Breaks each opening mark that nothing closes, since each would be followed to the end."""
+    for opening, closing in _PAIRS:
+        if opening in text:
+            cut = max(0, text.rfind(closing))
+            text = text[:cut] + text[cut:].replace(opening, opening[0] + MASK + opening[1:])
+    return text
+
+
 def code_lines(path: str, text: str) -> list[str]:
     """The same lines, with comments and docstrings left out."""
-    parts = _pattern(splitext(path)[1][1:].lower()).findall(f"\n{text}")
+    parts = _pattern(splitext(path)[1][1:].lower()).findall(unclosed_masked(f"\n{text}"))
     bare = "".join([code + "\n" * comment.count("\n") for code, comment in parts])
+    bare = bare.replace(MASK, "")
     return bare.split("\n")[1 : -1 if text.endswith("\n") else None]
 
 

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from tallygate.analysis.language import Language
+from tallygate.analysis.parsing import tree_of
 from tallygate.core.text import decode
 
 if TYPE_CHECKING:
@@ -74,16 +75,13 @@ class Source:
 def parse(path: str, data: bytes) -> Source | None:
     """None for a language that tallygate does not parse."""
     language = language_of(path)
-    return parse_as(language, decode(data).encode()) if language else None
+    return parse_as(language, decode(data).encode(), path) if language else None
 
 
-def parse_as(language: Language, utf8: bytes) -> Source:
-    import tree_sitter
-
-    parser = tree_sitter.Parser(grammar_of(language))
-    tree = parser.parse(utf8)
+def parse_as(language: Language, utf8: bytes, name: str = "a source file") -> Source:
+    tree = tree_of(grammar_of(language), utf8, name)
     if tree.root_node.has_error and (repairs := part_of(language, "repairs")):
         # A language's `repairs.py` rewrites valid code on which its grammar stumbles.
-        again = parser.parse(repairs.repaired(utf8))
+        again = tree_of(grammar_of(language), repairs.repaired(utf8), name)
         tree = tree if again.root_node.has_error else again
     return Source(language, utf8, tree)

@@ -23,7 +23,12 @@ _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
 _LONG_KEY = re.compile(rf"[\n{{,][ \t\[]*+(?:{_KEY_PART}){{{DEEPEST}}}")
 
 
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
+# What never closes is taken once, to the end of the text, and then fails as JSON.
+_JSON_EXTRAS = re.compile(
+    r'//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])|("(?:\\.|[^"\\])*+"?|/\*.*)', re.DOTALL
+)
+# `configparser` tries every split of a run of blanks inside a key.
+_BLANKS_IN_KEY = re.compile(r"(?m)^[ \t]*+[^\s=:#;](?:[^\s=:]++|[ \t]{1,499}+(?![ \t]))*+[ \t]{500}")
 
 
 class FormatError(ValueError):
@@ -58,6 +63,8 @@ def load_ini(text: str, *, lenient: bool = False) -> dict[str, Json]:
     """
     import configparser
 
+    if _BLANKS_IN_KEY.search(text):
+        raise ValueError("a key has a run of 500 blanks or more")
     if lenient:
         parser = configparser.RawConfigParser(
             strict=False, allow_no_value=True, inline_comment_prefixes=("#",)

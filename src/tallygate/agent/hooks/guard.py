@@ -40,6 +40,7 @@ _SWITCHES = {
     r"GIT_CONFIG_(KEY_\d+|PARAMETERS)": r"(?i:.*core\.hookspath.*)",
 }
 _COMMAND_LIMIT = 2**20
+_DEEPEST_FOLDER = 100
 
 
 def refusal(event: Json) -> str | None:
@@ -81,6 +82,8 @@ def _in_script(script: str, folder: Path, inherited: Mapping[str, str]) -> str |
                 return f"sets {switch}, which skips git's hooks"
         if command.argv[:1] == ["cd"] and command.argv[1:]:
             folder = Path(os.path.normpath(folder / os.path.expanduser(command.argv[1])))  # noqa: PTH111
+            if len(folder.parts) > _DEEPEST_FOLDER:
+                return f"goes more than {_DEEPEST_FOLDER} folders deep, so it was not read"
         if problem := _in_command(command, folder, variables | own):
             return problem
     return None

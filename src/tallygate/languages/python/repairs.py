@@ -4,6 +4,8 @@ import io
 import tokenize
 from contextlib import suppress
 
+_MOST_ESCAPES = 1000
+
 
 def repaired(data: bytes) -> bytes:
     """Text with the same meaning, in which every token keeps its offset and its line."""
@@ -25,6 +27,9 @@ def _without_outdented_comments(data: bytes) -> bytes:
 def _continued(data: bytes) -> bytes:
     """Ends each line inside brackets with a backslash, in place of a space from the next line."""
     lines, depth = data.split(b"\n"), 0
+    # The tokenizer tries each quote of an unclosed string again, to the end of its line.
+    if any(line.count(b"\\") > _MOST_ESCAPES for line in lines):
+        return data
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO(data.decode(), newline="\n").readline):
             depth += (token.string in ("(", "[", "{")) - (token.string in (")", "]", "}"))
