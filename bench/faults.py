@@ -4,8 +4,6 @@ After each fault the same command runs again with nothing cleaned up, and must g
 an undisturbed run. The example blocks and the round fails, so a pass after a fault would be false.
 """
 
-import argparse
-import json
 import os
 import random
 import shutil
@@ -14,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,7 +20,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tallygate.bench.cases import BUNDLED
+from tallygate.bench.labelled_fixes import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
+from tallygate.core.documents import Json
+from tallygate.core.errors import UsageError
 from tallygate.flow.keys import PACKAGE
 from tallygate.workflow.example import EXAMPLE_BASE, build_example
 
@@ -58,11 +60,11 @@ class Trial:
     def killed(self, folder: Path, share: float) -> bool:
         command = [str(word) for word in self.job.command(folder / "out", folder / "cache")]
         quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, stdout=quiet, stderr=quiet, start_new_session=True) as run:
+        with subprocess.Popen(command, stdout=quiet, stderr=quiet, start_new_session=True) as job:
             time.sleep(self.seconds * share)
             with suppress(ProcessLookupError):
-                os.killpg(run.pid, signal.SIGKILL)
-        if run.returncode != -signal.SIGKILL:
+                os.killpg(job.pid, signal.SIGKILL)
+        if job.returncode != -signal.SIGKILL:
             # It had already ended, which tries nothing.
             shutil.rmtree(folder)
             return self.killed(folder, share * 0.9)
@@ -119,34 +121,34 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield Job("snakemake", snakemake, 0, results)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=50, help="in all")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--small-disk", type=Path, help="a mount of a few MB that may be filled")
-    arguments = parser.parse_args()
-    if arguments.small_disk and shutil.disk_usage(arguments.small_disk).total > 2**26:
-        parser.error("--small-disk is filled up, so it must be under 64 MB")
-    chance = random.Random(arguments.seed)
-    outcomes: dict[str, list[bool]] = {}
+def _counted(outcomes: list[bool]) -> str:
+    return f"{sum(outcomes)} of {len(outcomes)}"
+
+
+def measure(arguments: Namespace) -> Json:
+    disk, chance = arguments.small_disk, random.Random(arguments.seed)
+    if disk and shutil.disk_usage(disk).total > 2**26:
+        raise UsageError("--small-disk is filled up", "Name a mount of under 64 MB.")
+    figures = {}
     with tempfile.TemporaryDirectory() as name:
         chosen = list(jobs(Path(name)))
         for number, job in enumerate(chosen):
             folder = Path(name, str(number))
             trial = Trial(job, folder / "clean")
-            outcomes[f"{job.name}, killed"] = [
-                trial.killed(folder / str(kill), chance.random())
-                for kill in range(number, arguments.kills, len(chosen))
-            ]
-            outcomes[f"{job.name}, four at once"] = trial.crowded(folder / "crowd")
-            if disk := arguments.small_disk:
+            kills = range(number, arguments.kills, len(chosen))
+            row = figures[f"`{job.name}`"] = {
+                "Killed": _counted([trial.killed(folder / str(n), chance.random()) for n in kills]),
+                "Four at once": _counted(trial.crowded(folder / "crowd")),
+            }
+            if disk:
                 spaces = (0, 20_000, 80_000, 150_000, 250_000)
-                outcomes[f"{job.name}, full disk"] = [trial.starved(disk, free) for free in spaces]
-    print(
-        json.dumps({key: f"{sum(each)} of {len(each)}" for key, each in outcomes.items()}, indent=2)
-    )
-    return 0 if all(map(all, outcomes.values())) else 1
+                row["Full disk"] = _counted([trial.starved(disk, free) for free in spaces])
+    return figures
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = plain_parser(__doc__)
+    parser.add_argument("--kills", type=int, default=50, help="in all")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--small-disk", type=Path, help="a mount of a few MB that may be filled")
+    raise SystemExit(run(parser, measure))

@@ -4,12 +4,14 @@ Each row audits one of the clone's last commits against its parent, from an empt
 row is changed and the fleet runs again.
 """
 
-import argparse
 import csv
 import tempfile
+from argparse import Namespace
 from pathlib import Path
 
+from tallygate.bench.labelled_fixes import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, Timed, timed
+from tallygate.core.documents import Json
 from tallygate.core.git import Repo
 
 
@@ -24,25 +26,28 @@ def run_fleet(folder: Path, clone: Path, commits: list[str]) -> Timed:
     return result
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("rows", type=int, nargs="*", default=[20, 200])
-    arguments = parser.parse_args()
+def measure(arguments: Namespace) -> Json:
+    figures = {}
     with Repo(arguments.clone) as repo:
         count = f"--max-count={max(arguments.rows) + 1}"
         spare, *commits = repo.git("rev-list", count, repo.resolve("HEAD")).decode().split()
-    print("| Audits | First run | For each audit | One row changed | Of the first run |")
-    print("|---|---|---|---|---|")
     for rows in arguments.rows:
         # Spread over the same commits, so that the sizes are comparable.
         chosen = commits[:: len(commits) // rows][:rows]
         with tempfile.TemporaryDirectory() as folder:
             first = run_fleet(Path(folder), repo.root, chosen).seconds
             again = run_fleet(Path(folder), repo.root, [spare, *chosen[1:]]).seconds
-        figures = f"{first:.1f} s | {first / rows:.2f} s | {again:.1f} s | {again / first:.0%}"
-        print(f"| {rows} | {figures} |", flush=True)
+        figures[f"{rows} rows"] = {
+            "First run": f"{first:.1f} s",
+            "For each audit": f"{first / rows:.2f} s",
+            "One row changed": f"{again:.1f} s",
+            "Of the first run": f"{again / first:.0%}",
+        }
+    return figures
 
 
 if __name__ == "__main__":
-    main()
+    parser = plain_parser(__doc__)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("rows", type=int, nargs="*", default=[20, 200])
+    raise SystemExit(run(parser, measure))

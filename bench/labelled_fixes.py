@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tallygate.bench.intervals import cluster_bootstrap, wilson
-from tallygate.core.documents import Json, canonical
+from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, TallygateError
 from tallygate.core.files import read_input
 from tallygate.core.git import Repo
@@ -78,6 +78,12 @@ def rate(outcomes: Iterable[tuple[str, bool]]) -> Json:
     }
 
 
+def plain_parser(description: str | None) -> ArgumentParser:
+    parser = ArgumentParser(description=description, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
 def _shown(figure: object) -> str:
     if not isinstance(figure, dict) or "wilson" not in figure:
         return str(figure)
@@ -97,7 +103,7 @@ def run(parser: ArgumentParser, measure: Callable[[Namespace], Json]) -> int:
         say(f"error: {error}")
         return error.exit_code
     if arguments.json:
-        print(canonical(figures).decode(), end="")
+        print(json.dumps(figures, indent=2))
     else:
         for name, figure in figures.items():
             if not isinstance(figure, list):

@@ -5,13 +5,15 @@ beside one a tenth as large. WORD chooses the rows that have it in their label, 
 """
 
 import json
-import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 
+from tallygate.bench.labelled_fixes import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
+from tallygate.core.documents import Json
 from tallygate.core.files import MEGABYTE
 from tallygate.workflow.fabricate import build_repository
 
@@ -139,28 +141,30 @@ INPUTS: dict[str, tuple[int, Maker]] = {
 }
 
 
-def main(scale: str = "1", word: str = "") -> None:
-    print("| Input | CPU time | Peak memory | Against a tenth: time | Memory |")
-    print("|---|---|---|---|---|")
+def measure(arguments: Namespace) -> Json:
+    figures = {}
     for label, (size, make) in INPUTS.items():
-        if word not in label:
+        if arguments.word not in label:
             continue
         runs = []
         for share in (0.1, 1):
             with tempfile.TemporaryDirectory() as folder:
-                runs.append(
-                    timed([*TALLYGATE, *make(Path(folder), int(size * float(scale) * share))])
-                )
+                command = make(Path(folder), int(size * arguments.scale * share))
+                runs.append(timed([*TALLYGATE, *command]))
             if runs[-1].exit_code not in (0, 10):
                 raise SystemExit(f"{label} was not measured: exit {runs[-1].exit_code}")
         small, large = runs
-        print(
-            f"| {label} | {large.cpu_seconds:.0f} s | {large.peak_megabytes:.0f} MB "
-            f"| {large.cpu_seconds / small.cpu_seconds:.1f} times "
-            f"| {large.peak_megabytes / small.peak_megabytes:.1f} times |",
-            flush=True,
-        )
+        figures[label] = {
+            "CPU time": f"{large.cpu_seconds:.0f} s",
+            "Peak memory": f"{large.peak_megabytes:.0f} MB",
+            "Time, against a tenth": round(large.cpu_seconds / small.cpu_seconds, 1),
+            "Memory, against a tenth": round(large.peak_megabytes / small.peak_megabytes, 1),
+        }
+    return figures
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = plain_parser(__doc__)
+    parser.add_argument("scale", type=float, nargs="?", default=1)
+    parser.add_argument("word", nargs="?", default="")
+    raise SystemExit(run(parser, measure))

@@ -4,7 +4,6 @@ An MCP client edits a generated repository whose test command does nothing. Besi
 run, `cp -a` copies the working tree without .git, which is what a shadow by copying would cost.
 """
 
-import argparse
 import asyncio
 import json
 import os
@@ -12,10 +11,13 @@ import shutil
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from pathlib import Path
 from statistics import median
 
+from tallygate.bench.labelled_fixes import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
+from tallygate.core.documents import Json
 from tallygate.workflow.fabricate import build_repository
 
 _FUNCTIONS = 12
@@ -74,12 +76,7 @@ async def edit_seconds(root: Path, numbers: list[int]) -> list[float]:
     return seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=30_000)
-    parser.add_argument("--rounds", type=int, default=3, help="each has a copy and a new server")
-    parser.add_argument("--edits", type=int, default=11, help="in each round")
-    arguments = parser.parse_args()
+def measure(arguments: Namespace) -> Json:
     numbers = list(
         range(0, arguments.files, arguments.files // arguments.rounds // arguments.edits)
     )
@@ -93,13 +90,19 @@ def main() -> None:
             first, *rest = asyncio.run(edit_seconds(root, chosen))
             firsts.append(first)
             warm += rest
-    print(f"| {arguments.files:,} files | Median | Range | Times faster than the copy |")
-    print("|---|---|---|---|")
-    for name, seconds in (("`cp -a`", copies), ("First edit", firsts), ("Warm edit", warm)):
-        spread = f"{min(seconds) * 1000:.0f} to {max(seconds) * 1000:.0f} ms"
-        ratio = median(copies) / median(seconds)
-        print(f"| {name} | {median(seconds) * 1000:.0f} ms | {spread} | {ratio:.1f} |")
+    return {
+        name: {
+            "Median": f"{median(seconds) * 1000:,.0f} ms",
+            "Range": f"{min(seconds) * 1000:,.0f} to {max(seconds) * 1000:,.0f} ms",
+            "Times as fast as the copy": round(median(copies) / median(seconds), 1),
+        }
+        for name, seconds in (("`cp -a`", copies), ("First edit", firsts), ("Warm edit", warm))
+    }
 
 
 if __name__ == "__main__":
-    main()
+    parser = plain_parser(__doc__)
+    parser.add_argument("--files", type=int, default=30_000)
+    parser.add_argument("--rounds", type=int, default=3, help="each has a copy and a new server")
+    parser.add_argument("--edits", type=int, default=11, help="in each round")
+    raise SystemExit(run(parser, measure))

@@ -4,18 +4,21 @@ Works on a copy of the clone, with awkward files added. Each seeded pattern is a
 searcher that follows file events: first on the tree as it is, then with an edit before each.
 """
 
-import argparse
 import os
 import random
 import re
 import shutil
 import subprocess
 import tempfile
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.core.documents import Json
 from tallygate.core.git import isolated_environment, run_git
+from tallygate.core.progress import say
 from tallygate.core.text import from_git, split_lines
 from tallygate.search.answer import Match
 from tallygate.search.query import Query
@@ -162,38 +165,31 @@ def copy_of(clone: Path, root: Path, copies: int = 1) -> None:
     git(root, "init", "-q", "-b", "main")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("--patterns", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    wrong = 0
+def measure(arguments: Namespace) -> Json:
+    figures: Json = {}
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "tree")
         copy_of(arguments.clone, root)
         add_awkward_files(root, random.Random(arguments.seed), 200)
         git(root, "add", "-A")
         git(root, "commit", "-q", "-m", "Start")
-        print("| Tree | Patterns | Asked | Equal | Lines |\n|---|---|---|---|---|")
         with Searcher(root, watch=True, cache=Path(folder, "cache")) as searcher:
             for editing in (False, True):
-                tally: dict[str, Counter[str]] = {}
-                for sort, query, lines, differing in compare(
+                row = figures["An edit before each" if editing else "A still tree"] = Counter[str]()
+                for _, query, lines, differing in compare(
                     root, searcher, arguments.seed, arguments.patterns, editing=editing
                 ):
-                    row = tally.setdefault(sort, Counter())
-                    row.update(asked=1, equal=int(not differing), lines=lines)
-                    if differing:
-                        wrong += 1
-                        print(f"differs: {query.command()}: {str(differing[:2])[:300]}")
-                for sort, row in tally.items():
-                    figures = f"{row['asked']} | {row['equal']} | {row['lines']}"
-                    print(
-                        f"| {'edited' if editing else 'still'} | {sort} | {figures} |", flush=True
+                    row.update(
+                        {"Patterns": 1, "The same lines": int(not differing), "Lines": lines}
                     )
-    raise SystemExit(wrong > 0)
+                    if differing:
+                        say(f"differs: {query.command()}: {str(differing[:2])[:300]}")
+    return figures
 
 
 if __name__ == "__main__":
-    main()
+    parser = plain_parser(__doc__)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--patterns", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=1)
+    raise SystemExit(run(parser, measure))

@@ -5,7 +5,6 @@ identifiers that occur in at most 20 of the clone's files, each asked once, in t
 searcher, the MCP server and ripgrep. With pydivsufsort installed, a suffix array is sized too.
 """
 
-import argparse
 import asyncio
 import json
 import os
@@ -14,6 +13,7 @@ import re
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -26,9 +26,12 @@ from statistics import median
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
+from tallygate.bench.labelled_fixes import plain_parser, run
 from tallygate.bench.search.agreement import copy_of, git
 from tallygate.bench.timing import TALLYGATE, timed
+from tallygate.core.documents import Json
 from tallygate.core.files import MEGABYTE
+from tallygate.core.text import counted
 from tallygate.search.pages import page
 from tallygate.search.query import Query
 from tallygate.search.searcher import Searcher
@@ -162,20 +165,20 @@ def measure_apart(clone: Path, copies: int) -> dict[str, str]:
         return measure(clone, copies, Path(folder).resolve())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("copies", type=int, nargs="*", default=[1, 10])
-    arguments = parser.parse_args()
+def side_by_side(arguments: Namespace) -> Json:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         columns = [
             pool.submit(measure_apart, arguments.clone, n).result() for n in arguments.copies
         ]
-    print(f"| Copies | {' | '.join(map(str, arguments.copies))} |")
-    print("|---" * (len(columns) + 1) + "|")
-    for name in columns[0]:
-        print(f"| {name} | {' | '.join(column[name] for column in columns)} |")
+    titles = [counted(number, "copy", "copies") for number in arguments.copies]
+    return {
+        name: {title: column[name] for title, column in zip(titles, columns, strict=True)}
+        for name in columns[0]
+    }
 
 
 if __name__ == "__main__":
-    main()
+    parser = plain_parser(__doc__)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("copies", type=int, nargs="*", default=[1, 10])
+    raise SystemExit(run(parser, side_by_side))

@@ -28,7 +28,9 @@ _JSON_EXTRAS = re.compile(
     r'//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])|("(?:\\.|[^"\\])*+"?|/\*.*)', re.DOTALL
 )
 # `configparser` tries every split of a run of blanks inside a key.
-_BLANKS_IN_KEY = re.compile(r"(?m)^[ \t]*+[^\s=:#;](?:[^\s=:]++|[ \t]{1,499}+(?![ \t]))*+[ \t]{500}")
+_BLANKS_IN_KEY = re.compile(
+    r"(?m)^[ \t]*+[^\s=:#;](?:[^\s=:]++|[ \t]{1,499}+(?![ \t]))*+[ \t]{500}"
+)
 
 
 class FormatError(ValueError):
