@@ -33,6 +33,7 @@ lint: $(READY)
 docs: $(READY)
 	$(BIN)/python -m tallygate.cli.reference > docs/reference.md
 	$(BIN)/python -m tallygate.flow.schemas
+	$(BIN)/python -m tallygate.bench.figures.tables
 
 setup: $(READY)
 

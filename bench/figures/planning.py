@@ -12,6 +12,7 @@ from tallygate.bench.figures.clones import clone_of, require_clones
 from tallygate.bench.figures.contenders import OURS, PEERS, Peer, load_peers
 from tallygate.bench.figures.items import Item, load_items
 from tallygate.bench.figures.parts import CASES, Benchmark, Scored, parts
+from tallygate.bench.figures.tables import RECORDED, manual
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, UsageError
 from tallygate.core.files import digest_path
@@ -20,7 +21,6 @@ from tallygate.flow.keys import toolchain
 from tallygate.workflow.config import Config
 from tallygate.workflow.jobs import RUNS, Job, JobTable, nonce
 
-RECORDED = Path("results/figures")
 _STEPS = "tallygate.bench.figures.steps"
 _IN_A_JOB = 20
 _CLONE, _PROGRAM = re.compile(r"\{([\w.-]+/[\w.-]+)\}"), re.compile(r"\{@([\w.-]+)\}")
@@ -55,7 +55,7 @@ def plan_figures(config: Config, table: JobTable) -> str:
 
     # Only the project's own results belong in its manual.
     out = config.path("out")
-    pages = [] if out or own else [*Path().glob("README.md"), *sorted(Path().glob("docs/*.md"))]
+    pages = [] if out or own else manual()
     recording = {
         "out": str(out or RECORDED),
         "parts": names,

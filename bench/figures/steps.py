@@ -98,11 +98,7 @@ def record(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
     own = {name: msgspec.convert(part, Scored) for name, part in arguments["own"].items()}
     for name in arguments["parts"]:
         print_text(f"{name}\n\n{tables.table(name, out, own.get(name))}\n")
-    for page in map(Path, arguments["pages"]):
-        text = page.read_text("utf-8")
-        if (filled := tables.filled(text, out)) != text:
-            write_atomically(page, filled.encode())
-            say(f"filled the tables of {page.name}")
+    tables.fill_pages(map(Path, arguments["pages"]), out)
     write_atomically(outputs[0], canonical({"files": sorted(map(str, files))}))
 
 

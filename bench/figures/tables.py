@@ -14,12 +14,20 @@ from tallygate.bench.figures.contenders import OURS
 from tallygate.bench.figures.parts import Scored, parts
 from tallygate.bench.intervals import wilson
 from tallygate.core.errors import CannotMeasure
+from tallygate.core.files import write_atomically
+from tallygate.core.progress import say
 
+RECORDED = Path("results/figures")
 SCORE_COLUMNS = ("contender", "repo", "id", "label", "outcome", "findings", "cpu_seconds")
 BENCHMARK_COLUMNS = ("item", "measure", "value")
 _PLACE = re.compile(r"(<!-- figures: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 Rows = list[dict[str, str]]
+
+
+def manual() -> list[Path]:
+    """The pages below the working folder."""
+    return [*Path().glob("README.md"), *sorted(Path().glob("docs/*.md"))]
 
 
 def filled(page: str, results: Path) -> str:
@@ -118,3 +126,15 @@ def _markdown(rows: Iterable[Sequence[str]]) -> str:
     lines = ["| " + " | ".join(c.replace("|", "\\|") for c in row) + " |" for row in (head, *body)]
     lines.insert(1, "|---" * len(head) + "|")
     return "\n".join(lines) + "\n"
+
+
+def fill_pages(pages: Iterable[Path], results: Path) -> None:
+    for page in pages:
+        text = page.read_text("utf-8")
+        if (now := filled(text, results)) != text:
+            write_atomically(page, now.encode())
+            say(f"filled the tables of {page.name}")
+
+
+if __name__ == "__main__":
+    fill_pages(manual(), RECORDED)

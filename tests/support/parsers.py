@@ -23,6 +23,7 @@ from tallygate.core.secrets import redact
 from tallygate.core.text import as_git_numbers_it, decode, with_line_feeds
 from tallygate.harness.changelog import releases_in
 from tallygate.harness.patches import parse_patch
+from tallygate.producers.account.reading import statements_in
 from tallygate.producers.advisories.ranges import Unordered, covers
 from tallygate.producers.advisories.records import read_advisories
 from tallygate.producers.approvals.record import read_approval, signature_holds
@@ -202,6 +203,7 @@ PARSERS: dict[str, Callable[[Path], object]] = {
     "hook-command": _hook_command,
     "credentials": lambda file: redact(_text(file)),
     "adjudication": lambda file: read_adjudication(_text(file)),
+    "account": lambda file: statements_in(_text(file)),
     "changelog": lambda file: releases_in(_text(file)),
 }
 
