@@ -62,6 +62,7 @@ def test_the_checker_cannot_write_to_the_project(harness, program, sandbox):
 
 
 @pytest.mark.skipif(not shutil.which("depcruise"), reason="dependency-cruiser is not installed")
+@pytest.mark.slow
 def test_the_real_dependency_cruiser(harness, sandbox):
     rules = "module.exports = {forbidden: [{name: 'no-cycle', severity: 'error', from: {}, to: {circular: true}}]}"
     files = {".dependency-cruiser.cjs": rules, "src/a.js": "import './b.js'", "src/b.js": ""}
@@ -70,6 +71,7 @@ def test_the_real_dependency_cruiser(harness, sandbox):
 
 
 @pytest.mark.skipif(not shutil.which("deptrac"), reason="deptrac is not installed")
+@pytest.mark.slow
 def test_the_real_deptrac(harness, sandbox):
     layer = "  - {{name: {0}, collectors: [{{type: directory, value: src/{0}/.*}}]}}\n".format
     files = {

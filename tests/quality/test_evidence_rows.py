@@ -88,6 +88,7 @@ def test_each_way_in_which_cosign_fails_has_its_code(harness, program, tmp_path,
 
 
 @pytest.mark.skipif(not shutil.which("cosign"), reason="cosign is not installed")
+@pytest.mark.slow
 def test_the_real_cosign_signs_the_statement_itself(harness, monkeypatch):
     from cryptography.hazmat.primitives import hashes, serialization
     from cryptography.hazmat.primitives.asymmetric import ec

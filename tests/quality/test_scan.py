@@ -61,6 +61,7 @@ def places(row):
     ],
     ids=["markdownlint", "lychee", "semgrep", "osv-scanner", "gitleaks"],
 )
+@pytest.mark.slow
 def test_a_real_scanner(harness, sandbox, tmp_path, monkeypatch, tool, clean, faulty, place):
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
@@ -74,6 +75,7 @@ def test_a_real_scanner(harness, sandbox, tmp_path, monkeypatch, tool, clean, fa
 
 
 @pytest.mark.skipif(not shutil.which("syft"), reason="syft is not installed")
+@pytest.mark.slow
 def test_the_real_syft(harness, sandbox):
     (row,) = harness(
         "scan",

@@ -74,6 +74,7 @@ def test_audits_are_byte_identical_and_agree_with_check(change, tmp_path):
             assert schema_violation(json.loads(file.read_bytes()), load_schema(schema)) is None
 
 
+@pytest.mark.slow
 def test_only_what_changed_runs_again(change, tmp_path):
     report = tmp_path / "lcov.info"
     report.write_text(LCOV.format(0))
@@ -101,6 +102,7 @@ def test_only_what_changed_runs_again(change, tmp_path):
     assert b"entered" in (tmp_path / "out/facts/coverage.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_changed_code_runs_again_and_a_crash_leaves_no_verdict(change, tmp_path):
     copy = tmp_path / "code/tallygate"
     shutil.copytree(ROOT / "src/tallygate", copy, ignore=shutil.ignore_patterns("cases"))
@@ -116,6 +118,7 @@ def test_changed_code_runs_again_and_a_crash_leaves_no_verdict(change, tmp_path)
     assert snapshot_of(tmp_path / "out") == {}
 
 
+@pytest.mark.slow
 def test_plain_snakemake_audits_the_example_and_enforce_fails(tmp_path):
     result = snakemake(tmp_path)
     assert result.code == 0

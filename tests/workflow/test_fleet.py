@@ -79,6 +79,7 @@ def test_a_file_that_is_no_sheet_is_refused(tmp_path, saved):
         cells_of(tmp_path, saved)
 
 
+@pytest.mark.slow
 def test_a_fleet_reports_each_row_and_repeats_only_what_changed(project, tmp_path):
     project.with_security_fix()
     project.commit("Notes", {"notes.md": "Notes\n"})

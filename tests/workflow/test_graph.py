@@ -64,6 +64,7 @@ def site(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_a_dry_run_writes_nothing_and_a_finished_audit_has_nothing_to_do(tmp_path):
     planned = snakemake(tmp_path, "-n", "audit", "golden")
     assert planned.code == 0, planned.err
@@ -91,6 +92,7 @@ def test_a_dry_run_writes_nothing_and_a_finished_audit_has_nothing_to_do(tmp_pat
     assert json.loads((tmp_path / "results/audit/verdict.json").read_bytes())["verdict"] == "block"
 
 
+@pytest.mark.slow
 def test_no_verdict_outlives_its_change(project, tmp_path):
     project.with_security_fix()
     project.commit("Tidy", {"app.py": UNGUARDED})
@@ -142,6 +144,7 @@ def test_another_workflow_depends_on_the_verdict_of_an_outside_gate(
     assert list((tmp_path / out / "evidence").glob("produce-losses.*.link"))
 
 
+@pytest.mark.slow
 def test_an_extension_runs_only_when_named_and_enters_the_keys(project, tmp_path, site):
     project.with_security_fix()
     policy = 'extensions = ["acme"]\n[gates.frugal]\nmost = 0\n'
