@@ -12,10 +12,16 @@ inputs:
     description: Where the change ends. By default the pull request's head, or the pushed commit.
     default: ""
   path:
-    description: The checked-out repository. It needs `fetch-depth 0`.
+    description: The checked-out repository.
     default: .
+  run-tests:
+    description: Whether to run the project's tests in the sandbox. By default as the policy says.
+    default: ""
+  test:
+    description: The command that runs them. By default the policy's, or else a detected one.
+    default: ""
   coverage:
-    description: A coverage report of the head.
+    description: A coverage report of the checked-out commit.
     default: ""
   advisories:
     description: OSV records, as a folder, a file or a zip export.
@@ -26,9 +32,21 @@ inputs:
   signing-key:
     description: An ed25519 private key in PEM, from a secret. Without one the evidence is unsigned.
     default: ""
+  comment:
+    description: true, always or false. Keeping one comment up to date needs `pull-requests write`.
+    default: "true"
   upload-sarif:
     description: Whether to send findings to code scanning. It needs `security-events write`.
     default: "true"
+  upload-bundle:
+    description: Whether to keep the reports and the evidence as an artifact of the run.
+    default: "true"
+  follow-up:
+    description: On workflow_run, audit nothing, but comment for a fork and repeat outdated audits.
+    default: "false"
+  token:
+    description: The token for GitHub's API. The project's tests never get it.
+    default: ${{ github.token }}
 
 outputs:
   verdict:
@@ -47,87 +65,69 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    - name: Install tallygate
+    - id: pins
       shell: bash
+      run: echo "digest=$(git hash-object "$GITHUB_ACTION_PATH/requirements.txt")" >> "$GITHUB_OUTPUT"
+
+    # The key is of our own pins. A pull request can write only to a cache of its own, but a job
+    # that holds a key or a token for other pull requests takes nothing from any cache.
+    - if: inputs.follow-up != 'true' && inputs.signing-key == '' && github.event_name != 'pull_request_target'
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/tallygate-uv
+        key: tallygate-uv-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-version }}-${{ steps.pins.outputs.digest }}
+
+    - name: Install tallygate
+      id: install
+      shell: bash
+      # Here, and with -I, no module or setting of the audited repository takes part.
+      working-directory: ${{ github.action_path }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-      # -I keeps the audited repository's modules from standing in for venv or pip.
+        UV_CACHE_DIR: ${{ runner.temp }}/tallygate-uv
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/tallygate-venv"
-        "$RUNNER_TEMP/tallygate-venv/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+        venv="$RUNNER_TEMP/tallygate-venv"
+        "$PYTHON" -I -m venv --clear --without-pip "$venv"
+        "$PYTHON" -I -m pip --python "$venv/bin/python" install --quiet --require-hashes -r ci/uv.txt
+        install=("$venv/bin/uv" pip install --quiet --no-config --python "$venv/bin/python" --no-deps)
+        "${install[@]}" --require-hashes -r requirements.txt
+        "${install[@]}" --no-build-isolation --editable .
 
     - name: Audit
       id: audit
       shell: bash
       env:
-        BASE: ${{ inputs.base || github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
-        HEAD: ${{ inputs.head || github.event.pull_request.head.sha || github.sha }}
-        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-        BASE_GIVEN: ${{ inputs.base }}
+        BASE: ${{ inputs.base }}
+        HEAD: ${{ inputs.head }}
         REPOSITORY: ${{ inputs.path }}
+        RUN_TESTS: ${{ inputs.run-tests }}
+        TEST: ${{ inputs.test }}
         COVERAGE: ${{ inputs.coverage }}
         ADVISORIES: ${{ inputs.advisories }}
         CLAIMS: ${{ inputs.claims }}
-        SIGNING_KEY: ${{ inputs.signing-key }}
+        COMMENT: ${{ inputs.comment }}
+        UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+        FOLLOW_UP: ${{ inputs.follow-up }}
+        TALLYGATE_SIGNING_KEY: ${{ inputs.signing-key }}
+        GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        has_base() { git -C "$REPOSITORY" cat-file -e "$BASE^{commit}" 2>/dev/null; }
-        if [ -z "$BASE_GIVEN" ] && ! has_base; then
-          # No branch reaches the commit that a forced push replaced, but the server still has it.
-          [ -z "${BASE//0/}" ] || git -C "$REPOSITORY" fetch --quiet --no-tags origin "$BASE" || true
-          # A new branch starts from the default one. On that branch itself the range is then
-          # empty, which the audit refuses.
-          if ! has_base; then
-            lacking="The event names no earlier commit that this clone has, so the base was the default branch. Set the input base, and check out with fetch-depth: 0."
-            BASE="origin/$DEFAULT_BRANCH"
-          fi
-        fi
-        work=$(mktemp -d "$RUNNER_TEMP/tallygate.XXXXXX")
-        bundle="$work/bundle"
-        trap 'rm -f "$work/key.pem"' EXIT
-        arguments=("--repo=$REPOSITORY" "--base=$BASE" "--head=$HEAD" "--out=$bundle")
-        [ -z "$COVERAGE" ] || arguments+=("--coverage=$COVERAGE")
-        [ -z "${ADVISORIES:-}" ] || arguments+=("--advisories=$ADVISORIES")
-        [ -z "$CLAIMS" ] || arguments+=("--claims=$CLAIMS")
-        if [ -n "$SIGNING_KEY" ]; then
-          printf '%s\n' "$SIGNING_KEY" > "$work/key.pem"
-          arguments+=("--key=$work/key.pem")
-        fi
-
-        # Findings quote the change, which must not be read as commands to the runner.
-        token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-        echo "::stop-commands::$token"
         code=0
-        "$RUNNER_TEMP/tallygate-venv/bin/tallygate" audit "${arguments[@]}" 2> "$work/log" || code=$?
-        cat "$work/log" >&2
-        echo "::$token::"
+        "$RUNNER_TEMP/tallygate-venv/bin/tallygate" ci github \
+          "--repo=$REPOSITORY" "--base=$BASE" "--head=$HEAD" \
+          "--run-tests=$RUN_TESTS" "--test=$TEST" "--coverage=$COVERAGE" \
+          "--advisories=$ADVISORIES" "--claims=$CLAIMS" "--comment=$COMMENT" \
+          "--upload-sarif=$UPLOAD_SARIF" "--follow-up=$FOLLOW_UP" || code=$?
+        echo "code=$code" >> "$GITHUB_OUTPUT"
 
-        case "$code" in
-          0) verdict=pass ;;
-          10) verdict=block ;;
-          *) verdict=incomplete ;;
-        esac
-        printf 'code=%s\nverdict=%s\n' "$code" "$verdict" >> "$GITHUB_OUTPUT"
-        if [ -f "$bundle/report.md" ]; then
-          echo "bundle=$bundle" >> "$GITHUB_OUTPUT"
-          cat "$bundle/report.md" >> "$GITHUB_STEP_SUMMARY"
-        else
-          {
-            printf '## tallygate: Could not measure\n\n'
-            # Indented, so that Markdown shows it as it is.
-            sed -n 's/^tallygate: error: /    /p' "$work/log"
-            printf '\n%s\n' "${lacking:-}"
-          } >> "$GITHUB_STEP_SUMMARY"
-        fi
-
-    - name: Upload SARIF
-      if: inputs.upload-sarif == 'true' && steps.audit.outputs.bundle != ''
-      # Code scanning may be unavailable, and the verdict does not depend on it.
+    - name: Keep the bundle
+      if: inputs.upload-bundle == 'true' && steps.audit.outputs.folder != ''
+      # Storage may be full or unavailable, and the verdict does not depend on it.
       continue-on-error: true
-      uses: github/codeql-action/upload-sarif@v4
+      uses: actions/upload-artifact@v4
       with:
-        sarif_file: ${{ steps.audit.outputs.bundle }}/audit.sarif
-        checkout_path: ${{ inputs.path }}
-        category: tallygate
+        name: ${{ steps.audit.outputs.artifact }}
+        path: ${{ steps.audit.outputs.folder }}
+        if-no-files-found: ignore
 
     - name: Enforce the verdict
       shell: bash

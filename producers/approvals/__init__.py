@@ -1,10 +1,15 @@
-"""The approvals that a change carries, and who signed them."""
+"""The approvals that bear on a change, and who gave them."""
+
+from pathlib import Path
 
 from tallygate.core.facts import FactReport
-from tallygate.core.producer import Context, Producer
-from tallygate.producers.approvals.facts import APPROVAL
+from tallygate.core.git import EMPTY_TREE
+from tallygate.core.producer import Context, Option, Producer
+from tallygate.producers.approvals.facts import APPROVAL, REVIEW
 
 FOLDER = ".tallygate/approvals"
+
+REVIEWS = Option("reviews", "path", "a pull request's reviews, as `tallygate ci` records them")
 
 
 def _produce(context: Context) -> FactReport:
@@ -18,10 +23,18 @@ def _produce(context: Context) -> FactReport:
     contents |= {each.path: each.new or each.old for each in change.submodules}
     # The approval of a file that could not be read holds for this content only.
     report = FactReport(subject={"contents": contents})
-    if contents and (listing := change.repo.git("ls-tree", "-rz", change.head, "--", FOLDER)):
+    # What the merge base holds is in the head too, unless the change takes it out.
+    ahead = [] if change.trusted in (change.base, change.head, EMPTY_TREE) else [change.trusted]
+    commits = [change.head, *ahead] if contents else []
+    listings = {each: change.repo.git("ls-tree", "-rz", each, "--", FOLDER) for each in commits}
+    if any(listings.values()):
         from tallygate.producers.approvals.measure import approval_facts
 
-        report.facts += approval_facts(change, context.policy, listing)
+        report.facts += approval_facts(change, context.policy, listings)
+    if named := context.options.get(REVIEWS.name):
+        from tallygate.producers.approvals.reviews import read_reviews, review_facts
+
+        report.facts += review_facts(change, context.policy, read_reviews(Path(named)))
     report.evaluated.append({"kind": "approval", "count": len(report.facts)})
     return report
 
@@ -30,5 +43,6 @@ PRODUCER = Producer(
     name="approvals",
     purpose="Reads the approvals in the change, and checks their signatures.",
     produce=_produce,
-    kinds=(APPROVAL,),
+    kinds=(APPROVAL, REVIEW),
+    options=(REVIEWS,),
 )

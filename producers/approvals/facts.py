@@ -31,3 +31,35 @@ class NoApproval(TypedDict):
 
 
 APPROVAL: Kind[Approval | NoApproval] = Kind("approval", Approval, NoApproval)
+
+Standing = Literal[
+    "current",
+    "unlisted",
+    "bot",
+    "author",
+    "contributor",
+    "dismissed",
+    "not-approving",
+    "withdrawn",
+    "edited",
+    "unclear",
+    "other-head",
+    "other-base",
+]
+
+
+class Reviewed(TypedDict):
+    """A review that asks to approve findings, and how it stands to this change."""
+
+    reviewer: str
+    date: str
+    reason: str
+    standing: Standing
+    fingerprints: list[str]
+    # Whether it is for every finding, and not only for those that are listed.
+    everything: bool
+    # Why its text is unclear.
+    problem: NotRequired[str]
+
+
+REVIEW: Kind[Reviewed] = Kind("review", Reviewed)

@@ -1,12 +1,12 @@
 """A fact for each approval that may concern a change."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.facts import AnyFact, Evidence
-from tallygate.core.git import EMPTY_TREE
+from tallygate.core.git import EMPTY_TREE, Repo
 from tallygate.core.policy import Policy
 from tallygate.core.text import from_git
 from tallygate.producers.approvals import FOLDER
@@ -14,25 +14,25 @@ from tallygate.producers.approvals.facts import APPROVAL, Approval, NoApproval, 
 from tallygate.producers.approvals.record import read_approval, signature_holds
 
 
-def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[AnyFact]:
-    """`listing` is what `git ls-tree -rz` says of the folder."""
+def approval_facts(
+    change: Change, policy: Policy, listings: Mapping[str, bytes]
+) -> Iterator[AnyFact]:
+    """`listings` has what `git ls-tree -rz` says of the folder, at the head and the base's tip."""
     touched = {path for file in change.files for path in (file.old_path, file.new_path)}
     touched |= {each.path for each in change.submodules}
-    for row in from_git(listing).split("\0")[:-1]:
-        header, path = row.split("\t", 1)
-        _, kind, object_id = header.split()
-        if kind != "blob" or not path.endswith(".json"):
-            continue
-        command = f"git show {shlex.quote(f'{change.head}:{path}')}"
+    for (path, object_id), commit in _files(listings).items():
+        is_own = commit == change.head and path in touched
+        command = f"git show {shlex.quote(f'{commit}:{path}')}"
         try:
             record = read_approval(change.repo.blob(object_id))
         except ValueError as error:
-            if path in touched:
+            if is_own:
                 statement = f"{path} is not an approval: {error}."
                 problem = NoApproval(problem=str(error))
                 yield APPROVAL.fact(statement, Evidence(path), command, problem, status="refuted")
             continue
-        if path in touched or record["file"] in touched:
+        is_on_base = commit != change.head
+        if is_own or record["file"] in touched or is_on_base:
             signer = _signer(record, policy)
             detail = Approval(
                 fingerprint=record["fingerprint"],
@@ -47,11 +47,25 @@ def approval_facts(change: Change, policy: Policy, listing: bytes) -> Iterator[A
                 else record["approver"],
                 date=record["date"],
                 signer=signer,
-                inChange=path in touched,
-                used=_used(change, record),
+                inChange=is_own,
+                used=_used(change.repo, commit, record, anywhere=record["file"] not in touched)
+                if is_on_base
+                else _used(change.repo, change.base, record),
             )
             statement = f"{path} approves {record['fingerprint']}; signer: {signer}."
             yield APPROVAL.fact(statement, Evidence(path), command, detail)
+
+
+def _files(listings: Mapping[str, bytes]) -> dict[tuple[str, str], str]:
+    """The first commit that holds each path and content."""
+    files: dict[tuple[str, str], str] = {}
+    for commit, listing in listings.items():
+        for row in from_git(listing).split("\0")[:-1]:
+            header, path = row.split("\t", 1)
+            _, kind, object_id = header.split()
+            if kind == "blob" and path.endswith(".json"):
+                files.setdefault((path, object_id), commit)
+    return files
 
 
 def _signer(record: Json, policy: Policy) -> Signer:
@@ -62,20 +76,24 @@ def _signer(record: Json, policy: Policy) -> Signer:
     return "listed" if record["key"] in policy.approvers else "unlisted"
 
 
-def _used(change: Change, record: Json) -> bool:
+def _used(repo: Repo, base: str, record: Json, *, anywhere: bool = False) -> bool:
     """Whether the base has had this approval, and an edit to its file with it or since.
 
-    Otherwise one approval of a skip would let every later skip of that test through.
+    Otherwise one approval of a skip would let every later skip of that test through. A finding
+    about a commit's message has no file whose edit would show that, so an edit `anywhere` counts.
     """
-    if change.base == EMPTY_TREE:
+    if base == EMPTY_TREE:
         return False
-    git = change.repo.git
-    commits = git("log", "--format=%H", "--text", f"-S{record['nonce']}", change.base, "--", FOLDER)
+    git = repo.git
+    commits = git("log", "--format=%H", "--text", f"-S{record['nonce']}", base, "--", FOLDER)
     if not commits:
         return False
-    parents = change.repo.commit(commits.split()[-1].decode()).parents
-    since = [f"^{parent}" for parent in parents if change.repo.objects.get(parent)]
+    parents = repo.commit(commits.split()[-1].decode()).parents
+    since = [f"^{parent}" for parent in parents if repo.objects.get(parent)]
+    if anywhere:
+        edited = git("log", "-m", "-z", "--format=", "--name-only", base, *since)
+        return any(p and not p.startswith(f"{FOLDER}/") for p in from_git(edited).split("\0"))
     # A path that git would refuse stands for every file.
     path = record["file"]
     is_plain = path.isprintable() and not {"", ".", ".."} & set(path.split("/"))
-    return bool(git("rev-list", "-1", change.base, *since, "--", *([path] if is_plain else [])))
+    return bool(git("rev-list", "-1", base, *since, "--", *([path] if is_plain else [])))

@@ -21,8 +21,10 @@ def _produce(context: Context) -> FactReport:
         return FactReport(not_applicable=[Gap("claim", "no claims were given")])
     from tallygate.producers.claims.measure import measure_change
 
+    # Without the caller's report the coverage is that of the runs, which are of the head.
+    options = {**context.options, **({} if context.options["coverage"] else {"coverage_at": None})}
     with coverage_report(context) as report:
-        return measure_change(replace(context, options={**context.options, "coverage": report}))
+        return measure_change(replace(context, options={**options, "coverage": report}))
 
 
 def _runs_commands(options: Options) -> bool:

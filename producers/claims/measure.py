@@ -31,6 +31,7 @@ from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running.workspace import Workspace
 from tallygate.producers.claims.subject import Files, Subject
 from tallygate.producers.claims.unanswered import add_unanswered
+from tallygate.producers.runs.report import measured_tree
 
 PROOF_SECONDS = 30
 
@@ -73,6 +74,7 @@ def measure_change(context: Context) -> FactReport:
     )
     files, tips = Files(change.after, repo.root), (change.head, change.trusted)
     subject = Subject(repo.root, files, repo, change.head, tips, settings.coverage)
+    subject = replace(subject, measured=measured_tree(context))
     return _measure(read_report(Path(options["claims"])), subject, settings)
 
 

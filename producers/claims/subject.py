@@ -97,6 +97,8 @@ class Subject:
     """Why a coverage report that lies in its usual place is not used."""
     report: str = ""
     """Its text, by which a copy of it among the files is known."""
+    measured: FileSet | None = None
+    """The files that the coverage report is of, if they are not these."""
     _past: dict[str, Files] = field(default_factory=dict)
 
     @property

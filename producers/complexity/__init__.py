@@ -4,7 +4,7 @@ from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Producer
 from tallygate.producers.complexity.facts import COMPLEXITY
 from tallygate.producers.coverage import PRODUCER as COVERAGE
-from tallygate.producers.runs.report import coverage_report
+from tallygate.producers.runs.report import coverage_report, measured_tree
 
 
 def _produce(context: Context) -> FactReport:
@@ -14,7 +14,7 @@ def _produce(context: Context) -> FactReport:
             return FactReport(not_applicable=[Gap("complexity", reason)])
         from tallygate.producers.complexity.measure import measure_change
 
-        return measure_change(context.change, report)
+        return measure_change(context.change, report, measured_tree(context))
 
 
 PRODUCER = Producer(
@@ -23,6 +23,6 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=(COMPLEXITY,),
     needs=("runs",),
-    options=tuple(option for option in COVERAGE.options if option.name == "coverage"),
+    options=COVERAGE.options,
     reads_policy=False,
 )

@@ -11,8 +11,15 @@ from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change
 from tallygate.core.edits import Edit, edits_of, overlaps, within_limit
 from tallygate.core.facts import Evidence, Fact, FactReport, Gap
+from tallygate.core.files import FileSet
 from tallygate.producers.complexity.facts import COMPLEXITY, Measured
-from tallygate.producers.complexity.shares import ABSENT, NO_REPORT, Share, shares_of
+from tallygate.producers.complexity.shares import (
+    ABSENT,
+    NO_REPORT,
+    Share,
+    shares_carried_over,
+    shares_of,
+)
 from tallygate.producers.complexity.units import Unit, units_in
 from tallygate.producers.coverage.measure import CoveredSources
 from tallygate.producers.coverage.readers import read_coverage
@@ -26,8 +33,10 @@ def is_code(path: str) -> bool:
     return not is_declarations and "node_modules/" not in path
 
 
-def measure_change(change: Change, report_path: Path) -> FactReport:
-    covered = CoveredSources(read_coverage(report_path), change.after)
+def measure_change(
+    change: Change, report_path: Path, measured: FileSet | None = None
+) -> FactReport:
+    covered = CoveredSources(read_coverage(report_path), change.after, measured)
     return measure(edits_of(change, is_code), covered, Roles.before(change))
 
 
@@ -64,7 +73,9 @@ def _facts(
 ) -> Iterator[Fact[Measured]]:
     units = units_in(source)
     if covered and edit.path in covered.located:
-        shares = shares_of(units, covered.coverage.files[covered.located[edit.path]], source)
+        file = covered.coverage.files[covered.located[edit.path]]
+        ran = covered.as_measured(edit.path)
+        shares = shares_carried_over(units, file, ran) if ran else shares_of(units, file, source)
     else:
         shares = [Share(None, ABSENT if covered else NO_REPORT)] * len(units)
     touched = edit.touched_lines() if edit.before else None

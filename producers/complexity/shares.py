@@ -4,8 +4,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tallygate.analysis.syntax import Source
-from tallygate.producers.complexity.units import Unit
+from tallygate.producers.complexity.units import Unit, units_in
 from tallygate.producers.coverage.answers import MISFIT, Reading
+from tallygate.producers.coverage.measure import namesakes
 from tallygate.producers.coverage.model import FileCoverage
 
 NO_REPORT = "there is no coverage report"
@@ -41,6 +42,14 @@ def shares_of(units: list[Unit], file: FileCoverage, source: Source) -> list[Sha
         else:
             shares.append(Share(None, _NO_LINES))
     return shares
+
+
+def shares_carried_over(units: list[Unit], file: FileCoverage, ran: Source) -> list[Share]:
+    """For a report of another version of the file, in which the functions have other lines."""
+    theirs = units_in(ran)
+    shares = zip((unit.name for unit in theirs), shares_of(theirs, file, ran), strict=True)
+    found = namesakes([unit.name for unit in units], list(shares))
+    return [share or Share(None, _NO_LINES) for share in found]
 
 
 def _points(file: FileCoverage, source: Source) -> dict[int, list[bool]]:

@@ -3,7 +3,7 @@
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
 from tallygate.producers.coverage.facts import TEST_COVERAGE
-from tallygate.producers.runs.report import coverage_report
+from tallygate.producers.runs.report import coverage_report, measured_tree
 
 
 def _produce(context: Context) -> FactReport:
@@ -12,7 +12,7 @@ def _produce(context: Context) -> FactReport:
             return FactReport(not_applicable=[Gap("test_coverage", "no coverage report was given")])
         from tallygate.producers.coverage.measure import measure_change
 
-        measured = measure_change(context.change, report)
+        measured = measure_change(context.change, report, measured_tree(context))
     if not context.options["coverage"]:
         # The runs watch only changed production code, and have their own gaps for what they miss.
         measured.facts = [f for f in measured.of(TEST_COVERAGE) if f.detail["state"] != "unknown"]
@@ -26,7 +26,10 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=(TEST_COVERAGE,),
     needs=("runs",),
-    options=(Option("coverage", "path", "a coverage report of the head"),),
+    options=(
+        Option("coverage", "path", "a coverage report of the head"),
+        Option("coverage_at", "text", "the id of the merge commit that it was measured on instead"),
+    ),
     reads_policy=False,
     informs=True,
 )

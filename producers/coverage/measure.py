@@ -2,11 +2,14 @@
 
 import re
 import shlex
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from tallygate.analysis.functions import Function, functions_in
-from tallygate.analysis.syntax import language_of, parse
+from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.facts import Evidence, FactReport, Gap
 from tallygate.core.files import FileSet, digest_path
@@ -22,6 +25,8 @@ from tallygate.producers.coverage.locate import locate
 from tallygate.producers.coverage.mangling import is_mangling_of
 from tallygate.producers.coverage.model import INCONCLUSIVE, Answer, Coverage
 from tallygate.producers.coverage.readers import read_coverage
+
+T = TypeVar("T")
 
 KIND = TEST_COVERAGE.name
 ABSENT = "file_absent_from_coverage"
@@ -47,15 +52,28 @@ _GAPS = {
 class CoveredSources:
     """A report and the sources it is about."""
 
-    def __init__(self, coverage: Coverage, sources: FileSet) -> None:
-        self.coverage, self.sources = coverage, sources
+    def __init__(
+        self, coverage: Coverage, sources: FileSet, measured: FileSet | None = None
+    ) -> None:
+        """`measured` holds the files that ran, if those are a merge with other people's work."""
+        self.coverage, self.sources, self.measured = coverage, sources, measured
         self.located = locate(coverage, sources.paths)
+
+    def as_measured(self, path: str) -> Source | None:
+        """The file that ran, if it differs from the source."""
+        if self.measured is None or path not in self.measured.paths:
+            return None
+        data = self.measured.read(path)
+        return None if data == self.sources.read(path) else parse(path, data)
 
     def functions(self, path: str) -> list[tuple[Function, Answer]]:
         """Every function of one source file."""
         source = parse(path, self.sources.read(path))
         if source is None:
             return []
+        if path in self.located and (ran := self.as_measured(path)):
+            answers = Reading(self.coverage.files[self.located[path]], ran).answers()
+            return _carried_over(answers, list(functions_in(source)))
         if path in self.located:
             return Reading(self.coverage.files[self.located[path]], source).answers()
         return [
@@ -90,6 +108,28 @@ class CoveredSources:
             yield from ((path, answer) for answer in answers)
 
 
+def namesakes(names: list[str], measured: list[tuple[str, T]]) -> list[T | None]:
+    """What was measured of each name. Equal names pair up in order, if their number is equal."""
+    by_name: dict[str, list[T]] = defaultdict(list)
+    for name, value in measured:
+        by_name[name].append(value)
+    paired = {
+        n: iter(by_name[n]) for n, count in Counter(names).items() if len(by_name[n]) == count
+    }
+    return [next(paired[name]) if name in paired else None for name in names]
+
+
+def _carried_over(
+    answers: list[tuple[Function, Answer]], functions: list[Function]
+) -> list[tuple[Function, Answer]]:
+    names = [function.qualified_name for function in functions]
+    found = namesakes(names, [(function.qualified_name, answer) for function, answer in answers])
+    return [
+        (each, replace(answer or Answer(name, None, "unknown", UNMEASURED), line=each.line))
+        for each, name, answer in zip(functions, names, found, strict=True)
+    ]
+
+
 def measure_symbols(
     report_path: Path, sources: FileSet, symbols: Sequence[str], only: str | None, flags: list[str]
 ) -> FactReport:
@@ -122,8 +162,10 @@ def measure_symbols(
     return report
 
 
-def measure_change(change: Change, report_path: Path) -> FactReport:
-    covered = CoveredSources(read_coverage(report_path), change.after)
+def measure_change(
+    change: Change, report_path: Path, measured: FileSet | None = None
+) -> FactReport:
+    covered = CoveredSources(read_coverage(report_path), change.after, measured)
     report = FactReport(subject={"head": change.head, "coverageSha256": digest_path(report_path)})
     for file in change.files:
         if not file.new_path:

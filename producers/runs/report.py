@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tallygate.core.errors import UsageError
 from tallygate.core.facts import FactReport
+from tallygate.core.git import Tree
 from tallygate.core.producer import Context
 from tallygate.producers.runs.facts import LINES
 
@@ -34,6 +36,20 @@ def coverage_report(context: Context) -> Iterator[Path | None]:
     with tempfile.TemporaryDirectory(prefix="tallygate-") as folder:
         (file := Path(folder, "lcov.info")).write_text("".join(records), errors="replace")
         yield file
+
+
+def measured_tree(context: Context) -> Tree | None:
+    """The files that the caller's report is of, if they are not those of the head."""
+    commit = context.options.get("coverage_at")
+    if not commit or not context.options["coverage"]:
+        return None
+    # A name could move while the cache key stays the same.
+    if context.change.repo.resolve(commit) != commit:
+        raise UsageError(
+            f"--coverage-at is '{commit}', which is not the whole id of a commit",
+            "Give what `git rev-parse` prints for it.",
+        )
+    return context.change.repo.tree(commit)
 
 
 def _definitions(context: Context, path: str) -> list[int]:

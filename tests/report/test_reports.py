@@ -67,4 +67,4 @@ def test_sarif_has_what_code_scanning_requires(outcome):
     assert location["artifactLocation"]["uri"] == "a%20%3Cimg%3E%20%60%231.py"
     assert location["region"]["startLine"] == 3
     assert "\\[a\\](http" in result["message"]["text"]
-    assert result["partialFingerprints"]["primaryLocationLineHash"]
+    assert result["partialFingerprints"]["tallygate/v1"]

@@ -31,8 +31,8 @@ class Testing:
 
     @cached_property
     def _covered(self) -> CoveredSources | None:
-        path = self.subject.coverage
-        return CoveredSources(read_coverage(path), self.subject.files.files) if path else None
+        path, files = self.subject.coverage, self.subject.files.files
+        return CoveredSources(read_coverage(path), files, self.subject.measured) if path else None
 
     def __call__(self, grounding: Grounding) -> Iterator[Check]:
         for text in grounding.claim.statements():

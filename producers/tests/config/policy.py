@@ -26,11 +26,12 @@ def policy_changes(old: Any, new: Any) -> Iterator[Weakening]:
         if was == now:
             continue
         # A first policy has to name an approver.
-        kind: Happening = (
-            "policy_changed" if old is None and "approvers" in key else "policy_weakened"
-        )
+        names_people = key.startswith(("approvals.approvers", "approvals.reviewers"))
+        kind: Happening = "policy_changed" if old is None and names_people else "policy_weakened"
         if _GRANTS.search(key):
-            for added in [each for each in now if each not in (*was, "false", "")][:1]:
+            gained = [each for each in now if each not in (*was, "false", "")]
+            # An approval of one new reviewer must not let a second one in.
+            for added in gained if names_people else gained[:1]:
                 yield Weakening(kind, _grant(key, added), key, "", added)
         elif _DEMANDS.search(key):
             for lost in [each for each in was if each not in now][:1]:

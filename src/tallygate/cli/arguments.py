@@ -1,7 +1,7 @@
 """Arguments and output that several commands share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from tallygate.core.documents import Json, canonical
@@ -36,7 +36,7 @@ def add_option(parser: ArgumentParser, option: Option) -> None:
         parser.add_argument(flag, metavar=option.kind.upper(), help=option.help)
 
 
-def add_flow(parser: ArgumentParser) -> None:
+def add_flow(parser: ArgumentParser, without: Collection[str] = ()) -> None:
     """The choice of gates and policy, and every producer's options."""
     parser.add_argument(
         "--gate",
@@ -56,7 +56,8 @@ def add_flow(parser: ArgumentParser) -> None:
         help="load an installed extension, beside those of the policy; repeatable",
     )
     for option in registry.options().values():
-        add_option(parser, option)
+        if option.name not in without:
+            add_option(parser, option)
 
 
 def add_workflow(parser: ArgumentParser) -> None:

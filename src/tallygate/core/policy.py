@@ -40,6 +40,8 @@ class Policy:
                 # Not quoted, since someone may have pasted a private key.
                 violation = f"{violation.partition(':')[0]} is not an ed25519 public key"
                 remedy = "Give the line in the approver's .pub file, which starts with ssh-ed25519."
+            elif violation.startswith("approvals.reviewers"):
+                remedy = "List the logins of people. A team, a bot or an address cannot review."
             raise UsageError(f"{name} is not a valid policy: {violation}", remedy)
         try:
             canonical(document)
@@ -62,6 +64,12 @@ class Policy:
         """Names by public key, which is in OpenSSH's form without a comment."""
         listed = self.document.get("approvals", {}).get("approvers", [])
         return {" ".join(each["key"].split()[:2]): each["name"] for each in listed}
+
+    @property
+    def reviewers(self) -> list[str]:
+        """The logins of those whose review on the forge can approve findings."""
+        listed = self.document.get("approvals", {}).get("reviewers", [])
+        return [login.removeprefix("@") for login in listed]
 
     @property
     def extensions(self) -> list[str]:

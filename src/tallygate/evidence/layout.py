@@ -7,6 +7,8 @@ FACTS = "facts"
 RESULTS = "gates"
 EVIDENCE = "evidence"
 FOLDERS = (FACTS, RESULTS, EVIDENCE)
+INPUTS = "inputs"
+"""What `tallygate ci` read from the forge. The plan has each file's digest."""
 
 VERDICT = "verdict.json"
 HTML = "report.html"

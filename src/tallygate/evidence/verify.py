@@ -132,7 +132,8 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
                 f"{repo.root} does not hold the history that was audited",
                 "Name a clone with that commit, and as deep, with --repo.",
             )
-        audit = read_plan(plan, repo, moved)
+        given = {name: place for name, place in moved.items() if place}
+        audit = read_plan(plan, repo, _enclosed_inputs(bundle, plan) | given)
         require_same_inputs(plan, audit, audit.options)
         # The plan's own word is not taken for which steps cannot be repeated.
         recorded = {
@@ -172,6 +173,13 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
             "Replay it with the same submodules, branches and outside programs.",
         )
     return [f"{name} differs from its replay" for name in different]
+
+
+def _enclosed_inputs(bundle: Path, plan: Json) -> dict[str, Path]:
+    """Those that came with the bundle. They too must have the digests that the plan records."""
+    places = plan["locations"]["inputs"]
+    files = {name: bundle / names.INPUTS / PurePosixPath(places[name]).name for name in places}
+    return {name: file for name, file in files.items() if file.is_file()}
 
 
 def _blanked_variables(bundle: Path, producers: Sequence[str]) -> set[str]:

@@ -75,13 +75,13 @@ def _approved(finding: Json, approvals: Approvals) -> Json:
     if not approvals.of(finding["fingerprint"]):
         earlier = approvals.inherited_fingerprint(finding)
         finding = finding | {"fingerprint": earlier or finding["fingerprint"]}
-    approval = approvals.of(finding["fingerprint"])
+    approval = approvals.of(finding["fingerprint"], blocks=finding["level"] == "block")
     return finding | {"level": "note", "approval": approval} if approval else finding
 
 
 def _unseen(gap: Gap, blocks: bool, approvals: Approvals) -> Json:
     fingerprint = approvals.fingerprint(gap)
-    approval = approvals.of(fingerprint)
+    approval = approvals.of(fingerprint, blocks=blocks)
     return gap.to_json() | without_empty(
         blocking=blocks and not approval, fingerprint=fingerprint, approval=approval
     )

@@ -42,7 +42,10 @@ def conclude(
             for name, report in reports.items()
             for gap in report["coverage"]["notApplicable"]
         ],
-    } | without_empty(account=_statements(reports.get("account", {}).get("facts", [])))
+    } | without_empty(
+        account=_statements(reports.get("account", {}).get("facts", [])),
+        reviewers=policy.reviewers,
+    )
 
 
 def _statements(facts: list[Json]) -> list[Json]:

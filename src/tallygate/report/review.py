@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tallygate.core.documents import Json
+from tallygate.flow.approvals import GAP_RULE
 from tallygate.flow.verdict import findings_of
 from tallygate.report import wording
 from tallygate.report.causes import Cause, causes
@@ -94,8 +95,8 @@ class Review:
         """
         is_for_review = in_a_page and "reviewers" in self.verdict
         prints = [each["fingerprint"][: None if is_for_review else 12] for each in approvable]
-        rules = dict.fromkeys(f"--rule {each['rule']}" for each in approvable if "rule" in each)
-        named = " ".join(rules if len(prints) > _IN_A_COMMAND and rules else prints)
+        rules = dict.fromkeys(f"--rule {each.get('rule', GAP_RULE)}" for each in approvable)
+        named = " ".join(rules if len(prints) > _IN_A_COMMAND and not is_for_review else prints)
         needs_runs = any(each.get("gate") in ("runs", "mutants") for each in approvable)
         named += f" --head {self.verdict['subject']['head']}" if is_for_review else ""
         return f"tallygate approve {named}{' --run-tests' * needs_runs} --reason TEXT"

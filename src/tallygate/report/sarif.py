@@ -8,6 +8,8 @@ from tallygate.core.text import printable, to_git
 from tallygate.flow.verdict import findings_of
 from tallygate.report.wording import LABELS, approval_outcome, approved_by, statements
 
+FINGERPRINT = "tallygate/v1"
+
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
@@ -27,7 +29,8 @@ def sarif_report(verdict: Json) -> Json:
     }
     gaps = verdict["notEvaluated"]
     invocation = {
-        "executionSuccessful": not any(gap["blocking"] for gap in gaps),
+        # GitHub discards every result of a run that says false. A gap is an error below instead.
+        "executionSuccessful": True,
         "toolExecutionNotifications": [
             *map(_statement_notification, statements(verdict)),
             *(_notification(gap, "Not evaluated", "warning") for gap in gaps),
@@ -92,9 +95,6 @@ def _result(finding: Json) -> Json:
         "level": LABELS[finding["level"]],
         "message": _message(". ".join([finding["message"], *details])),
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {
-            # GitHub reads only the first.
-            "primaryLocationLineHash": f"{finding['fingerprint']}:1",
-            "tallygate/v1": finding["fingerprint"],
-        },
+        # GitHub's own upload action computes primaryLocationLineHash, and warns of another's.
+        "partialFingerprints": {FINGERPRINT: finding["fingerprint"]},
     }

@@ -10,12 +10,15 @@ from tallygate.agent.hooks.ranges import (
     Update,
     amended_changes,
     committed_changes,
+    is_to_default_branch,
     pushed_changes,
     read_updates,
 )
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
+from tallygate.core.errors import UsageError
 from tallygate.core.git import Repo
+from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.progress import say
 from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
@@ -34,6 +37,8 @@ def pre_commit(repo: Repo) -> list[Json]:
     changes = committed_changes(repo)
     if "PRE_COMMIT" in os.environ and not changes[0].files:
         say("no file is staged. To check a range, give pre-commit --from-ref and --to-ref.")
+    if _is_enrolment(changes[0]):
+        return []
     # A merge answers for what it adds to both sides, and not for what it takes from one.
     verdicts = [verdict_of(change) for change in changes]
     if verdicts[0]["verdict"] != "pass" and _is_amending():
@@ -53,10 +58,42 @@ def pre_push(repo: Repo, remote: str | None) -> list[Json]:
         return [verdict_of(given)]
     else:
         updates = read_updates(decode(sys.stdin.buffer.read()))
+    remote = remote or "origin"
     changes = (
-        each for update in updates for each in pushed_changes(repo, remote or "origin", update)
+        change
+        for update in updates
+        for change in pushed_changes(repo, remote, update)
+        if is_to_default_branch(repo, remote, update) or not _is_enrolment(change)
     )
     return [verdict_of(change) for change in dict.fromkeys(changes)]
+
+
+def _is_enrolment(change: Change) -> bool:
+    """Whether it does nothing but alter who can approve, which it then tells the user.
+
+    The newcomer cannot approve that, and has to commit and push it before anybody else can.
+    """
+    if change.submodules or [(f.old_path, f.new_path) for f in change.files] != [
+        (POLICY_FILE,) * 2
+    ]:
+        return False
+    sides = (change.old_bytes(change.files[0]), change.new_bytes(change.files[0]))
+    try:
+        old, new = (Policy.parse(data, "base", POLICY_FILE) for data in sides)
+    except UsageError:
+        return False
+    newcomers = {*new.approvers, *new.reviewers} - {*old.approvers, *old.reviewers}
+    if not newcomers or _apart_from_people(old) != _apart_from_people(new):
+        return False
+    say(
+        "this only enrols an approver, so the hook lets it through. The audit of its pull request "
+        "will block until somebody who is already listed approves it."
+    )
+    return True
+
+
+def _apart_from_people(policy: Policy) -> Json:
+    return policy.document | {"approvals": policy.allows_unsigned}
 
 
 def _given_range(repo: Repo) -> Change | None:

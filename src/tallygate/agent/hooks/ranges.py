@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tallygate.core.change import Change
 from tallygate.core.errors import UsageError
 from tallygate.core.forks import joined
-from tallygate.core.git import EMPTY_TREE, Repo
+from tallygate.core.git import EMPTY_TREE, GitFailed, Repo
 from tallygate.core.snapshot import uncommitted_change
 from tallygate.core.text import from_git
 
@@ -77,6 +78,15 @@ def pushed_changes(repo: Repo, remote: str, update: Update) -> Iterator[Change]:
         yield Change(repo, base, head, old or base)
 
 
+def is_to_default_branch(repo: Repo, remote: str, update: Update) -> bool:
+    default = ""
+    # A remote that is given by its address has no refs, and that address is no name of one.
+    with suppress(GitFailed):
+        named = repo.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD", allow=1)
+        default = from_git(named).strip().removeprefix(f"refs/remotes/{remote}/")
+    return update.ref.removeprefix("refs/heads/") in ([default] if default else _DEFAULT_BRANCHES)
+
+
 def _answered_for(
     repo: Repo, remote: str, update: Update, old: str, head: str, published: list[str]
 ) -> list[str]:
@@ -86,9 +96,7 @@ def _answered_for(
     for what it was rebased on, or for published work of other people that it merged.
     """
     defaults = _found(repo, [f"refs/remotes/{remote}/{name}" for name in _DEFAULT_BRANCHES])
-    named = repo.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD", allow=1)
-    default = from_git(named).strip().removeprefix(f"refs/remotes/{remote}/")
-    if update.ref.removeprefix("refs/heads/") in ([default] if default else _DEFAULT_BRANCHES):
+    if is_to_default_branch(repo, remote, update):
         return [old, *defaults]
     # The pre-commit framework names the start of the push, which is no tip after a rebase.
     pushed = repo.find(f"refs/remotes/{remote}/{update.ref.removeprefix('refs/heads/')}")

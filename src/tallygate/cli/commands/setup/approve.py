@@ -1,177 +1,175 @@
-"""Record that a person has reviewed one finding and accepts it.
+"""Record that a person has reviewed findings and accepts them.
 
-Writes a signed file to .tallygate/approvals/, which you commit with the change. The finding is
-sought in the uncommitted work and the latest commits, or in the range or bundle that you name.
-This command is for people. An agent asks one.
+Name the findings by fingerprint, or take those that block with --file, --rule or --all. With none
+of these, a terminal shows each blocking finding and asks. Each approval is a signed file in
+.tallygate/approvals/, which you commit with the change or on its base.
+
+Findings are sought in the uncommitted work and then in the branch, or in the range or bundle that
+you name. This command is for people. An agent asks one.
 """
 
-import json
 import os
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tallygate.cli.arguments import add_flow, add_range, emit, options_of
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from tallygate.cli import seeking
+from tallygate.cli.arguments import add_flow, add_range, emit
 from tallygate.cli.person import person
-from tallygate.core.change import Change
-from tallygate.core.documents import Json, canonical, load_schema, schema_violation
-from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.core.files import read_input, write_atomically
+from tallygate.core.documents import Json, canonical
+from tallygate.core.errors import UsageError
+from tallygate.core.files import write_atomically
 from tallygate.core.git import Repo
+from tallygate.core.output import print_text
 from tallygate.core.policy import POLICY_FILE, Policy
 from tallygate.core.progress import say
-from tallygate.core.snapshot import uncommitted_change
-from tallygate.core.text import clip, decode
+from tallygate.core.text import clip, counted
 from tallygate.evidence.approver import approver_key_path, load_approver_key
-from tallygate.evidence.layout import VERDICT
-from tallygate.flow.audit import Audit, load_policy
-from tallygate.flow.executor import run_in_process
 from tallygate.producers.approvals import FOLDER
-from tallygate.producers.approvals.record import APPROVAL_VERSION, signed
+from tallygate.producers.approvals.record import APPROVAL_VERSION, public_line, signed
+from tallygate.report.terminal import Row, finding_rows, plain
 
-EXAMPLE = 'tallygate approve 3f9c2ab41d07 --reason "The check moved to the middleware"'
+EXAMPLE = """\
+tallygate approve 3f9c2ab41d07 --reason "The check moved to the middleware"
+tallygate approve --file tests/legacy --rule test-removed --reason "The old API is gone"
+tallygate approve"""
 
-_LIKELY_BASES = (
-    *("@{upstream}", "origin/main", "origin/HEAD", "main", "master"),
-    *(f"HEAD~{number}" for number in (1, 2, 3, 5, 10)),
-)
 _REASON_LIMIT = 2000
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("fingerprint", help="as a report shows it, or its first 8 or more characters")
-    add("--reason", required=True, metavar="TEXT", help="why it is acceptable")
+    add("fingerprints", nargs="*", metavar="FINGERPRINT", help="whole, or its first 8 or more")
+    add("--file", action="append", default=[], metavar="PATH", help="a file, folder or pattern")
+    add("--rule", action="append", default=[], metavar="RULE", help="--file and --rule can repeat")
+    add("--all", action="store_true", help="everything that blocks")
+    add("--reason", metavar="TEXT", help="why it is acceptable; a terminal asks if it is left out")
     signing = parser.add_mutually_exclusive_group().add_argument
     signing("--key", type=Path, metavar="FILE", help="default: $TALLYGATE_APPROVER_KEY, your own")
     signing("--unsigned", action="store_true", help="counts only where policy allows it")
     add_range(parser)
     place = parser.add_mutually_exclusive_group().add_argument
-    place("--staged", action="store_true", help="seek it in the index only")
-    place("--worktree", action="store_true", help="seek it in the working tree only")
-    place("--bundle", type=Path, metavar="DIR", help="take it from an audit's output")
+    place("--staged", action="store_true", help="seek in the index only")
+    place("--worktree", action="store_true", help="seek in the working tree only")
+    place("--bundle", type=Path, metavar="DIR", help="take the findings from an audit's output")
     add_flow(parser)
 
 
 def run(arguments: Namespace) -> int:
-    wanted, reason = arguments.fingerprint.strip().lower(), arguments.reason.strip()
-    if not re.fullmatch("[0-9a-f]{8,24}", wanted):
-        raise UsageError(f"'{wanted}' is not a fingerprint", "Copy it from `tallygate check`.")
-    if not 0 < len(reason) <= _REASON_LIMIT:
-        raise UsageError("the reason is empty or too long", "Give 1 to 2,000 characters.")
+    wanted = " ".join(arguments.fingerprints).lower().replace(",", " ").split()
+    asks = _needs_asking(arguments, wanted)
     with Repo(arguments.repo) as repo:
         if not repo.has_worktree:
             raise UsageError(f"{repo.root} has no working tree", "Approve in a clone.")
-        finding, policy = _seek(repo, arguments, wanted)
-        record = finding | {
-            "schemaVersion": APPROVAL_VERSION,
-            "reason": reason,
-            "approver": person(repo),
-            "date": datetime.now(UTC).date().isoformat(),
-            "nonce": os.urandom(16).hex(),
-        }
-        record = _sign(record, arguments, policy)
-        path = f"{FOLDER}/{record['fingerprint']}.json"
         if not (repo.root / FOLDER).resolve().is_relative_to(repo.root):
             raise UsageError(f"{FOLDER} leads out of the repository", "Remove that link.")
-        write_atomically(repo.root / path, canonical(record))
-    counts = record.get("key") in policy.approvers or policy.allows_unsigned
-    if not counts:
-        need = "lists your key (`tallygate init`)" if "key" in record else "allows unsigned ones"
-        say(f"warning: this approval clears nothing until {POLICY_FILE} in the base {need}")
-    how = "Signed" if "key" in record else "Wrote an UNSIGNED"
-    rows = [
-        (f"{record['rule']} in {record['file']}: {record['message']}", "bold"),
-        # Many projects ignore every name that starts with a dot.
-        (f"{how} approval. Add it to the change: git add --force {path}", ""),
-    ]
-    emit(arguments, {"path": path, "approval": record, "accepted": counts}, rows)
+        found = (
+            seeking.by_fingerprint(repo, arguments, wanted)
+            if wanted
+            else seeking.blocking(repo, arguments)
+        )
+        # Nobody should answer every question and then learn that they have no key.
+        key = _key(arguments, found.policy)
+        reason = (arguments.reason or "").strip()
+        chosen = _walk(found.findings, reason) if asks else ((f, reason) for f in found.findings)
+        written = [_write(repo, finding, why, key) for finding, why in chosen]
+    counts = (key and public_line(key)) in found.policy.approvers or found.policy.allows_unsigned
+    if written and not counts:
+        need = "lists your key (`tallygate init`)" if key else "allows unsigned ones"
+        say(f"warning: an approval of yours clears nothing until {POLICY_FILE} in the base {need}")
+    document = {"approvals": written, "accepted": counts}
+    emit(arguments, document | (written[0] if len(written) == 1 else {}), _rows(written))
     return 0
 
 
-def _sign(record: Json, arguments: Namespace, policy: Policy) -> Json:
+def _needs_asking(arguments: Namespace, wanted: list[str]) -> bool:
+    """Refuses what is wrong with the arguments, before any work is done."""
+    for word in wanted:
+        if not re.fullmatch("[0-9a-f]{8,24}", word):
+            raise UsageError(
+                f"'{word}' is not a fingerprint",
+                "Copy it from `tallygate check`, or choose with --file or --rule.",
+            )
+    ways = sum(map(bool, (wanted, arguments.file or arguments.rule, arguments.all)))
+    if ways > 1:
+        raise UsageError(
+            "the findings are chosen in several ways",
+            "Give fingerprints, or --file and --rule, or --all.",
+        )
+    if not all(each.strip() for each in arguments.file):
+        raise UsageError("--file is empty", "Name a file, or give --all.")
+    if arguments.reason is not None and not 0 < len(arguments.reason.strip()) <= _REASON_LIMIT:
+        raise UsageError("the reason is empty or too long", "Give 1 to 2,000 characters.")
+    asks = not ways or arguments.reason is None
+    if asks and not sys.stdin.isatty():
+        raise UsageError(
+            "there is no terminal to ask on",
+            "Give --reason, and fingerprints, --file, --rule or --all.",
+        )
+    return asks
+
+
+def _key(arguments: Namespace, policy: Policy) -> Ed25519PrivateKey | None:
     path = approver_key_path(arguments.key)
     if arguments.unsigned or (policy.allows_unsigned and not arguments.key and not path.exists()):
-        return record
-    return signed(record, load_approver_key(path))
+        return None
+    return load_approver_key(path)
 
 
-def _seek(repo: Repo, arguments: Namespace, wanted: str) -> tuple[Json, Policy]:
-    for verdict, policy in _verdicts(repo, arguments):
-        found = {
-            each["fingerprint"]: each
-            for each in _approvable(verdict)
-            if each["fingerprint"].startswith(wanted)
-        }
-        if len(found) > 1:
-            raise UsageError(f"several findings start with {wanted}", "Give the whole fingerprint.")
-        if found:
-            return found.popitem()[1], policy
-    raise UsageError(
-        f"no finding has the fingerprint {wanted}",
-        "Give the --base and options of the run that showed it, or its output with --bundle.",
-    )
-
-
-def _approvable(verdict: Json) -> Iterator[Json]:
-    for result in verdict["gates"]:
-        gaps = [gap for gap in result["notEvaluated"] if "fingerprint" in gap]
-        for each in (*result["findings"], *gaps):
-            yield {
-                "fingerprint": each["fingerprint"],
-                "gate": result["gate"],
-                "rule": each.get("rule", "not-evaluated"),
-                "file": each["file"],
-                "message": clip(each.get("message") or each.get("reason", ""), 1000),
-            }
-
-
-def _verdicts(repo: Repo, arguments: Namespace) -> Iterator[tuple[Json, Policy]]:
-    if arguments.bundle:
-        change = uncommitted_change(repo, worktree=False, base=arguments.base)
-        yield (
-            _read_verdict(arguments.bundle / VERDICT),
-            load_policy(change, arguments.policy, arguments.extension),
-        )
-        return
-    seen = set()
-    for change in _changes(repo, arguments):
-        tree = repo.commit(change.head).tree
-        if (change.base, change.trusted, tree) not in seen:
-            seen.add((change.base, change.trusted, tree))
-            audit = Audit.of(
-                change,
-                options=options_of(arguments),
-                gates=arguments.gate,
-                policy_file=arguments.policy,
-                extensions=arguments.extension,
-            )
-            yield run_in_process(audit).verdict, audit.policy
-
-
-def _read_verdict(path: Path) -> Json:
-    with suppress(ValueError):
-        verdict: Json = json.loads(decode(read_input(path)))
-        if not schema_violation(verdict, load_schema("verdict")):
-            return verdict
-    raise UsageError(f"{path} is not a verdict", "Name the folder that an audit wrote.")
-
-
-def _changes(repo: Repo, arguments: Namespace) -> Iterator[Change]:
-    """The likeliest first."""
-    if arguments.staged or arguments.worktree:
-        yield uncommitted_change(repo, worktree=arguments.worktree, base=arguments.base)
-        return
-    for base in [arguments.base] if arguments.base else [None, *_LIKELY_BASES]:
-        if base and not arguments.base and not repo.find(base):
+def _walk(findings: list[Json], reason: str) -> Iterator[tuple[Json, str]]:
+    """The findings that the person accepts, each with its reason."""
+    for number, finding in enumerate(findings, 1):
+        print_text(f"\n({number} of {len(findings)}) {plain(finding_rows(finding))}", error=True)
+        answer = _ask("Approve it? [y]es, [N]o, [q]uit: ")
+        if answer is None or answer.lower() in ("q", "quit"):
+            return
+        if answer.lower() not in ("y", "yes"):
             continue
-        # A base that was only guessed may share no history with the work.
-        with suppress(*([] if arguments.base else [CannotMeasure])):
-            if base:
-                yield Change.since_fork(repo, base, arguments.head or "HEAD")
-            if not arguments.head:
-                yield uncommitted_change(repo, worktree=False, base=base)
-                yield uncommitted_change(repo, worktree=True, base=base)
+        given = ""
+        while not 0 < len(given) <= _REASON_LIMIT:
+            typed = _ask(f"Reason [{clip(reason, 60)}]: " if reason else "Reason: ")
+            if typed is None:
+                return
+            given = typed or reason
+        reason = given
+        yield finding, reason
+
+
+def _ask(question: str) -> str | None:
+    """None at the end of input."""
+    print_text(question, error=True)
+    line = sys.stdin.readline()
+    return line.strip() if line else None
+
+
+def _write(repo: Repo, finding: Json, reason: str, key: Ed25519PrivateKey | None) -> Json:
+    record = {name: finding[name] for name in ("fingerprint", "gate", "rule", "file")} | {
+        "schemaVersion": APPROVAL_VERSION,
+        "message": clip(finding["message"], 1000),
+        "reason": reason,
+        "approver": person(repo),
+        "date": datetime.now(UTC).date().isoformat(),
+        "nonce": os.urandom(16).hex(),
+    }
+    record = signed(record, key) if key else record
+    path = f"{FOLDER}/{record['fingerprint']}.json"
+    write_atomically(repo.root / path, canonical(record))
+    return {"path": path, "approval": record}
+
+
+def _rows(written: list[Json]) -> Iterator[Row]:
+    if not written:
+        yield "Nothing was approved.", ""
+        return
+    for each in written:
+        yield "{rule} in {file}: {message}".format(**each["approval"]), "bold"
+    is_signed = "key" in written[0]["approval"]
+    done = counted(len(written), "signed approval" if is_signed else "UNSIGNED approval")
+    # Many projects ignore every name that starts with a dot.
+    path = FOLDER if written[1:] else written[0]["path"]
+    yield f"Wrote {done}. To commit with the change: git add --force {path}", ""

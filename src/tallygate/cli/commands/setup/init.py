@@ -64,6 +64,7 @@ run = {run}
 # A finding is cleared by `tallygate approve` with one of the keys below.
 [approvals]
 allow_unsigned = false
+# reviewers = ["octocat"]  # These people can also clear findings in a review on GitHub.
 """
 _COMMITS_LISTED = 15
 
