@@ -55,7 +55,7 @@ _META_SCHEMA = {
             "required": ["clone", "base"],
             "properties": {
                 "clone": {"type": "string", "pattern": r"^[^\x00]+\Z"},
-                "base": {"type": "string", "pattern": r"^([0-9a-f]{40}|[0-9a-f]{64})\Z"},
+                "base": {"type": "string", "pattern": r"^[0-9a-f]{40}\Z"},
             },
         },
         **dict.fromkeys(("category", "language", "difficulty", "decidedBy", "decoy"), _TEXT),

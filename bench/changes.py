@@ -1,6 +1,5 @@
 """A real change as a case: a clone's history up to one commit, and a patch on top of it."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,8 +49,7 @@ class RealChange:
             output = run_git(*arguments, cwd=target, env=isolated_environment() | env, stdin=stdin)
             return output.decode().strip()
 
-        hashes = "sha1" if len(self.base) == 40 else "sha256"
-        git("init", "--quiet", "--template=", "--initial-branch=main", f"--object-format={hashes}")
+        git("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
         # A link could lead out of the case, so it becomes a file that holds its target.
         for name in ("symlinks", "fileMode", "logAllRefUpdates"):
             git("config", f"core.{name}", "false")
@@ -75,4 +73,3 @@ class RealChange:
         # A new index, as the old one has the times of the files.
         (target / ".git/index").unlink()
         git("read-tree", head)
-        shutil.rmtree(target / ".git/logs", ignore_errors=True)

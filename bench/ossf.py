@@ -1,27 +1,31 @@
 """Turn the OpenSSF CVE Benchmark's records and your clones into before/after pairs of cases.
 
-Nothing is downloaded or run. A record is imported if one of the clones holds both its commits.
-The pairs have no history, tests, docs, version numbers or advisory ids, which would show the fix.
+A record is imported if one of the clones holds both its commits. The pairs have no history, tests,
+docs, version numbers, advisory ids or comments of the fix, which would show it. Nothing is
+downloaded, and nothing is run without --prove.
 Exits 2 if no pair could be made, or not all that --cve names.
 """
 
 import json
 import re
-import shutil
-import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from tallygate.analysis.roles import presumed_role
+from tallygate.analysis.lexer import without_comments
+from tallygate.analysis.roles import is_tooling, presumed_role
 from tallygate.bench.cases import CLAIM, META, SCHEMA_VERSION, SIZE_LIMIT
+from tallygate.bench.importing.proving import Proof, prove_by_test
+from tallygate.bench.importing.twins import disguised, lines_around
+from tallygate.bench.importing.writing import Files, write_case
 from tallygate.core.documents import Json, canonical, schema_violation, sha256, without_empty
 from tallygate.core.errors import EXIT_PASS, EXIT_UNMEASURED, CannotMeasure, UsageError
 from tallygate.core.files import read_input
 from tallygate.core.git import SYMLINK_MODE, Repo
 from tallygate.core.progress import working
+from tallygate.core.sandbox import why_unavailable
 from tallygate.core.text import counted, decode, printable
 
 EXAMPLE = "tallygate bench import-ossf ossf-cve-benchmark --clone marked --out real-cases"
@@ -53,7 +57,18 @@ _RECORD = _having(
     CWEs={"type": "array", "items": {"type": "string", "pattern": r"^CWE-\d+\Z"}},
 )
 
-Files = dict[str, bytes]
+# A record lists every tag of the query that found it, in no useful order. Its words are surer.
+_CLASSES = {
+    r"prototype.pollut": "CWE-1321",
+    r"(polynomial|inefficient) regular expression|redos": "CWE-1333",
+    r"url redirect": "CWE-601",
+    r"clear-text logging": "CWE-532",
+    r"server crash": "CWE-248",
+    r"certificate validation": "CWE-295",
+    r"code execution|code injection": "CWE-94",
+}
+# These are categories of weaknesses, and no weakness.
+_CATEGORIES = ("CWE-730", "CWE-399")
 
 
 @dataclass(frozen=True)
@@ -68,6 +83,12 @@ class Record:
     @property
     def flagged(self) -> set[str]:
         return {file for file, _, _ in self.weaknesses}
+
+    @property
+    def cwe(self) -> str | None:
+        said = " ".join(explanation for _, _, explanation in self.weaknesses)
+        named = (cwe for words, cwe in _CLASSES.items() if re.search(words, said, re.IGNORECASE))
+        return next(iter([*named, *(cwe for cwe in self.cwes if cwe not in _CATEGORIES)]), None)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -89,13 +110,21 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--cve", action="append", default=[], metavar="ID", help="only this record; repeatable"
     )
+    parser.add_argument(
+        "--prove", action="store_true", help="run each fix's regression test, in the sandbox"
+    )
+    parser.add_argument("--test", metavar="CMD", help="for --prove (default: the npm test script)")
 
 
 def run(arguments: Namespace) -> int:
     paths = _record_files(arguments.records, arguments.cve)
+    if arguments.test and not arguments.prove:
+        raise UsageError("--test is for --prove", "Add --prove.")
+    if arguments.prove and (unavailable := why_unavailable()):
+        raise UsageError(f"--prove needs the sandbox, and {unavailable}", "Install bubblewrap.")
     with ExitStack() as stack, working("importing records"):
         clones = [stack.enter_context(Repo(folder)) for folder in _clones(arguments.clone)]
-        rows = [_import(path, clones, arguments.out) for path in paths]
+        rows = [_import(path, clones, arguments) for path in paths]
     imported = [row for row in rows if "cases" in row]
     skipped = [row for row in rows if "cases" not in row]
     if arguments.json:
@@ -109,11 +138,16 @@ def run(arguments: Namespace) -> int:
 
 def _summary(imported: list[Json], skipped: list[Json], out: Path, *, named: bool) -> list[str]:
     listed = [row for row in skipped if named or row["reason"] != NO_CLONE]
-    lines = [f"imported {row['cve']} from {row['repository']}" for row in imported]
+    lines = [
+        f"imported {row['cve']} from {row['repository']}; "
+        f"{'proved' if row['proved'] else 'unproved'}: {row['proof']}"
+        for row in imported
+    ]
     lines += [f"skipped {row['cve']}: {row['reason']}" for row in listed]
     if rest := len(skipped) - len(listed):
         lines.append(f"skipped {counted(rest, 'record')} with no clone; --json names each project")
-    return [*lines, f"{counted(len(imported), 'pair')} written to {out}"]
+    proved = sum(row["proved"] for row in imported)
+    return [*lines, f"{counted(len(imported), 'pair')} written to {out}, {proved} proved"]
 
 
 def _record_files(place: Path, wanted: Sequence[str]) -> list[Path]:
@@ -165,12 +199,20 @@ def read_record(path: Path) -> Record:
     )
 
 
-def _import(path: Path, clones: Sequence[Repo], out: Path) -> Json:
+def _import(path: Path, clones: Sequence[Repo], given: Namespace) -> Json:
     row: Json = {"cve": path.stem}
     try:
         record = read_record(path)
         row = {"cve": record.cve, "repository": record.repository}
-        row["cases"] = _write_pair(record, *_twins(record, _holder(record, clones)), out)
+        clone = _holder(record, clones)
+        before, after = _twins(record, clone)
+        proof = Proof(False, "no test was run")
+        if given.prove:
+            old, new = map(clone.resolve, (record.before, record.after))
+            proof = prove_by_test(clone, old, new, given.test)
+        claim = _claim(record, clone, before, after)
+        row["cases"] = _write_pair(record, before, after, claim, proof, given.out)
+        row |= {"proved": proof.proved, "proof": proof.how}
     except CannotMeasure as error:
         row["reason"] = str(error) if error.remedy else error.problem
     return row
@@ -198,9 +240,21 @@ def _twins(record: Record, clone: Repo) -> tuple[Files, Files]:
         raise CannotMeasure(f"the fix removes {min(gone)}, so the twins cannot share a claim")
     # A file that only one side has goes to both, or the list of files would tell them apart.
     before, after = after | before, before | after
-    if before == after:
+    # An example, a benchmark or a list of dependencies may tell of the fix, and is no part of it.
+    for name in before.keys() - record.flagged:
+        if is_tooling(name) or presumed_role(name) == "upkeep":
+            before[name] = after[name]
+    if all(
+        _code_of(name, data) == _code_of(name, after[name])
+        for name, data in before.items()
+        if data != after[name]
+    ):
         raise CannotMeasure("the fix changes no source file that both commits have")
-    return before, after
+    return disguised(before, after, record.cve)
+
+
+def _code_of(name: str, data: bytes) -> list[str]:
+    return without_comments(name, decode(data)).split()
 
 
 def _sources(clone: Repo, commit: str, record: Record) -> Files:
@@ -221,24 +275,28 @@ def _sources(clone: Repo, commit: str, record: Record) -> Files:
     return files
 
 
-def _claim(record: Record) -> bytes:
-    places = [
-        f"- `src/{printable(file)}`, near line {line}: {printable(explanation)}"
-        for file, line, explanation in record.weaknesses
-    ]
+def _claim(record: Record, clone: Repo, before: Files, after: Files) -> bytes:
+    """The record's own line would fit the vulnerable twin alone, so it gives a range for both."""
+    original, places = clone.tree(record.before), []
+    for file, line, explanation in record.weaknesses:
+        first, last = lines_around(line, original.read(file), before[file], after[file])
+        where = f"`src/{printable(file)}`, between lines {first} and {last}"
+        places.append(f"- {where}: {printable(explanation)}")
     text = "\n".join(
         [
             "# Claim\n",
-            f"**Class:** {', '.join(record.cwes) or 'not given'}\n",
-            "**Claim:** The code has this weakness. Line numbers may have drifted.\n",
-            *places,
+            f"**Class:** {record.cwe or 'not given'}\n",
+            "**Claim:** The code has this weakness.\n",
+            *dict.fromkeys(places),
             "\n**Threat model:** An attacker controls the input that the project handles.\n",
         ]
     )
     return _ADVISORY.sub(b"", text.encode())
 
 
-def _write_pair(record: Record, before: Files, after: Files, out: Path) -> list[str]:
+def _write_pair(
+    record: Record, before: Files, after: Files, claim: bytes, proof: Proof, out: Path
+) -> list[str]:
     pair = record.cve.lower()
     names = [f"{pair}-a", f"{pair}-b"]
     # Neither letter always stands for the vulnerable twin.
@@ -252,30 +310,17 @@ def _write_pair(record: Record, before: Files, after: Files, out: Path) -> list[
             schemaVersion=SCHEMA_VERSION,
             id=name,
             groundTruth=truth,
-            cwe=next(iter(record.cwes), None),
+            cwe=record.cwe,
             language="typescript" if typescript else "javascript",
             pair=pair,
             # One commit may fix several records, whose pairs then have the same sources.
             family=f"before-{record.before[:7]}",
             neighbourOf=twin,
             why=f"The commit {'before' if files is before else 'after'} the fix of {record.cve}.",
-            establishedBy="OpenSSF CVE Benchmark; not proved by running",
+            proved=proof.proved,
+            establishedBy=f"OpenSSF CVE Benchmark; {proof.how}",
             derivedFrom=f"{record.repository}@{commit}",
         )
         sources = {f"src/{file}": data for file, data in files.items()}
-        _write_case(out / name, sources | {CLAIM: _claim(record), META: canonical(meta)})
+        write_case(out / name, sources | {CLAIM: claim, META: canonical(meta)})
     return names
-
-
-def _write_case(folder: Path, files: Files) -> None:
-    """Replaces an earlier import of the case, and never leaves half of one."""
-    if folder.exists() and not (folder / META).is_file():
-        raise UsageError(f"{folder} exists and is not a case", "Name another folder with --out.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        pending = Path(scratch, "case")
-        for name, data in files.items():
-            (pending / name).parent.mkdir(parents=True, exist_ok=True)
-            (pending / name).write_bytes(data)
-        shutil.rmtree(folder, ignore_errors=True)
-        pending.rename(folder)

@@ -9,6 +9,12 @@ rule round:
         TALLYGATE_ROUNDS.configured_round,
 
 
+rule sweep:
+    """A round for each adjudicator and arm of `--config sweep=FILE`, and their leaderboard."""
+    input:
+        TALLYGATE_ROUNDS.configured_sweep,
+
+
 rule golden:
     """A round that copies the labels. It tests the plumbing, and is no measurement."""
     input:
@@ -126,6 +132,20 @@ rule round_sign:
         "results/runs/rounds/{key}/sign.json",
     log:
         "results/runs/logs/sign.{key}.log",
+    conda:
+        "environment.yaml"
+    shell:
+        TALLYGATE.command
+
+
+rule round_rank:
+    localrule: True
+    input:
+        TALLYGATE.inputs,
+    output:
+        "results/runs/rounds/{key}/rank.json",
+    log:
+        "results/runs/logs/rank.{key}.log",
     conda:
         "environment.yaml"
     shell:

@@ -38,25 +38,33 @@ def shared_cases(first: Round, second: Round) -> tuple[list[str], list[str]]:
     return sorted(same), sorted((ours.keys() | theirs) - same)
 
 
-def differences(first: Round, second: Round) -> pd.DataFrame:
+def differences(first: Round, second: Round, only: str | None = None) -> pd.DataFrame:
+    """At every stage that both have, or at the one stage `only`."""
     shared, _ = shared_cases(first, second)
     if not shared:
         raise CannotMeasure("the rounds have no case in common", "Run both on the same cases.")
-    ours, theirs = (_within(scored, shared) for scored in (first, second))
+    ours, theirs = (within(scored, shared) for scored in (first, second))
     return pd.DataFrame(
         {"first_adjudicator": first.label, "second_adjudicator": second.label, "stage": stage} | row
         for stage in first.stages
-        if stage in second.stages
+        if stage in second.stages and only in (None, stage)
         for row in _differences(_rates(ours.at(stage)), _rates(theirs.at(stage)))
     )
 
 
-def _within(scored: Round, cases: list[str]) -> Round:
+def within(scored: Round, cases: list[str]) -> Round:
     """A pair or a family that has lost a member can no longer be separated."""
     kept = scored.answers["case"].isin(cases)
     answers = scored.answers[kept]
     whole = ~answers["pair"].isin(scored.answers.loc[~kept, "pair"])
-    return replace(scored, answers=answers.assign(pair=answers["pair"].where(whole)))
+    answers = answers.assign(pair=answers["pair"].where(whole))
+    pairs = set(answers["pair"].dropna())
+    described = [
+        case if case["pair"] in pairs else case | {"pair": None}
+        for case in scored.cases
+        if case["id"] in cases
+    ]
+    return replace(scored, answers=answers, cases=described)
 
 
 def _rates(answers: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,9 @@ from tallygate.core.text import decode, split_lines
 
 SHORTCUTS = {"size": "size", "citedLine": "cited-line", "guardWords": "guard-words"}
 
-_CITED = re.compile(r"([\w@./-]+\.\w+)`?(?::|,? lines? )(\d{1,9})")
+_CITED = re.compile(
+    r"([\w@./-]+\.\w+)`?(?::|,? (?:near |between )?lines? )(\d{1,9})(?:(?:-| and | to )(\d{1,9}))?"
+)
 _GUARD = re.compile(
     r"saniti[sz]|escap|valid|verif|check|allow|den(?:y|ied)|forbid|refus|reject|safe|quote"
     r"|normali[sz]|startswith|hasown|\b(?:raise|throw)\b",
@@ -43,8 +45,8 @@ def traits_of(case: Case) -> Json:
         "guardWords": sum(len(_GUARD.findall(text)) for text in code),
     }
     cited = [
-        "".join(split_lines(decode(files[name]))[int(line) - 1 : int(line)])[:1000]
-        for name, line in _CITED.findall(case.claim)
+        "".join(split_lines(decode(files[name]))[int(first) - 1 : int(last or first)])[:4000]
+        for name, first, last in _CITED.findall(case.claim)
         if name in files
     ]
     return traits | ({"citedLine": int(any(map(_DANGER.search, cited)))} if cited else {})

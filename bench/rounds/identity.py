@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from tallygate.analysis.roles import is_code
@@ -14,7 +15,10 @@ from tallygate.core.sandbox import mounts
 
 # Running a program or a round alters these, and the program stays the same.
 _LITTER = {"__pycache__", ".git", ".snakemake", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_LIBRARIES = ("lib/python*/*-packages", "lib/node_modules")
+_LIBRARIES = (
+    *("lib/python*/*-packages", "versions/*/lib/python*/*-packages"),
+    *("lib/node_modules", "versions/node/*/lib/node_modules"),
+)
 _LARGE = 32 << 20
 _CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASS|AUTH|LOGIN|CREDENTIAL", re.IGNORECASE)
 
@@ -37,8 +41,14 @@ def digests_of(
             + [_states(path, hidden, _content, is_code) for path in beside if _is_project(path)]
         ),
         # One digest, since a short value could be guessed from a digest of its own.
-        "environment": digest_of([[_states(path, hidden, _age) for path in libraries], settings]),
+        "environment": digest_of([list(map(_installed, libraries)), settings]),
     }
+
+
+@cache
+def _installed(library: Path) -> str:
+    """By size and time, and once for all the rounds of a sweep, as there are so many files."""
+    return _states(library, (), _age)
 
 
 def _is_project(folder: Path) -> bool:

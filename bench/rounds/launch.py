@@ -35,6 +35,8 @@ class Adjudicator:
     command: str
     """`golden`, `bandit`, `openai`, `tallygate`, or a command line."""
     model: str | None = None
+    title: str | None = None
+    """What the tables call the round, if not the program's name."""
     base_url: str | None = None
     max_tokens: int = 0
     timeout_ms: int = 900_000
@@ -94,7 +96,10 @@ def plan_launch(given: Adjudicator, cases: Sequence[Case], skill: bool) -> tuple
     """What the jobs need, which has this machine's paths; and what is recorded, which has none."""
     if given.command == GOLDEN:
         how = "Not blind. It copies the labels, to test the plumbing."
-        about = {"adjudicator": {"name": GOLDEN}, "blindness": {"sandboxed": False, "how": how}}
+        about = {
+            "adjudicator": {"name": given.title or GOLDEN},
+            "blindness": {"sandboxed": False, "how": how},
+        }
         return {"golden": True, "masked": []}, about | {"measurement": False}
     built_in = given.command in _BUILT_IN
     hidden = sorted({*answer_keys(cases), *(path.resolve() for path in given.hidden)})
@@ -102,6 +107,7 @@ def plan_launch(given: Adjudicator, cases: Sequence[Case], skill: bool) -> tuple
     if given.model:
         # Two models behind one program must not share a name in the tables.
         named["name"] += f" ({given.model})"
+    named["name"] = given.title or named["name"]
     hidden = sorted({*hidden, *_installed_cases([*files, *given.folders])})
     unavailable = None if given.no_sandbox else why_unavailable()
     if unavailable and not built_in:

@@ -147,9 +147,9 @@ class Round:
             "scores": records(self.scores.drop(columns="adjudicator")),
             "shortfalls": self.shortfalls,
             "exitCode": self.exit_code,
-        } | ({} if self.is_first_format else self._context())
+        } | ({} if self.is_first_format else self.context())
 
-    def _context(self) -> Json:
+    def context(self) -> Json:
         """What the scores are to be read against."""
         cases = [case for case in self.cases if case["id"] not in self.apart]
         clusters = len({case["cluster"] for case in cases})

@@ -20,6 +20,7 @@ class RoundTargets:
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         self.started: dict[str, RoundJobs] = {}
+        self.swept = ""
 
     def configured_round(self, _wildcards: Any) -> str:
         with self.workflow.bridge.plain_errors():
@@ -30,6 +31,25 @@ class RoundTargets:
     def golden_round(self, _wildcards: Any) -> str:
         with self.workflow.bridge.plain_errors():
             return self._start("golden", Path(RUNS, "golden"), _GOLDEN_LAYOUT).announced
+
+    def configured_sweep(self, _wildcards: Any) -> str:
+        with self.workflow.bridge.plain_errors():
+            self.swept = self.swept or self._start_sweep()
+            return self.swept
+
+    def _start_sweep(self) -> str:
+        from tallygate.bench.rounds.sweep import add_sweep, read_sweep
+
+        workflow, config = self.workflow, self.workflow.config
+        if not (file := config.path("sweep")):
+            raise UsageError("no sweep is named", "Pass --config sweep=FILE.")
+        out = config.path("out") or Path(RUNS, "sweep")
+        out = workflow.bridge.on_disk(out) if workflow.bridge.executes else workflow.scratch()
+        sweep, retry_failed = read_sweep(file, out), bool(config.get("retry_failed"))
+        jobs = add_sweep(workflow.table, workflow.held, sweep, config.path("key"), retry_failed)
+        workflow.prepare()
+        workflow.start()
+        return jobs.ranked
 
     def recorded_rounds(self, _wildcards: Any) -> list[Path]:
         from tallygate.bench.rounds.record import DESIGN

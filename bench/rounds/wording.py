@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from tallygate.bench.rounds import record as names
 from tallygate.bench.rounds.record import (
@@ -169,3 +170,37 @@ def comparison_rows(comparison: Json) -> Iterator[Row]:
                 f"  {row['metric']:<22}{rates}  {f'{gap} ({low} to {high})':<26}{row['p']:.3g}",
                 "",
             )
+
+
+def board_notes(board: Json) -> Iterator[str]:
+    if board["leftOut"]:
+        size = counted(len(board["leftOut"]), "case")
+        yield f"Left out, as they are not the same in all rounds: {size}."
+    for each in board["rounds"]:
+        if failed := each["scores"]["failure"]["hits"]:
+            yield f"{each['name']} has {counted(failed, 'failed answer')}, which count as wrong."
+    if board["unproved"]:
+        yield f"The labels of {counted(board['unproved'], 'case')} are not proved by running."
+    yield resolution(board)
+
+
+def board_rows(board: Json, page: Path | None) -> Iterator[Row]:
+    metric, rounds = board["metric"], board["rounds"]
+    yield f"{metric} {STAGES[board['stage']]}, on {counted(board['cases'], 'case')}", "bold"
+    width = max(len(each["name"]) for each in rounds) + 2
+    yield f"     {'':<{width}}{'(95% interval)':<29}{'MCC':<8}{'F1':<8}surely ahead of", "dim"
+    for each in rounds:
+        scores = each["scores"]
+        cells = "".join(f"{coefficient(scores.get(name)):<8}" for name in ("mcc", "f1"))
+        ahead = ", ".join(map(str, each["aheadOf"])) or "-"
+        title = f"{each['place']:>3}  {each['name']:<{width}}"
+        yield f"{title}{figure(scores[metric]):<29}{cells}{ahead}", ""
+    if floor := board["floor"]:
+        yield f"floor: {floor['shortcut']} scores {percent(floor['score'])}", ""
+    yield from ((note, "") for note in board_notes(board))
+    if page:
+        yield f"page: {page}", ""
+
+
+def coefficient(score: Json | None) -> str:
+    return f"{score['estimate']:.2f}" if score else "-"

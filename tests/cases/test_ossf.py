@@ -7,8 +7,11 @@ from argparse import ArgumentParser
 import pytest
 
 from support import snapshot_of, write_files
+from support.sandbox import needs_sandbox
+from tallygate.analysis.lexer import without_comments
 from tallygate.bench import ossf
 from tallygate.bench.cases import load_cases, materialise
+from tallygate.bench.importing.twins import disguised, lines_around
 from tallygate.core.errors import UsageError
 
 CVE = "CVE-2026-0001"
@@ -25,6 +28,7 @@ FIX = {
     "package.json": '{"version": "1.0.1"}',
     "CHANGELOG.md": "1.0.1: stop traversal\n",
     "test/traversal.js": "test\n",
+    "test.js": "test\n",
 }
 
 
@@ -57,12 +61,12 @@ def test_a_record_becomes_twins_that_differ_by_the_fix_alone(record, imported, t
     assert imported(record)[0] == 0
     seen = {}
     for case in load_cases(tmp_path / "out"):
-        assert (case.cwe, case.pair) == ("CWE-22", CVE.lower())
+        assert (case.cwe, case.pair, case.proved) == ("CWE-22", CVE.lower(), False)
         assert case.cluster == f"before-{record['prePatch']['commit'][:7]}"
         materialise(case, tmp_path / case.ground_truth)
         seen[case.vulnerable] = snapshot_of(tmp_path / case.ground_truth)
     assert seen[True].pop("src/lib/serve.js") == b"read(name);\n"
-    assert seen[False].pop("src/lib/serve.js") == b"read(inside(name)); // \n"
+    assert seen[False].pop("src/lib/serve.js") == b"read(inside(name));\n"
     assert seen[True] == seen[False]
     assert set(seen[True]) == {
         "claim.md",
@@ -70,7 +74,7 @@ def test_a_record_becomes_twins_that_differ_by_the_fix_alone(record, imported, t
         "src/lib/old.js",
         "src/package.json",
     }
-    assert b"`src/lib/serve.js`, near line 1" in seen[True]["claim.md"]
+    assert b"`src/lib/serve.js`, between lines 1 and 25" in seen[True]["claim.md"]
     assert b"CVE" not in seen[True]["claim.md"]
 
 
@@ -117,3 +121,74 @@ def test_wrong_arguments_are_explained_and_nothing_is_lost(record, imported, tmp
     with pytest.raises(UsageError, match="is not a case"):
         imported(record)
     assert snapshot_of(tmp_path / "out") == mine
+
+
+@pytest.mark.parametrize(
+    ("explanation", "listed", "cwe"),
+    [
+        ("Prototype-polluting function", ["CWE-078", "CWE-079", "CWE-915"], "CWE-1321"),
+        ("Regular expression injection", ["CWE-730", "CWE-400"], "CWE-400"),
+    ],
+)
+def test_a_claim_names_the_one_class_that_fits(
+    record, imported, tmp_path, explanation, listed, cwe
+):
+    record["prePatch"]["weaknesses"][0]["explanation"] = explanation
+    imported(record | {"CWEs": listed})
+    case = load_cases(tmp_path / "out")[0]
+    assert (case.cwe, case.claim.count("CWE-"), cwe in case.claim) == (cwe, 1, True)
+
+
+def test_neither_a_comment_nor_the_size_tells_the_twins_apart():
+    shared = "".join(f"// Step {n} of the work is done here.\nstep({n});\n" for n in range(12))
+    old = f"{shared}// TODO: unchecked\nread(url + '//x');\n"
+    new = f"{shared}/* Stop\n traversal */\ncheck(url); // secure\nread(url /* now safe */ + '//x');\n"
+    larger = 0
+    for seed in range(60):
+        before, after = disguised({"a.js": old.encode()}, {"a.js": new.encode()}, str(seed))
+        for twin, source in ((before, old), (after, new)):
+            text = twin["a.js"].decode()
+            assert (
+                without_comments("a.js", text).split() == without_comments("a.js", source).split()
+            )
+            assert not any(word in text for word in ("TODO", "Stop", "secure", "safe", "\n\n"))
+        larger += len(after["a.js"]) > len(before["a.js"])
+    assert 20 <= larger <= 40
+
+
+def test_the_claims_range_holds_the_line_in_both_twins():
+    old = [f"line {n}".encode() for n in range(1, 101)]
+    new = [b"added"] * 30 + old[:59] + [b"mended"] + old[60:]
+    first, last = lines_around(60, *(b"\n".join(each) for each in (old, old, new)))
+    assert (first, last) == (51, 100)
+
+
+@pytest.mark.slow
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("test", "proved"),
+    [
+        ("assert(!serve('../a').includes('..'))", True),
+        ("assert(serve('a') === 'a')", False),
+        ("require('../lib/inside')", False),
+    ],
+)
+def test_a_pair_is_proved_by_a_test_that_fails_only_before_the_fix(
+    record, imported, project, tmp_path, test, proved
+):
+    script = "const assert = require('assert'), serve = require('../lib/serve');\n"
+    start = {
+        "lib/serve.js": "module.exports = (name) => name;\n",
+        "lib/inside.js": None,
+        "test/run.js": script,
+        "package.json": '{"scripts": {"test": "node test/run.js"}}',
+    }
+    fix = {
+        "lib/serve.js": "module.exports = require('./inside');\n",
+        "lib/inside.js": "module.exports = (name) => name.replaceAll('..', '');\n",
+        "test/run.js": script + test,
+    }
+    record["prePatch"]["commit"] = project.commit("Start again", start)
+    record["postPatch"]["commit"] = project.commit("Confine", fix)
+    assert imported(record, "--prove")[1]["imported"][0]["proved"] == proved
+    assert {case.proved for case in load_cases(tmp_path / "out")} == {proved}

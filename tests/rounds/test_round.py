@@ -17,15 +17,13 @@ from unittest.mock import Mock
 import pytest
 
 from support import BIN, ROOT, run, snapshot_of, tallygate, write_files
-from support.rounds import old_report, report, write_cases
+from support.rounds import ask_all, old_report, report, write_cases
 from support.sandbox import needs_sandbox
 from tallygate.bench.cases import BUNDLED, load_cases
-from tallygate.bench.rounds import steps
 from tallygate.bench.rounds.adjudicators.scanner import adjudicate
 from tallygate.bench.rounds.design import Layout
 from tallygate.bench.rounds.launch import Adjudicator
 from tallygate.bench.rounds.planning import Plan
-from tallygate.bench.rounds.record import Record
 from tallygate.bench.rounds.reports import FALSE, INCONCLUSIVE, TRUE, read_report
 from tallygate.core.sandbox import Run, Sandbox
 
@@ -45,17 +43,6 @@ open(sys.argv[1], "w").write(seen + "\\n" + {report!r})
 def script(folder, source, arguments=""):
     (folder / "judge.py").write_text(source)
     return f"{shlex.join([sys.executable, str(folder / 'judge.py')])} {arguments}"
-
-
-def ask_all(root, adjudicator, retry_failed=False, **layout):
-    """The jobs that Snakemake would run up to the answers, in this process."""
-    work = root / f"work-{time.monotonic_ns()}"
-    plan = Plan(Layout(root / "cases", runs=1, **layout), adjudicator, root / "out")
-    settings, pending = plan.start(None, retry_failed)
-    steps.blind(settings, [], [work / "blind"])
-    for task in pending:
-        steps.adjudicate(settings | {"task": task}, [work / "blind"], [work / task])
-    return Record(root / "out")
 
 
 def test_golden_and_replay_under_snakemake_and_one_flipped_verdict(tmp_path):
@@ -244,20 +231,27 @@ def test_the_endpoint_gets_one_blind_case_through_the_official_client(tmp_path):
     class Endpoint(BaseHTTPRequestHandler):
         def do_POST(self):
             asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            if "max_tokens" in asked[-1] and len(asked) > 1:
+                self.send_error(400, explain="max_tokens is not supported with this model")
+                return
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            self.wfile.write(json.dumps({"choices": [replies.pop(0)]}).encode())
+            self.wfile.write(
+                json.dumps({"choices": [replies.pop(0)], "usage": {"prompt_tokens": 7}}).encode()
+            )
 
     shutil.rmtree(write_cases(tmp_path / "cases") / "p0-guarded")
     with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/v1"
-        record = ask_all(tmp_path, Adjudicator("openai", model="small", base_url=url))
+        record = ask_all(tmp_path, Adjudicator("openai", model="small", base_url=url, max_tokens=9))
         server.shutdown()
     cut_off, whole = record.attempts(record.tasks[0])
     assert ("--max-tokens" in cut_off["detail"], whole["ending"]) == (True, "answered")
-    _, request = asked
+    first, _, request = asked
+    assert (first["max_tokens"], request["max_completion_tokens"]) == (9, 9)
+    assert whole["usage"]["inputTokens"] == 7
     assert (request["model"], record.label) == ("small", "openai (small)")
     assert "   5      os.system" in request["messages"][0]["content"]
     assert "p0-open" not in str(request)

@@ -1,8 +1,13 @@
 """Small sets of cases, and reports about them."""
 
 import json
+import time
 
 from support import tallygate, write_files
+from tallygate.bench.rounds import steps
+from tallygate.bench.rounds.design import Layout
+from tallygate.bench.rounds.planning import Plan
+from tallygate.bench.rounds.record import Record
 from tallygate.bench.rounds.reports import FALSE, TRUE, write_report
 
 OPEN = "import os\n\n\ndef ping(host):\n    os.system('ping ' + host)\n"
@@ -118,3 +123,14 @@ print("ESCAPED" if ".." in path else "confined")"""
     fields += ["Reproduce: python3 -S poc.py attack", "Expect: ESCAPED"]
     fields += ["Control: python3 -S poc.py harmless", f"Script: poc.py\n```python\n{script}\n```"]
     return write_report(verdict, "a name leads out", fields, "It is so.", "none")
+
+
+def ask_all(root, adjudicator, retry_failed=False, **layout):
+    """The jobs that Snakemake would run up to the answers, in this process."""
+    work = root / f"work-{time.monotonic_ns()}"
+    plan = Plan(Layout(root / "cases", runs=1, **layout), adjudicator, root / "out")
+    settings, pending = plan.start(None, retry_failed)
+    steps.blind(settings, [], [work / "blind"])
+    for task in pending:
+        steps.adjudicate(settings | {"task": task}, [work / "blind"], [work / task])
+    return Record(root / "out")

@@ -62,8 +62,8 @@ def _ask(model: str, content: str, most: int) -> str:
     # may ignore it and write without end.
     try:
         return send("max_tokens")
-    except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-        if not most or "max_tokens" not in str(error):
+    except (openai.BadRequestError, openai.UnprocessableEntityError):
+        if not most:
             raise
     return send("max_completion_tokens")
 

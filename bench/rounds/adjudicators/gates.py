@@ -25,9 +25,9 @@ def adjudicate(case: Path) -> str:
     if not (case / ".git").exists():
         return _abstain("the case is no change")
     with Repo(case) as repo:
-        if decode(repo.git("log", "-1", "--format=%s", repo.resolve("HEAD"))).strip() != MESSAGE:
+        if repo.commit(head := repo.resolve("HEAD")).message.strip() != MESSAGE:
             return _abstain("the case is no change")
-        change = Change.of_commit(repo, "HEAD")
+        change = Change.of_commit(repo, head)
         verdict = run_in_process(Audit.of(change, gates=["regressions"])).verdict
         findings = [each for gate in verdict["gates"] for each in gate["findings"]]
         if blocking := [each for each in findings if each["level"] == "block"]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tallygate.bench import ossf
 from tallygate.bench.cases import BUNDLED, find_cases
+from tallygate.bench.importing import commits
 from tallygate.bench.rounds import compare, load, wording
 from tallygate.bench.rounds.design import Layout
 from tallygate.bench.rounds.record import DESIGN, SCHEMA_VERSION, SCORES, Record, read_json
@@ -45,6 +46,8 @@ def configure(parser: ArgumentParser) -> None:
 
     for name, act, add, example in (
         ("round", _round, _configure_round, "--adjudicator 'node judge.mjs {case} {report}'"),
+        ("sweep", _sweep, _configure_sweep, "sweep.toml --out ../sweep"),
+        ("leaderboard", _leaderboard, _configure_leaderboard, "results/model-* --out ../board"),
         ("score", _score, _configure_score, "verdicts.json"),
         ("compare", _compare, _configure_compare, "with-skill without-skill"),
         ("export", _export, _configure_export, "--out blind --mapping key --cases-per-context 8"),
@@ -64,6 +67,7 @@ def configure(parser: ArgumentParser) -> None:
     ):
         add(action(name, act, act.__doc__, f"tallygate bench {name} {example}"))
     ossf.configure(action("import-ossf", ossf.run, ossf.__doc__, ossf.EXAMPLE))
+    commits.configure(action("import-commits", commits.run, commits.__doc__, commits.EXAMPLE))
 
 
 def run(arguments: Namespace) -> int:
@@ -138,11 +142,6 @@ def _configure_round(parser: ArgumentParser) -> None:
         "--timeout-ms", type=int, default=900_000, metavar="N", help="per attempt (default: 15 min)"
     )
     add("--retries", type=int, default=1, metavar="N", help="after a failure (default: 1)")
-    add(
-        "--retry-failed",
-        action="store_true",
-        help="on resuming, ask again where all attempts failed",
-    )
     add("--allow-network", action="store_true", help="let it use the network")
     add("--allow-env", action="append", default=[], metavar="NAME", help="a variable; repeatable")
     add("--allow-read", type=Path, action="append", default=[], metavar="DIR", help="repeatable")
@@ -150,6 +149,16 @@ def _configure_round(parser: ArgumentParser) -> None:
     add("--model", metavar="NAME", help="recorded; openai needs it")
     add("--base-url", metavar="URL", help="for openai (default: $OPENAI_BASE_URL)")
     add("--max-tokens", type=int, default=0, metavar="N", help="for openai: the longest reply")
+    _add_running(parser)
+
+
+def _add_running(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--retry-failed",
+        action="store_true",
+        help="on resuming, ask again where all attempts failed",
+    )
     add("--cores", type=int, metavar="N", help="adjudicators at once (default: one for each core)")
     add("--profile", metavar="NAME|DIR", help="a Snakemake profile, to run on a cluster")
     _add_key(parser)
@@ -166,8 +175,6 @@ def _round(given: Namespace) -> int:
     from tallygate.bench.rounds.launch import Adjudicator
     from tallygate.bench.rounds.planning import Plan
 
-    if given.cores is not None and given.cores < 1:
-        raise UsageError("--cores is at least 1", "Correct it.")
     adjudicator = Adjudicator(
         given.adjudicator,
         model=given.model,
@@ -183,7 +190,51 @@ def _round(given: Namespace) -> int:
         budget=Budget(given.budget_cost, given.budget_tokens, given.budget_seconds),
     )
     plan = Plan(_layout(given), adjudicator, given.out)
-    return _tell(given, run_round(plan, given.key, given.retry_failed, given.cores, given.profile))
+    return _tell(given, run_round(plan, *_running(given)))
+
+
+def _running(given: Namespace) -> tuple[Path | None, bool, int | None, str | None]:
+    if given.cores is not None and given.cores < 1:
+        raise UsageError("--cores is at least 1", "Correct it.")
+    return given.key, given.retry_failed, given.cores, given.profile
+
+
+def _configure_sweep(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", type=Path, metavar="FILE", help="the adjudicators and arms, in TOML")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets the rounds and leaderboard")
+    _add_running(parser)
+
+
+def _sweep(given: Namespace) -> int:
+    """Run a round for each adjudicator and arm of a config, and rank them."""
+    from tallygate.bench.rounds.driver import run_sweep
+    from tallygate.bench.rounds.leaderboard import DOCUMENT, PAGE
+    from tallygate.bench.rounds.sweep import read_sweep
+
+    run_sweep(read_sweep(given.config, given.out), *_running(given))
+    board = read_json(given.out / DOCUMENT)
+    emit(given, board, wording.board_rows(board, given.out / PAGE))
+    return EXIT_PASS
+
+
+def _configure_leaderboard(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("rounds", type=Path, nargs="+", metavar="ROUND", help="a recorded round")
+    add("--out", type=Path, metavar="DIR", help="gets the page, JSON and CSV")
+    add("--metric", choices=("accuracy", "separated"), help="default: separated, if all are paired")
+    add("--after-gate", action="store_true", help="rank the answers that the claims gate upheld")
+
+
+def _leaderboard(given: Namespace) -> int:
+    """Rank recorded rounds on the cases that they share, with corrected pairwise tests."""
+    from tallygate.bench.rounds.leaderboard import PAGE, leaderboard, write_leaderboard
+
+    board = leaderboard(given.rounds, given.out or Path(), given.metric, given.after_gate)
+    if given.out:
+        write_leaderboard(board, given.out)
+    emit(given, board, wording.board_rows(board, given.out and given.out / PAGE))
+    return EXIT_PASS
 
 
 def _tell(given: Namespace, record: Record) -> int:
