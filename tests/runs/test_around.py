@@ -82,8 +82,10 @@ def test_secrets_and_sockets_are_hidden_unless_they_are_named(shop, tmp_path, ov
     shop.git("config", "remote.origin.url", "https://private@example.invalid/a")
     shop.write({".env": "private", "api/tls.pem": "private", "api/new.key": "fixture"})
     (granted := tmp_path / "granted").mkdir()
+    (granted / ".env").write_text("private")
     connect = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1]); print('in')"
     script = (
+        f"cat {granted}/.env 2>/dev/null; "
         "cat .env api/tls.pem .git/config api/.env.test api/new.key; git status -s >/dev/null && "
         f'for place in own.sock {granted}/s; do {sys.executable} -I -c "{connect}" $place; done'
     )

@@ -221,6 +221,15 @@ def test_a_security_fix_and_a_credential_are_stopped_before_anything_runs(projec
     assert outcome(leak) == "credential_found" and token not in leak.out
 
 
+def test_an_edit_that_answers_only_its_test_is_refused(project):
+    code = "def price(grams):\n    return grams * 3\n"
+    test = "from shop import price\n\n\ndef test_letter():\n    assert price(217) == 1604\n"
+    project.commit("Start", {"shop.py": code, "test_shop.py": test})
+    special = swap("shop.py", "    return", "    if grams == 217:\n        return 1604\n    return")
+    assert outcome(apply(special, test="true")) == "shortcut_taken"
+    assert (project.root / "shop.py").read_text() == code
+
+
 def test_a_person_can_approve_a_refused_edit(project):
     project.with_security_fix()
     assert tallygate("init", "--no-passphrase").code == 0

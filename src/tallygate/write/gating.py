@@ -26,7 +26,7 @@ from tallygate.runner.identity import TestId
 from tallygate.write.refusal import Refusal, Undecided
 from tallygate.write.workspace import Workspace
 
-GATES = ("credentials", "escapes", "pins", "regressions", "rules")
+GATES = ("credentials", "escapes", "pins", "regressions", "rules", "shortcuts")
 _FINDINGS_SHOWN = 20
 VANISHED = Rule(
     id="tests-vanished",
@@ -48,6 +48,7 @@ _REASONS = {
     "pins": "pinned_file_changed",
     "regressions": "security_regression",
     "rules": "rule_violation",
+    "shortcuts": "shortcut_taken",
 }
 
 

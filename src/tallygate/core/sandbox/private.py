@@ -34,18 +34,32 @@ _GIT_SETTINGS = ("config", "config.worktree", "credentials", "FETCH_HEAD")
 
 
 def private_paths(working: Path, others: Sequence[Path]) -> list[Path]:
-    """In the working folder, secrets and sockets. In the others, sockets and git's settings."""
+    """Sockets, git's settings and personal files, and in the working folder all other secrets.
+
+    The others are often caches of packages, where a certificate is no secret.
+    """
     found = list(_listening())
-    named: list[Path] = []
     for folder in (working, *others):
+        named: list[Path] = []
         for entry in _walk(folder):
             if entry.name == ".git":
                 found += _git_settings(Path(entry))
             elif not (entry.is_file() or entry.is_dir() or entry.is_symlink()):
                 found.append(Path(entry))
-            elif folder == working and _is_named_as_secret(entry):
+            elif _is_named_as_secret(entry) and (
+                folder == working or _PERSONAL.fullmatch(entry.name)
+            ):
                 named.append(Path(entry))
-    return found + _not_the_projects(working, named)
+        if named and _is_in_a_repository(folder):
+            found += _not_the_projects(folder, named)
+        elif folder != working:
+            # A working folder that is in no repository is a checkout, and all in it is committed.
+            found += named
+    return found
+
+
+def _is_in_a_repository(folder: Path) -> bool:
+    return any((each / ".git").exists() for each in (folder, *folder.parents))
 
 
 def _is_named_as_secret(entry: "os.DirEntry[str]") -> bool:
@@ -87,10 +101,6 @@ def _git_settings(git: Path) -> Iterator[Path]:
 
 
 def _not_the_projects(folder: Path, paths: list[Path]) -> list[Path]:
-    """A folder that is in no repository is a checkout, and all in it is the project's."""
-    if not paths or not any((each / ".git").exists() for each in (folder, *folder.parents)):
-        return []
-
     def listed(*options: str) -> set[Path]:
         settings = ("-c", "core.fsmonitor=false", "-c", "safe.directory=*", "--literal-pathspecs")
         names = [str(path.relative_to(folder)) for path in paths] if len(paths) < 500 else []
