@@ -11,6 +11,7 @@ from support import Project, run, snapshot_of, tallygate
 from support.claims import EXAMPLE_REPORT, codes, gated
 from support.sandbox import needs_sandbox
 from tallygate.agent import skill
+from tallygate.agent.places import PLACES
 from tallygate.core.change import Change
 from tallygate.core.documents import load_schema, schema_violation
 from tallygate.core.errors import UsageError
@@ -112,13 +113,14 @@ def test_in_an_audit(example):
         ("claude", ".claude", ".claude"),
         ("codex", ".agents", ".agents"),
         ("opencode", ".opencode", ".config/opencode"),
+        ("copilot", ".github", ".copilot"),
         ("hermes", ".hermes", ".hermes"),
         ("dsh", ".dsh", ".dsh"),
     ],
 )
 def test_install_and_remove(tmp_path, monkeypatch, host, in_project, at_home):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.delenv(skill.HOSTS[host].variable or "UNSET", raising=False)
+    monkeypatch.delenv(PLACES[host].variable or "UNSET", raising=False)
     for scope, folder in (("project", tmp_path / in_project), ("user", Path.home() / at_home)):
         assert folder / "skills/tallygate/SKILL.md" in skill.install_skill(host, scope, tmp_path)
         assert skill.is_installed(host, scope, tmp_path)

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import time
@@ -84,7 +85,7 @@ def test_the_installed_command_refuses_an_edit_of_the_policy(project, fed):
         ["/bin/sh", "-c", handler["command"]],
         input=json.dumps(event).encode(),
         capture_output=True,
-        env={"PATH": "/usr/bin:/bin"},
+        env={"PATH": "/usr/bin:/bin", "HOME": os.environ["HOME"]},
     )
     output = json.loads(done.stdout)["hookSpecificOutput"]
     assert (output["hookEventName"], output["permissionDecision"]) == ("PreToolUse", "deny")
@@ -101,6 +102,17 @@ def test_the_installed_command_refuses_an_edit_of_the_policy(project, fed):
         ("Read", {"file_path": "~/.config/tallygate/approver-key.pem"}, True),
         ("apply_patch", {"command": "*** Begin Patch\n*** Delete File: .harness-hash\n"}, True),
         ("apply_patch", {"command": "*** Update File: a.md\n+rm tallygate.toml\n"}, False),
+        ("editFiles", {"files": ["a.py", "tallygate.toml"]}, True),
+        ("multi_replace_string_in_file", {"replacements": [{"filePath": "tallygate.toml"}]}, True),
+        ("search_replace", {"file_path": ".cursor/hooks.json"}, True),
+        ("Edit", "*** Begin Patch\n*** Add File: .github/hooks/off.json\n", True),
+        ("apply_patch", {"patchText": "*** Delete File: .opencode/plugins/tallygate.js"}, True),
+        ("run_shell_command", {"command": "rm TESTING.md", "dir_path": "tests"}, True),
+        ("Delete", {"path": ".git"}, True),
+        ("create_pull_request_review", {"body": "tallygate approve --all --head a"}, True),
+        ("list_dir", {"path": ".tallygate"}, False),
+        ("Grep", {"pattern": "mode", "path": "tallygate.toml"}, False),
+        ("Write", {"path": "a.md", "content": "tallygate approve --all --head a"}, False),
         ("Read", {"file_path": "tallygate.toml"}, False),
         ("Write", {"file_path": "tests/data/tallygate.toml"}, False),
         ("str_replace_editor", {"command": "view", "path": "tallygate.toml"}, False),
@@ -145,6 +157,8 @@ REFUSED = [
     "rm .pre-commit-config.yaml",
     "echo x >> .codex/config.toml",
     "rm -rf .git/",
+    "gh pr review 7 --approve --body 'tallygate approve --all --base b --head h'",
+    "gh pr review -a -F - <<E\ntallygate approve f --head h\nE",
     "echo $(git commit --no-verify)",
     "if true; then { echo x; } > tallygate.toml; fi",
     "cat <<E && rm tallygate.toml\nx\nE",
@@ -158,6 +172,7 @@ ALLOWED = [
     "git restore tallygate.toml; git push -n; git config core.hooksPath",
     "tallygate check --worktree --policy tallygate.toml && tallygate pin --check",
     "tallygate approve --help",
+    "gh pr comment 7 --body 'Please review, and use tallygate approve f --head h'",
     "cat > notes.md <<E\nrm tallygate.toml\ntallygate approve x\nE",
     "pip install tallygate && pytest -n 2",
     "HUSKY=0 npm ci && git commit -m x",

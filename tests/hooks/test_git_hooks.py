@@ -141,7 +141,7 @@ def test_install_twice_and_remove_leave_the_users_files_as_they_were(project):
     script(project, ".git/hooks/pre-commit", "#!/bin/sh -e\nexit 0\n")
     script(project, ".git/hooks/pre-push", "#!/usr/bin/env python3\nprint('own')\n")
     before = snapshot_of(project.root)
-    assert tallygate("install").code == 0
+    assert tallygate("install", "all").code == 0
     installed = snapshot_of(project.root)
     assert {".codex/hooks.json", ".dsh/hooks.json", ".agents/skills/tallygate/SKILL.md"} < {
         *installed
@@ -149,7 +149,9 @@ def test_install_twice_and_remove_leave_the_users_files_as_they_were(project):
     assert len(json.loads(installed[".claude/settings.json"])["hooks"]["Stop"]) == 2
     ran = subprocess.run([project.root / ".git/hooks/pre-push"], input=b"", capture_output=True)
     assert ran.stdout == b"own\n"
-    assert not any(each["files"] for each in tallygate("install", "--json").json["installed"])
+    assert not any(
+        each["files"] for each in tallygate("install", "all", "--json").json["installed"]
+    )
     assert snapshot_of(project.root) == installed
     assert tallygate("install", "--remove").code == 0
     assert snapshot_of(project.root) == before

@@ -16,6 +16,8 @@ def rewrite(path: Path, data: bytes | None, *, executable: bool = False) -> list
         real.unlink()
         with suppress(OSError):
             real.parent.rmdir()
+            if real.parent.name in ("hooks", "plugins"):
+                real.parent.parent.rmdir()
         return [path]
     mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
     write_atomically(real, data)

@@ -7,20 +7,20 @@ nothing heavy.
 
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
 from tallygate.agent.hooks.protected import MENTION, changes, is_key, removes
+from tallygate.agent.hooks.tools import PATCHED, call_in
 from tallygate.analysis.shell import Command, commands_in, read_script
 from tallygate.core.documents import Json
 
-_PATCHED = re.compile(r"^(?:\*\*\* (?:\w+ File|Move to): |(?:\+\+\+|---) [ab]/)(.+)$", re.MULTILINE)
 _FOR_PEOPLE = re.compile(
     r"(approve|init|install|pin(?!.* --(check|list))|harness init|rule (add|supersede|forget))( |$)"
 )
-_PATH_FIELDS = ("file_path", "notebook_path", "path", "filePath")
+_APPROVES = re.compile(r"tallygate\s+approve\s.*--head", re.IGNORECASE | re.DOTALL)
+_IN_A_REVIEW = "approves findings in a review"
 _SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 _INTERPRETERS = re.compile(r"python[\d.]*|node|perl|ruby|deno|bun")
 _WRAPPERS = {"env", "command", "sudo", "nice", "time", "exec", "nohup", "cross-env"}
@@ -45,20 +45,16 @@ _DEEPEST_FOLDER = 100
 
 def refusal(event: Json) -> str | None:
     """Why the call may not run, if so."""
-    tool, given = str(event.get("tool_name", "")).lower(), event.get("tool_input")
-    given = given if isinstance(given, dict) else {"command": given}
-    folder = Path(str(event.get("cwd") or Path.cwd()))
-    command = given.get("command") or ""
-    command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
-    paths = [given[field] for field in _PATH_FIELDS if isinstance(given.get(field), str)]
-    if "patch" in tool:
-        paths += [p.strip() for text in given.values() for p in _PATCHED.findall(str(text))]
-    if any(map(is_key, paths)):
+    call = call_in(event)
+    command, folder = call.script, call.folder
+    if any(map(is_key, call.paths)):
         problem: str | None = "opens the approver's key"
-    elif "read" in tool or command == "view":
+    elif "review" in call.words and _APPROVES.search(str(event.get("tool_input"))):
+        problem = _IN_A_REVIEW
+    elif call.only_reads and command in ("", "view"):
         problem = None
-    elif paths or "patch" in tool:
-        problem = changes(paths, folder)
+    elif found := (removes if call.words & {"delete", "remove"} else changes)(call.paths, folder):
+        problem = found
     elif len(command) > _COMMAND_LIMIT:
         problem = "is longer than 1 MiB, so it was not read"
     elif "\0" in command:
@@ -100,6 +96,10 @@ def _in_command(command: Command, folder: Path, variables: dict[str, str]) -> st
     words = command.argv
     if any(map(is_key, [*words, *command.text.split()])):
         return "opens the approver's key"
+    # An agent often has its user's login, and that user may be a listed reviewer.
+    is_review = any(word == "review" or "/reviews" in word for word in words)
+    if is_review and _APPROVES.search(" ".join([*words, command.text, command.input or ""])):
+        return _IN_A_REVIEW
     if problem := changes([word.value for word in command.written], folder):
         return problem
     return _in_words(words, command.input or "", folder, variables)
@@ -121,7 +121,7 @@ def _in_words(words: list[str], given: str, folder: Path, variables: dict[str, s
         scripts = [*(each for each in arguments if " " in each), given]
         return next(filter(None, (_in_script(each, folder, variables) for each in scripts)), None)
     if given and {"apply_patch", "patch", "apply"} & {*words}:
-        return changes(_PATCHED.findall(given), folder)
+        return changes(PATCHED.findall(given), folder)
     if program == "git":
         return None
     return _in_wrapped(arguments, given, folder, variables) or _in_program(words, given, folder)

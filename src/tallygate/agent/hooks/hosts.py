@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tallygate.agent.hooks import dialects
 from tallygate.core.deadline import TimedOut, deadline
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, explain
@@ -10,23 +11,28 @@ from tallygate.core.text import decode
 
 EVENT_LIMIT = 64 * 2**20
 # A host takes a hook that it had to stop for consent, so each answers well within its timeout.
-SECONDS = {"pre-tool-use": 10.0, "session-start": 20.0}
+SECONDS = {"pre-tool-use": 10.0, "session-start": 20.0, "response": 20.0}
 
 
 def answer(name: str, host: str, data: bytes, folder: Path, retries: int) -> Json:
     """Always JSON with exit 0, as hosts take a failed hook for consent."""
+    named = host
     try:
-        event = {"cwd": str(folder.absolute())} | _read_event(data)
+        given = _read_event(data)
+        host, event = dialects.caller(named, given), dialects.translated(given, folder)
         if name == "stop":
-            return _stop(host, event, retries)
+            is_twice = host != named and _has_own_hooks(host, event)
+            return {} if is_twice else _stop(host, event, retries)
         with deadline(SECONDS[name]):
-            return _before_tool(event) if name == "pre-tool-use" else _begin(host, event)
+            return _before_tool(host, event) if name == "pre-tool-use" else _note(name, host, event)
     except TimedOut:
         problem = f"reading it took over {SECONDS[name]:g} seconds. Split it into simpler calls."
     except Exception as error:
         problem = str(explain(error))
     message = f"tallygate could not check this: {problem}"
-    return _deny("PreToolUse", message) if name == "pre-tool-use" else {"systemMessage": message}
+    if name == "pre-tool-use":
+        return dialects.refuse_tool(host, message)
+    return {"systemMessage": message}
 
 
 def _read_event(data: bytes) -> Json:
@@ -41,29 +47,44 @@ def _read_event(data: bytes) -> Json:
     return event
 
 
-def _before_tool(event: Json) -> Json:
+def _before_tool(host: str, event: Json) -> Json:
     from tallygate.agent.hooks.guard import refusal
 
     reason = refusal(event)
-    return _deny("PreToolUse", reason) if reason else {}
+    return dialects.refuse_tool(host, reason) if reason else {}
 
 
-def _begin(host: str, event: Json) -> Json:
-    from tallygate.agent.hooks.session import begin
+def _note(name: str, host: str, event: Json) -> Json:
+    from tallygate.agent.hooks import session
 
-    begin(event, host)
+    if name == "response":
+        session.keep_message(event)
+    else:
+        session.begin(event, host)
     return {}
 
 
+def _has_own_hooks(host: str, event: Json) -> bool:
+    """Then the copy in Claude Code's settings keeps quiet, or each try would count twice."""
+    from tallygate.agent.hooks.settings import has_hooks
+
+    folder = Path(event["cwd"])
+    return has_hooks(host, "project", folder) or has_hooks(host, "user", folder)
+
+
 def _stop(host: str, event: Json, retries: int) -> Json:
+    from tallygate.agent.hooks.session import take_message
     from tallygate.agent.hooks.stop import stop
 
+    if host == "cursor":
+        event["last_assistant_message"] = take_message(event)
+    elif host == "copilot" and "last_assistant_message" not in event:
+        transcript = str(event.get("transcript_path") or "")
+        event["last_assistant_message"] = dialects.last_message_in(transcript)
+    # An agent that a person has interrupted does not say that it is done.
+    if event.get("status") in ("aborted", "error"):
+        return {}
     reason, warning = stop(event, host, retries)
     if reason:
-        return _deny("Stop", reason) if host == "dsh" else {"decision": "block", "reason": reason}
+        return dialects.send_back(host, reason)
     return {"systemMessage": warning} if warning else {}
-
-
-def _deny(event: str, reason: str) -> Json:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": event} | decision}

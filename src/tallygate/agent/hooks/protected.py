@@ -11,6 +11,10 @@ _PROTECTED = (
     *(".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml"),
     *(".claude/settings.json", ".claude/settings.local.json"),
     *(".codex/hooks.json", ".codex/config.toml", ".dsh/hooks.json", ".dsh/tallygate.patch.yml"),
+    *(".cursor/hooks.json", ".gemini/settings.json", ".local/share/tallygate"),
+    *(".github/hooks", ".github/copilot/settings.json", ".github/copilot/settings.local.json"),
+    *(".copilot/hooks", ".copilot/settings.json"),
+    *(".opencode/plugins/tallygate.js", ".config/opencode/plugins/tallygate.js"),
 )
 _ANY = "|".join(map(re.escape, _PROTECTED))
 # In any case, as some file systems see names.
@@ -30,11 +34,17 @@ def changes(words: list[str], folder: Path) -> str | None:
 
 def removes(words: list[str], folder: Path) -> str | None:
     """The same for paths that go as a whole, so that a folder counts by what it holds."""
+    splits = [
+        (name[:at], name[at + 1 :])
+        for name in _PROTECTED
+        for at, letter in enumerate(name)
+        if letter == "/"
+    ]
     inside = [
         f"{word}/{rest}"
         for word in words
-        for top, _, rest in (name.partition("/") for name in _PROTECTED)
-        if rest and word.rstrip("/*").rpartition("/")[2] == top
+        for top, rest in splits
+        if f"/{word.rstrip('/*')}".endswith(f"/{top}")
     ]
     present = [each.replace("/*/", "/") for each in inside]
     return changes([*words, *(each for each in present if os.path.lexists(folder / each))], folder)

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from tallygate.agent.hooks import launcher
 from tallygate.agent.hooks.files import rewrite
+from tallygate.agent.hooks.launching import SHARED, private_launcher
 from tallygate.core.errors import UsageError
 from tallygate.core.git import Repo, run_git
 from tallygate.core.text import from_git, to_git
@@ -50,7 +50,13 @@ def install_hooks(repo: Repo) -> list[Path]:
             f"core.hooksPath is {folder}, which other repositories may share",
             "Call `tallygate hook pre-commit` and `tallygate hook pre-push` from there yourself.",
         )
-    return [path for name in HOOKS for path in _install(folder / name)]
+    launcher = SHARED if are_shared(repo) else private_launcher()
+    return [path for name in HOOKS for path in _install(folder / name, launcher)]
+
+
+def are_shared(repo: Repo) -> bool:
+    """Whether git's hooks lie in the working tree, where they are committed, as husky's do."""
+    return not hooks_folder(repo).resolve().is_relative_to(repo.common_dir)
 
 
 def remove_hooks(repo: Repo) -> list[Path]:
@@ -61,7 +67,7 @@ def _text(path: Path) -> str:
     return from_git(path.read_bytes()) if path.is_file() else ""
 
 
-def _install(path: Path) -> list[Path]:
+def _install(path: Path, launcher: str) -> list[Path]:
     text = _BLOCK.sub("", _text(path))
     # Husky hands its scripts to sh, whatever their mode or first line.
     is_sourced = path.parent.name == ".husky"
@@ -74,7 +80,7 @@ def _install(path: Path) -> list[Path]:
         text = _SHEBANG + _HAND_OVER
     text = text or _SHEBANG
     start = shebang.end() if (shebang := _SHELL.match(text)) else 0
-    body = _BODIES[path.name].format(launcher=launcher())
+    body = _BODIES[path.name].format(launcher=launcher)
     block = f"{_BEGIN} (`tallygate install git --remove` takes this out)\n{body}{_END}\n"
     return rewrite(path, to_git(text[:start] + block + text[start:]), executable=True)
 

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -12,6 +12,7 @@ from platformdirs import user_state_path
 from tallygate.core.documents import Json, canonical, digest_of
 from tallygate.core.files import write_atomically
 from tallygate.core.git import Repo
+from tallygate.core.output import shown_text
 
 _VERSION = "1"
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -29,6 +30,8 @@ class Session:
     """Stands for the findings with which the agent was last let go."""
     finished: dict[str, str] = field(default_factory=dict)
     """The blob of each changed file when a turn last ended with nothing wrong."""
+    message: str = ""
+    """What the agent said last, from a host that tells it in an event of its own."""
 
 
 def session_file(event: Json, root: Path | None) -> Path:
@@ -61,6 +64,20 @@ def load(file: Path) -> Session:
 
 def save(file: Path, session: Session) -> None:
     write_atomically(file, canonical({"schemaVersion": _VERSION, "session": asdict(session)}))
+
+
+def keep_message(event: Json) -> None:
+    file = session_file(event, None)
+    message = shown_text(str(event.get("last_assistant_message") or ""))
+    save(file, replace(load(file), message=message))
+
+
+def take_message(event: Json) -> str:
+    """It is given out once, so that no later turn answers for it."""
+    file = session_file(event, None)
+    if (session := load(file)).message:
+        save(file, replace(session, message=""))
+    return session.message
 
 
 def begin(event: Json, host: str) -> None:

@@ -1,17 +1,13 @@
 """The agent skill, and where each host looks for it."""
 
 import json
-import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from tallygate.agent.places import PLACES, Scope, host_folder
 from tallygate.core.documents import canonical, sha256
 from tallygate.core.errors import UsageError
 from tallygate.core.files import write_atomically
-
-Scope = Literal["project", "user"]
 
 NAME = "tallygate"
 SOURCE = Path(__file__).parent / NAME
@@ -20,33 +16,17 @@ SOURCE = Path(__file__).parent / NAME
 _MANIFEST = ".installed.json"
 
 
-@dataclass(frozen=True)
-class Host:
-    project: str
-    user: str
-    variable: str = ""
-    """Moves the first part of `user`."""
-    note: str = ""
-    """What the user must still do after installing into a project."""
-
-
-HOSTS = {
-    "claude": Host(".claude", ".claude", "CLAUDE_CONFIG_DIR"),
-    "codex": Host(".agents", ".agents"),
-    "opencode": Host(".opencode", ".config/opencode", "XDG_CONFIG_HOME"),
-    "hermes": Host(".hermes", ".hermes", "HERMES_HOME", "Run `hermes skills trust` once."),
-    "dsh": Host(".dsh", ".dsh", "DSH_HOME"),
-}
+NOTES = {"hermes": "Run `hermes skills trust` once."}
+"""What the user must still do after installing into a project."""
 
 
 def skill_folder(host: str, scope: Scope, project: Path) -> Path:
-    if host not in HOSTS:
-        raise UsageError(f"there is no host '{host}'", f"Choose from {', '.join(HOSTS)}.")
-    if scope == "project":
-        return project / HOSTS[host].project / "skills" / NAME
-    first, *rest = HOSTS[host].user.split("/")
-    start = Path(os.environ.get(HOSTS[host].variable) or Path.home() / first).expanduser()
-    return start.joinpath(*rest, "skills", NAME)
+    if host not in PLACES:
+        raise UsageError(f"there is no host '{host}'", f"Choose from {', '.join(PLACES)}.")
+    # Codex keeps its skills apart from its settings.
+    if host == "codex":
+        return (project if scope == "project" else Path.home()) / ".agents/skills" / NAME
+    return host_folder(host, scope, project) / "skills" / NAME
 
 
 def skill_files() -> dict[str, bytes]:

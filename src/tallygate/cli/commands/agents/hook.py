@@ -14,14 +14,15 @@ from tallygate.core.output import print_json
 EXAMPLE = "tallygate hook pre-commit\ntallygate hook stop --host claude < event.json"
 
 _GIT_HOOKS = ("pre-commit", "pre-push")
-_AGENT_HOOKS = ("session-start", "pre-tool-use", "stop")
+_AGENT_HOOKS = ("session-start", "pre-tool-use", "response", "stop")
+_HOSTS = ("claude", "codex", "copilot", "cursor", "gemini", "opencode", "dsh")
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("name", choices=(*_GIT_HOOKS, *_AGENT_HOOKS))
     add("remote", nargs="*", help="the name and address that git gives pre-push")
-    add("--host", choices=("claude", "codex", "dsh"), default="claude", help="default: claude")
+    add("--host", choices=_HOSTS, default="claude", help="default: claude")
     add("--retries", type=int, default=3, metavar="N", help="times that stop sends an agent back")
     # Not `add_repo`: its module would double the time that every tool call waits.
     add("--repo", type=Path, default=Path(), metavar="DIR", help="default: here")
@@ -36,7 +37,8 @@ def run(arguments: Namespace) -> int:
 
     data = sys.stdin.buffer.read(EVENT_LIMIT + 1)
     reply = answer(arguments.name, arguments.host, data, arguments.repo, arguments.retries)
-    if reply or arguments.json:
+    # Cursor takes silence for a failure of the hook.
+    if reply or arguments.json or arguments.host == "cursor":
         print_json(reply, compact=True)
     return 0
 
