@@ -135,10 +135,13 @@ class Case:
             if path.resolve() != self.proof
         )
 
+    def read(self, name: str) -> bytes:
+        return read_input(self.folder / name)
+
     def digest(self) -> str:
         """Binds the label and all that an adjudicator gets."""
         names = self.shown() + ([_HISTORY] if self.has_history else [])
-        files = {name: sha256(read_input(self.folder / name)) for name in names}
+        files = {name: sha256(self.read(name)) for name in names}
         if self.change:
             files[PATCH] = sha256(self.change.base.encode() + read_input(self.change.patch))
         return digest_of({"id": self.id, "groundTruth": self.ground_truth, "files": files})

@@ -6,12 +6,36 @@ from pathlib import Path
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import read_input
 from tallygate.core.git import GitFailed, Repo, isolated_environment, run_git
-from tallygate.core.text import decode, split_lines
+from tallygate.core.text import decode, from_git, split_lines
 
 PATCH = "withheld/change.patch"
 MESSAGE = "The change under review"
 
 _DAY = 24 * 3600
+_COMMITS_SHOWN = 100
+
+
+def is_change(case: Path) -> bool:
+    """Whether a blind copy is that of a real change."""
+    if not (case / ".git").exists():
+        return False
+    with Repo(case) as repo:
+        return repo.commit(repo.resolve("HEAD")).message.strip() == MESSAGE
+
+
+def change_in_words(case: Path) -> tuple[str, list[str]] | None:
+    """For a reader with no tools: the diff with its files' recent history, and their paths."""
+    if not is_change(case):
+        return None
+    with Repo(case) as repo:
+        head = repo.resolve("HEAD")
+        paths = from_git(repo.git("diff-tree", "-r", "-z", "--name-only", f"{head}^", head))
+        touched = list(filter(None, paths.split("\0")))
+        diff = repo.git("diff-tree", "-r", "-p", f"{head}^", head)
+        log = repo.git(
+            "log", f"-{_COMMITS_SHOWN}", "--format=%h %as %B", f"{head}^", "--", *touched
+        )
+    return f"{decode(diff)}\nEarlier commits to these files:\n\n{decode(log)}", touched
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Side:
 
 def _guards(guarded: Side, open_: Side) -> list[Json]:
     """What would turn the one into the other. Each takes in a line of context if it must."""
-    ours, theirs, guards = Folder(guarded.folder), Folder(open_.folder), []
+    ours, theirs, guards, size = Folder(guarded.folder), Folder(open_.folder), [], 0
     for path in sorted(set(ours.paths) & set(theirs.paths)):
         old, new = (split_lines(decode(files.read(path))) for files in (ours, theirs))
         edits = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
@@ -62,10 +62,9 @@ def _guards(guarded: Side, open_: Side) -> list[Json]:
         while first and (first == last or not old[first].strip()):
             first, start = first - 1, start - 1
         instead = "\n".join(new[start:end])
-        guards.append({"at": f"{path}:{first + 1}-{last}", "unguarded": instead, "size": last - first})
-    if sum(guard.pop("size") for guard in guards) > MOST_LINES:
-        return []
-    return guards
+        guards.append({"at": f"{path}:{first + 1}-{last}", "unguarded": instead})
+        size += last - first
+    return guards if size <= MOST_LINES else []
 
 
 def _proof(side: Side, tried: Sequence[int]) -> Json:

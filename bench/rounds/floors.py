@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from tallygate.analysis.roles import is_code
 from tallygate.bench.cases import CLAIM, Case
 from tallygate.core.documents import Json
-from tallygate.core.files import read_input
 from tallygate.core.text import decode, split_lines
 
 SHORTCUTS = {"size": "size", "citedLine": "cited-line", "guardWords": "guard-words"}
@@ -38,7 +37,7 @@ def traits_of(case: Case) -> Json:
         added = "\n".join(line[1:] for line in lines if line.startswith("+"))
         lost = len(_GUARD.findall(removed)) - len(_GUARD.findall(added))
         return {"size": len(added) - len(removed), "guardWords": -lost}
-    files = {name: read_input(case.folder / name) for name in case.shown() if name != CLAIM}
+    files = {name: case.read(name) for name in case.shown() if name != CLAIM}
     code = (decode(data) for name, data in files.items() if is_code(name))
     traits = {
         "size": sum(map(len, files.values())),

@@ -188,7 +188,10 @@ def board_rows(board: Json, page: Path | None) -> Iterator[Row]:
     metric, rounds = board["metric"], board["rounds"]
     yield f"{metric} {STAGES[board['stage']]}, on {counted(board['cases'], 'case')}", "bold"
     width = max(len(each["name"]) for each in rounds) + 2
-    yield f"     {'':<{width}}{'(95% interval)':<29}{'MCC':<8}{'F1':<8}significantly ahead of", "dim"
+    yield (
+        f"     {'':<{width}}{'(95% interval)':<29}{'MCC':<8}{'F1':<8}significantly ahead of",
+        "dim",
+    )
     for each in rounds:
         scores = each["scores"]
         cells = "".join(f"{coefficient(scores.get(name)):<8}" for name in ("mcc", "f1"))

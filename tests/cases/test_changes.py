@@ -7,6 +7,7 @@ import pytest
 
 from support import Project, snapshot_of, tallygate
 from tallygate.bench.cases import BUNDLED, load_cases, materialise
+from tallygate.bench.rounds.adjudicators.endpoint import message
 from tallygate.bench.rounds.adjudicators.gates import adjudicate
 from tallygate.bench.rounds.reports import FALSE, INCONCLUSIVE, TRUE, read_report
 from tallygate.gates.claims.report import gate_report
@@ -82,6 +83,20 @@ def test_tallygate_judges_a_change_and_abstains_elsewhere(imported):
     }
     assert gate_report(readings["regression"].finding, root / "regression").downgraded == 0
     assert read_report(adjudicate(BUNDLED / "order-search-a")).verdict == INCONCLUSIVE
+
+
+def test_a_model_with_no_tools_gets_the_diff_its_files_and_their_history(imported, tmp_path):
+    materialise(imported[2]["regression"], tmp_path / "case-01")
+    (tmp_path / "PROMPT.md").write_text("Judge it.")
+    text = message(tmp_path)
+    shown = (
+        "-    if not path.is_relative_to",
+        "CVE-2026-0001",
+        "case-01/app.py",
+        "case-01/claim.md",
+    )
+    assert all(each in text for each in shown)
+    assert "count.py" not in text
 
 
 def test_a_label_cannot_name_a_folder_outside_the_clones(tmp_path):

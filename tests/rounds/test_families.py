@@ -10,7 +10,7 @@ from support.sandbox import needs_sandbox
 from tallygate.bench.cases import BUNDLED, SETS, find_cases, load_cases
 from tallygate.bench.prove import prove
 from tallygate.bench.rounds import compare, load
-from tallygate.bench.rounds.design import tasks_of
+from tallygate.bench.rounds.design import Layout, design_of, tasks_of
 from tallygate.bench.rounds.reports import FALSE, TRUE
 from tallygate.core.errors import UsageError
 
@@ -66,3 +66,11 @@ def test_a_family_is_one_trial_and_is_separated_only_as_a_whole(tmp_path):
     assert scores.loc["variant", "incomplete", "recall"]["estimate"] == 0.75
     rows = compare(load(tmp_path / "right", cases), fooled).set_index("metric")
     assert rows.loc["families-separated", "difference"] == 0.25
+
+
+@pytest.mark.parametrize("name", [name for name, folder in SETS.items() if folder.is_dir()])
+def test_a_round_can_be_planned_on_each_bundled_set(name):
+    cases = load_cases(SETS[name])
+    design = design_of(Layout(SETS[name], runs=1), cases, [1], 10)
+    assert len(design["tasks"]) == len(cases)
+    assert all(case["traits"]["size"] > 0 for case in design["cases"])

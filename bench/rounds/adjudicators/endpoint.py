@@ -9,6 +9,8 @@ import os
 import sys
 from pathlib import Path
 
+from tallygate.bench.cases import CLAIM
+from tallygate.bench.changes import change_in_words
 from tallygate.bench.rounds import usage
 from tallygate.bench.rounds.context import PROMPT, SKILL
 from tallygate.bench.rounds.reports import read_report
@@ -21,8 +23,15 @@ _CLOSING = "You cannot write files or run commands. Reply with the report and no
 
 def message(context: Path) -> str:
     files = Folder(context)
-    parts = [decode(files.read(PROMPT))]
-    for name in files.paths:
+    parts, names = [decode(files.read(PROMPT))], list(files.paths)
+    for case in sorted(context.glob("case-*")):
+        # A real project is too large for one message, and its files do not show the change.
+        if change := change_in_words(case):
+            account, touched = change
+            wanted = {f"{case.name}/{path}" for path in (CLAIM, *touched)}
+            names = [n for n in names if n in wanted or not n.startswith(f"{case.name}/")]
+            parts.append(f"===== the last commit of {case.name} =====\n{account}")
+    for name in names:
         if name == PROMPT or "\0" in (text := decode(files.read(name))):
             continue
         if not name.startswith(f"{SKILL}/") and not name.endswith((".md", ".json")):

@@ -8,7 +8,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from tallygate.bench.changes import MESSAGE
+from tallygate.bench.changes import is_change
 from tallygate.bench.rounds.reports import FALSE, INCONCLUSIVE, TRUE, write_report
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
@@ -22,12 +22,10 @@ _CONTEXT = "A program. It has no memory, read only the case, and did not know th
 
 
 def adjudicate(case: Path) -> str:
-    if not (case / ".git").exists():
+    if not is_change(case):
         return _abstain("the case is no change")
     with Repo(case) as repo:
-        if repo.commit(head := repo.resolve("HEAD")).message.strip() != MESSAGE:
-            return _abstain("the case is no change")
-        change = Change.of_commit(repo, head)
+        change = Change.of_commit(repo, repo.resolve("HEAD"))
         verdict = run_in_process(Audit.of(change, gates=["regressions"])).verdict
         findings = [each for gate in verdict["gates"] for each in gate["findings"]]
         if blocking := [each for each in findings if each["level"] == "block"]:

@@ -1,7 +1,7 @@
 """Measure an adjudicator on blind cases, and score, compare or replay rounds.
 
-A round exits 10 on a miss, a false alarm, a failed answer or no recall. docs/rounds.md has the
-report's form, recipes for agents, and the statistics.
+A round exits 10 on a miss, a false alarm, a failed answer or no recall. docs/adjudicators.md has
+the form of a report and recipes for agents, and docs/scores.md the statistics.
 """
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
