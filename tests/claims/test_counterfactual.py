@@ -70,7 +70,7 @@ def outcome(report, folder, strict=True):
     [
         ("app.py:8-9", f"{PYTHON} resolve ../key", "", "demonstrated"),
         ("app.py:8", f"{PYTHON} resolve ../key", f"Control: {PYTHON} resolve a", "demonstrated"),
-        ("app.js:3", f"{NODE} resolve ../key", "", "demonstrated"),
+        ("app.js:3", f"{NODE} resolve ../key", "Unguarded: N/A", "demonstrated"),
         ("limits.json:2", f"{PYTHON} resolve ../key", f'Unguarded: `"confine": false`\nControl: {PYTHON} resolve a', "demonstrated"),
         ("app.py:8", f"{PYTHON} resolve_old ../key", "", "reproduce-not-stopped"),
         ("app.py:8", f"{PYTHON} resolve key", "", "guard-no-effect"),

@@ -316,6 +316,9 @@ def _add_guards(draft: _Draft, value: str) -> None:
 
 
 def _add_replacement(claim: Claim, code: str) -> None:
+    # "N/A" says that there is none, while a lone bracket is code.
+    if lines.is_placeholder(code) and any(map(str.isalpha, code)):
+        return
     if not claim.guards or claim.guards[-1].instead:
         claim.guards.append(Guard(None))
     claim.guards[-1].instead = code
