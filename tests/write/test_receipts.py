@@ -60,7 +60,7 @@ def test_a_receipt_is_a_signed_statement_of_what_happened(branch):
     assert [each["ref"] for each in file["symbols"]] == ["add"]
     assert [each["id"] for each in receipt["rules"]] == [rule]
     assert [(each["command"], each["exitCode"]) for each in receipt["checks"]] == [("true", 0)]
-    assert {"rules", "regressions", "pins", "credentials", "escapes"} == {
+    assert {"rules", "regressions", "pins", "credentials", "escapes", "shortcuts"} == {
         g["gate"] for g in receipt["gates"]
     }
     assert receipt["sandbox"]["sandbox"] == "bubblewrap"
