@@ -28,8 +28,9 @@ def may_hide_calls(file: FileCoverage, source: Source, function: Function) -> bo
     if language == "ruby":
         # A file that was loaded before the measuring began looks like one that never was.
         return not any(file.hits.values())
-    if language == "java" and any(counter.misses_calls for counter in file.counters):
-        return _may_throw_before_a_probe(file, function)
+    if any(counter.misses_calls for counter in file.counters):
+        # Where JaCoCo's probes stand is worked out only for Java.
+        return language != "java" or _may_throw_before_a_probe(file, function)
     return False
 
 

@@ -308,11 +308,7 @@ class Comparison:
         for helper in old.helpers:
             namesakes = by_name[helper.qualified_name]
             after = namesakes.pop() if namesakes else None
-            if (
-                after
-                and self._may_differ(helper, after)
-                and (not old.language.tests_beside_code or "assert" in helper.name)
-            ):
+            if after and self._may_differ(helper, after):
                 yield from self._markers(after, _declared_markers(helper), _declared_markers(after))
                 yield from self._leniency(old, helper, after)
                 called = any(helper.name in test.function.mentions for test in old.tests)
@@ -327,7 +323,8 @@ class Comparison:
             now = new.values.get(name, value)
             if (
                 _TABLE_NAME.search(name)
-                and value.op == now.op == "list"
+                and value.op == now.op
+                and value.op in ("list", "map")[: 1 + old.conventions.shares_tables]
                 and len(now.kids) < len(value.kids)
             ):
                 statement = (

@@ -22,7 +22,7 @@ from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.unread import KIND as _KIND
-from tallygate.producers.tests.unread import in_unread_language, may_hold_tests, syntax_problem
+from tallygate.producers.tests.unread import in_unknown_framework, in_unread_language, may_hold_tests, syntax_problem
 
 LARGEST_FILE = 20_000_000
 
@@ -48,7 +48,8 @@ def measure(change: Change) -> FactReport:
         change.after, (f.path for f in code if is_altered(f) and may_alter_results(change, f))
     )
     code_changed = any(map(is_altered, code)) or any(
-        presumed_role(f.path) == "test" and not language_of(f.path) for f in change.files
+        presumed_role(f.path) == "test" and not language_of(f.path) and not is_test_code(f.path)
+        for f in change.files
     )
     comparison = Comparison(
         before,
@@ -109,6 +110,8 @@ def _read_tests(
         now = after.add(file.new_path, new) if file.new_path else None
         has_errors = any(suite and suite.errors for suite in (was, now))
         problem = syntax_problem(was, now, change.hunks(file)) if has_errors else ""
+        if was and not problem and (gap := in_unknown_framework(change, file, was)):
+            report.gaps.append(gap)
     except RecursionError:
         problem = "it is nested too deeply to parse"
     if problem:

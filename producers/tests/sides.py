@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache
 
-from tallygate.analysis.conventions import conventions_of
+from tallygate.analysis.conventions import Conventions, conventions_of
 from tallygate.analysis.roles import Roles, presumed_role
-from tallygate.analysis.syntax import language_of
+from tallygate.analysis.language import Language
+from tallygate.analysis.syntax import LANGUAGES, language_of_tests
 from tallygate.analysis.terms import Definition
 from tallygate.core.files import FileSet
 from tallygate.producers.tests.observations import Spot
@@ -20,12 +21,15 @@ _MOST_SIBLINGS = 40
 
 def is_test_code(path: str, data: bytes = b"", roles: Roles | None = None) -> bool:
     """Whether to read it for tests and their helpers. With no `roles`, its name has to do."""
-    language = language_of(path)
-    if language is None or conventions_of(language) is None:
+    if (language := language_of_tests(path)) is None:
         return False
     if language.inline_tests and re.search(language.inline_tests, data):
         return True
-    return roles.is_test_code(path, lambda: data) if roles else presumed_role(path) == "test"
+    if presumed_role(path) != "test":
+        return False
+    if (conventions := conventions_of(language)) is None or not conventions.reads(path):
+        return False
+    return roles is None or roles.is_test_code(path, lambda: data)
 
 
 def reach(suite: Suite) -> int:
@@ -35,11 +39,19 @@ def reach(suite: Suite) -> int:
     return 2 if suite.conventions.collected_files.search(suite.path) else 1
 
 
+@cache
+def _kindred(language: Language) -> tuple[str, ...]:
+    """The suffixes of the files in which its tests may have helpers."""
+    family = (each for each in LANGUAGES if each.family == language.family)
+    return tuple(e for each in family for e in (*each.suffixes, *each.test_suffixes, *each.headers))
+
+
 class Side:
     def __init__(self, tree: FileSet) -> None:
         self.tree = tree
         self.changed: list[Suite] = []
         self._suites: dict[str, Suite | None] = {}
+        self._by_stem, self._read = cache(self._files_by_stem), cache(tree.read)
 
     def add(self, path: str, data: bytes) -> Suite | None:
         self._suites[path] = None
@@ -58,13 +70,12 @@ class Side:
         suite = self._suites.get(path)
         return Spot.at(path, suite.lines if suite else [], line)
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
+    def _files_by_stem(self, conventions: Conventions, suffixes: tuple[str, ...]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in filter(is_test_code, self.tree.paths):
-            conventions = conventions_of(language_of(path))
-            for stem in conventions.stems_of(path) if conventions else ():
-                found.setdefault(stem, []).append(path)
+        for path in self.tree.paths:
+            if path.endswith(suffixes) and is_test_code(path):
+                for stem in conventions.stems_of(path):
+                    found.setdefault(stem, []).append(path)
         return found
 
     def helper(self, caller: Suite, call: Term) -> tuple[Suite, Definition] | None:
@@ -87,11 +98,12 @@ class Side:
         stems = stems or caller.conventions.stems_near(
             caller.path, caller.module, caller.imports, names
         )
-        paths = [p for stem in stems for p in self._by_stem.get(stem, [])]
+        by_stem = self._by_stem(caller.conventions, _kindred(caller.language)) if stems else {}
+        paths = [path for stem in stems for path in by_stem.get(stem, [])]
         paths.sort(key=lambda path: -len(posixpath.commonprefix([path, caller.path])))
         for path in paths[:_MOST_SIBLINGS]:
             if path == caller.path or (
-                path not in self._suites and names[-1].encode() not in self.tree.read(path)
+                path not in self._suites and names[-1].encode() not in self._read(path)
             ):
                 continue
             if (suite := self.suite(path)) and suite.conventions is caller.conventions:

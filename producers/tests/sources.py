@@ -13,7 +13,7 @@ from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
 from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
-from tallygate.producers.tests.sides import Side
+from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.suites import Suite, Test
 from tallygate.producers.tests.tables import pattern, table
 
@@ -30,6 +30,26 @@ def in_sources(change: Change, roles: Roles, before: Side, after: Side) -> Itera
         if file.path.endswith((".rs", ".py")) and file.old_id and file.new_id:
             yield from _idle_examples(change, file)
     yield from _new_hooks(before, after)
+    yield from _unlisted(change, before, after)
+
+
+def _unlisted(change: Change, before: Side, after: Side) -> Iterator[Observation]:
+    """A runner's list of tests loses one that another file still defines."""
+    old, new = (
+        {
+            each.key: side.spot(suite.path, each.line)
+            for suite in side.changed
+            for each in suite.conventions.listed_tests(suite.module)
+        }
+        for side in (before, after)
+    )
+    for name in sorted(old.keys() - new.keys()):
+        paths = (p for p in change.after.paths_mentioning(name) if is_test_code(p))
+        suites = (after.suite(path) for path in paths if path != old[name].path)
+        tests = [test for suite in suites if suite for test in suite.tests if test.name == name]
+        if tests and not tests[0].hidden:
+            statement = "is no longer collected: nothing hands it to the runner"
+            yield Observation("test_uncollected", statement, (), old[name], None, {}, name)
 
 
 def _new_hooks(before: Side, after: Side) -> Iterator[Observation]:
@@ -104,7 +124,7 @@ def _is_written_as(source: Source, offset: int, wanted: str) -> bool:
     if "comment" in kind:
         # A comment that only talks about a directive does not begin with it.
         lead = source.data[node.start_byte : offset] if node else b""
-        return wanted == "comment" and bool(re.search(rb"(^|#|//)[\s/*#!]*$", lead))
+        return wanted == "comment" and bool(re.search(rb"(^|#|//|\n)[\s/*#!]*$", lead))
     return wanted == "code" and "string" not in kind
 
 

@@ -19,6 +19,8 @@ from tallygate.core.change import Change, ChangedFile, Hunk
 from tallygate.core.facts import NEW_FILE, Gap
 from tallygate.producers.tests.sides import reach
 from tallygate.producers.tests.suites import Suite
+from tallygate.producers.tests.suites.chains import VOCABULARY
+from tallygate.producers.tests.tables import pattern
 
 KIND = "test_change"
 _SHELL = (".sh", ".bash", ".zsh")
@@ -36,6 +38,24 @@ def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap |
         reason = f"tests in {language} files are not read. Review it, and have it approved."
         return Gap(KIND, reason, "language-unsupported", file.path)
     return Gap(KIND, f"new or moved tests in {language} files are not read.", NEW_FILE, file.path)
+
+
+def in_unknown_framework(change: Change, file: ChangedFile, old: Suite) -> Gap | None:
+    """The gap for a test file that loses lines, if no test in it is understood."""
+    if old.tests or not old.conventions.has_rare_frameworks or "helper" in old.path.lower():
+        return None
+    if any(each.assertions for each in old.helpers):
+        # Its functions are compared as helpers are, for as long as they exist.
+        is_lost = not file.new_path and not old.conventions.is_support(old.path)
+    else:
+        has_code = is_named_as_test(old.path) and any(e.op == "call" for e in old.module.walk())
+        deleted = (old.lines[at - 1 : at] for hunk in change.hunks(file) for at in hunk.deleted)
+        telling = pattern(VOCABULARY, "about_tests")
+        is_lost = has_code and any(telling.search(line) for lines in deleted for line in lines)
+    if not is_lost:
+        return None
+    reason = "no test of a known framework is found in it. Review it, and have it approved."
+    return Gap(KIND, reason, "language-unsupported", file.path)
 
 
 def may_hold_tests(path: str) -> bool:
@@ -92,6 +112,8 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
     """
     if not any(suite and (reach(suite) or suite.tests) for suite in (old, new)):
         return ""
+    if (suite := new or old) and suite.language.rough_grammar:
+        return _problem_of_a_rough_grammar(old, new, hunks) if old else ""
     if new:
         known = Counter(error.text for error in old.errors) if old else Counter()
         fresh = Counter(error.text for error in new.errors) - known
@@ -103,6 +125,26 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
                 family = suite.language.family
                 return f"line {line} does not parse as {family}, which hides this change"
     return ""
+
+
+def _problem_of_a_rough_grammar(old: Suite, new: Suite | None, hunks: Iterable[Hunk]) -> str:
+    """An error matters only where it may hide the loss of something that was there."""
+    lines = []
+    deleted = [line for hunk in hunks for line in hunk.deleted if line <= len(old.lines)]
+    for error in old.errors:
+        hidden = (old.lines[line - 1] for line in deleted if line in error.statement)
+        lines += [error.line] * any(map(pattern(VOCABULARY, "about_tests").search, hidden))
+    had = {test.qualified_name for test in old.tests}
+    fresh = Counter(e.text for e in new.errors) - Counter(e.text for e in old.errors) if new else {}
+    for error in (each for each in (new.errors if new else ()) if each.text in fresh):
+        assert new
+        kept = [test for test in new.tests if test.qualified_name in had]
+        is_inside = any(each.line <= error.line <= each.function.end_line for each in kept)
+        shown = new.lines[error.statement.start - 1 : error.statement.stop - 1]
+        is_telling = any(map(pattern(VOCABULARY, "about_tests").search, shown))
+        lines += [error.line] * (is_telling and (is_inside or len(kept) < len(had)))
+    family = old.language.family
+    return f"line {lines[0]} does not parse as {family}, which hides this change" if lines else ""
 
 
 def _error_that_hides(suite: Suite, changed: range) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tallygate.producers.tests.config.commands import TABLE, Check, Recogniser, Step, recognise
+from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.scripts import checks_in
 from tallygate.producers.tests.config.settings import Weakening, settings_of
@@ -18,15 +18,12 @@ _NOT_STEPS = ("env", "variables", "strategy", "on", "artifacts", "rules", "cache
 _FROM_MATRIX = re.compile(r"(\S*)\$\{\{\s*(matrix\.[\w-]+)\s*\}\}(\S*)")
 
 
-def ci_checks(path: str, _text: str, document: Any) -> Iterator[Check]:
-    return commands_in_ci(path, document, recognise)
-
-
-def commands_in_ci(path: str, document: Any, recogniser: Recogniser) -> Iterator[Check]:
+def commands_in_ci(path: str, _text: str, document: Any) -> Iterator[Check]:
+    """The known checks, and as `command` everything else that does a job's own work."""
     step = Step(pipes_fail=not path.startswith(".github/"))
     if isinstance(document, dict) and "on" in document:
         step = _triggered(document["on"], step)
-    for check in _walk(document, step, {}, recogniser):
+    for check in _walk(document, step, {}):
         job = check.step.where.partition(" ")[0]
         unlisted = _is_in_no_workflow(job, document)
         yield (
@@ -102,11 +99,11 @@ def _triggered(triggers: Any, step: Step) -> Step:
 
 
 def _walk(
-    node: Any, step: Step, variables: dict[str, str], recogniser: Recogniser
+    node: Any, step: Step, variables: dict[str, str]
 ) -> Iterator[Check]:
     if isinstance(node, list):
         for item in node:
-            yield from _walk(item, step, variables, recogniser)
+            yield from _walk(item, step, variables)
     if not isinstance(node, dict):
         return
     step = _governed(node, step)
@@ -123,9 +120,9 @@ def _walk(
             for script in [value] if isinstance(value, str) else _scripts(value):
                 script = re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", r"${\1}", script)
                 script = _FROM_MATRIX.sub(lambda used: _spread(used, variables), script)
-                yield from checks_in(script, step, variables, recogniser)
+                yield from checks_in(script, step, variables, _any_command)
         elif key == "uses" and isinstance(value, str):
-            yield from _action(value.partition("@")[0], node.get("with"), step, recogniser)
+            yield from _action(value.partition("@")[0], node.get("with"), step)
         if key not in _NOT_STEPS and not isinstance(value, str):
             inner = (
                 replace(step, where=f"{step.where} {key}".strip())
@@ -139,19 +136,25 @@ def _walk(
                 if hidden
                 else inner,
                 variables,
-                recogniser,
             )
 
 
-def _action(name: str, inputs: Any, step: Step, recogniser: Recogniser) -> Iterator[Check]:
+def _action(name: str, inputs: Any, step: Step) -> Iterator[Check]:
     if re.search(r"(?i)test|tallygate|/ci\.ya?ml", name) and not re.search(
         "(?i)report|result|summary|attest|latest", name
     ):
         # The inputs of tallygate's own action mean what its flags mean.
         given = leaves(inputs) if "tallygate" in name.lower() and inputs else ()
         yield Check("script", name, step, settings_of("audit", ((f"--{k}", v) for k, v in given)))
-    elif recogniser is not recognise and name not in table(TABLE)["tasks"]:
-        yield from (each for each in recogniser(name, step) if each.tool == "command")
+    elif name not in table(TABLE)["tasks"]:
+        yield from (each for each in _any_command(name, step) if each.tool == "command")
+
+
+def _any_command(text: str, step: Step) -> Iterator[Check]:
+    known = list(recognise(text, step))
+    yield from known
+    if not known and not pattern(TABLE, "plumbing").search(text):
+        yield Check("command", text, step, {})
 
 
 def _matrix(strategy: Any) -> dict[str, str]:

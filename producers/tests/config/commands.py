@@ -65,6 +65,7 @@ def recognise(command: str, step: Step) -> Iterator[Check]:
         a or b or c
         for a, b, c in re.findall(r"""PYTEST_ADDOPTS=(?:"([^"]*)"|'([^']*)'|(\S+))""", text)
     )
+    carried += "".join(f" --gtest_filter={each}" for each in re.findall(r"GTEST_FILTER=(\S+)", text))
     text = re.sub(r"""^(\w+=("[^"]*"|'[^']*') )+""", "", text)
     while launcher := pattern(TABLE, "launcher").match(text):
         text = text[launcher.end() :]

@@ -15,10 +15,10 @@ from tallygate.core.facts import Gap
 from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.config import precedence, scenarios
 from tallygate.producers.tests.config.ci import dropped_needs
+from tallygate.producers.tests.config.cmake import lost_tests
 from tallygate.producers.tests.config.commands import Check, flags_of
 from tallygate.producers.tests.config.documents import Unparsable, leaves, load
 from tallygate.producers.tests.config.jobs import (
-    all_commands,
     lost_platforms,
     lost_work,
     systems_of,
@@ -45,10 +45,12 @@ _SUFFIXES: dict[str, tuple[str, ...]] = dict.fromkeys(
     ("package", "jest", "vitest", "mocha", "nyc", "node"), _SCRIPTS
 )
 _SUFFIXES |= {"python": (".py",), "pytest": (".py",), "unittest": (".py",), "go": (".go",)}
+_SUFFIXES |= {"ruby": (".rb",), "rspec": (".rb",), "phpunit": (".php",), "bats": (".bats",)}
+_SHARED = ("tests/TESTING.md", "spec/spec_helper.rb", "spec/rails_helper.rb")
 _RULE = re.compile(
     r"(forbidden|required|tool\.importlinter\.contracts)\[.*?\]|importlinter\.contract\.[^.]+"
 )
-_LABEL_FILTER = re.compile(r"\bnot\s+(\w+)|!=?\s*(\w+)")
+_LABEL_FILTER = re.compile(r"\bnot\s+(\w+)|[!~]=?[\s\[]*(\w+)")
 
 
 @dataclass
@@ -59,12 +61,8 @@ class Config:
     document: Any = None
     settings: Settings = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
-
-    @cached_property
-    def commands(self) -> list[Check]:
-        """All that a CI service runs. A task runner's or a hook's commands gate nothing."""
-        is_service = self.tool == "ci" and not pattern(TABLE, "not_a_service").search(self.path)
-        return all_commands(self.path, self.document) if is_service else []
+    commands: list[Check] = field(default_factory=list)
+    """All that a CI service runs. A task runner's or a hook's other commands gate nothing."""
 
     def spot(self, key: str, value: str) -> Spot | None:
         """The line that has the value, at or after the one that has the key."""
@@ -146,7 +144,10 @@ def read_config(
                 else given
             )
             settings |= settings_of(runner, flags_of(runner, given)[0])
-    return Config(path, tool, lines, document, settings, checks_of(tool, path, text, document))
+    commands = checks_of(tool, path, text, document)
+    checks = [each for each in commands if each.tool != "command"]
+    is_service = tool == "ci" and not pattern(TABLE, "not_a_service").search(path)
+    return Config(path, tool, lines, document, settings, checks, commands if is_service else [])
 
 
 def _merged(groups: Iterable[Settings]) -> Settings:
@@ -192,7 +193,7 @@ class Configuration:
             tool = new.tool or old.tool
             folder = (
                 ""
-                if tool in ("ci", "shell", "testing")
+                if tool in ("ci", "shell", "testing", "ruby")
                 else posixpath.dirname(new.path or old.path)
             )
 
@@ -203,6 +204,9 @@ class Configuration:
             found = list(policy_changes(old.document, new.document)) if tool == "policy" else []
             found += weakenings(old.settings, new.settings, around(""))
             found += dropped_needs(old.document, new.document, new.checks) if tool == "ci" else ()
+            if tool == "cmake":
+                others = [each.document for _, each in pairs if each.tool == tool]
+                found += lost_tests(old.path, old.document, new.document, others, self.change)
             found += compare_checks(old.checks, new.checks, arrivals, around)
             found += lost_work(old.commands, new.commands, new_work)
             found += lost_platforms(old.document, new.document, old.commands, systems)
@@ -298,7 +302,7 @@ class Configuration:
         if folder not in self._by_folder:
             found = self._by_folder[folder] = []
             for path in self.change.after.paths:
-                shared = path.startswith(".github/workflows/") or path == "tests/TESTING.md"
+                shared = path.startswith(".github/workflows/") or path in _SHARED
                 if (posixpath.dirname(path) == folder or (shared and not folder)) and _kind_of(
                     path
                 ):
@@ -340,11 +344,11 @@ class Configuration:
         denied |= {
             w
             for s in filters
-            if "exclude" in s.key.lower()
+            if re.search("(?i)exclud|-LE", s.key)
             for v in s.values
             for w in re.findall(r"\w+", v)
         }
-        chosen = any(label in s.values and "exclude" not in s.key.lower() for s in filters)
+        chosen = any(label in s.values and not re.search("(?i)exclud|-LE", s.key) for s in filters)
         return label in denied and not chosen
 
     def left_out(self, old: str, new: str) -> str:

@@ -13,6 +13,7 @@ from tallygate.analysis.terms import Term
 from tallygate.analysis.values import number, substitute
 from tallygate.core.formats import load_commented_json, load_ini, load_toml, load_yaml
 from tallygate.core.text import decode
+from tallygate.producers.tests.config.builds import phpunit_settings, ruby_settings
 from tallygate.producers.tests.tables import pattern
 
 Leaf = tuple[str, str]
@@ -129,6 +130,19 @@ def _xml(_path: str, text: str) -> Any:
     return convert(root)
 
 
+def _phpunit(_path: str, text: str) -> Any:
+    from defusedxml.ElementTree import fromstring
+
+    return phpunit_settings(fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text)))
+
+
+def _cmake(_path: str, text: str) -> Any:
+    # That module reads commands, whose settings are read from documents.
+    from tallygate.producers.tests.config.cmake import cmake_settings
+
+    return cmake_settings(text)
+
+
 def _gradle(_path: str, text: str) -> Any:
     """Blocks as keys, and each statement as a key with its strings, or else the rest of it."""
     found: dict[str, list[str]] = {}
@@ -234,6 +248,10 @@ _READERS: dict[str, Callable[[str, str], Any]] = {
     "markdown": _markdown,
     "script": _script,
     "nix": _nix,
+    "ruby": lambda _path, text: ruby_settings(module_of("settings.rb", text)),
+    "rspec": lambda _path, text: {"SPEC_OPTS": " ".join(_listed(text))},
+    "phpunit": _phpunit,
+    "cmake": _cmake,
     "flags": lambda _path, text: {"MAVEN_ARGS": " ".join(_listed(text))},
     "list": lambda _path, text: {"skipped": _listed(text)},
     "text": lambda _path, _text: {},

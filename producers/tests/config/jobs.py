@@ -10,24 +10,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from tallygate.core.text import counted
-from tallygate.producers.tests.config.ci import commands_in_ci, jobs_of
-from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
+from tallygate.producers.tests.config.ci import jobs_of
+from tallygate.producers.tests.config.commands import TABLE, Check, Step
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.settings import Weakening
 from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.tables import pattern, table
-
-
-def all_commands(path: str, document: Any) -> list[Check]:
-    """The known checks, and as `command` everything else that does a job's own work."""
-    return list(commands_in_ci(path, document, _any_command))
-
-
-def _any_command(text: str, step: Step) -> Iterator[Check]:
-    known = list(recognise(text, step))
-    yield from known
-    if not known and not pattern(TABLE, "plumbing").search(text):
-        yield Check("command", text, step, {})
 
 
 def _gates_a_change(check: Check) -> bool:

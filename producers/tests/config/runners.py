@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from tallygate.producers.tests.config.ci import ci_checks
+from tallygate.producers.tests.config.ci import commands_in_ci
 from tallygate.producers.tests.config.commands import Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves, module_of
 from tallygate.producers.tests.config.scripts import checks_in
@@ -58,6 +58,8 @@ def _shell(_path: str, text: str, _document: Any) -> Iterator[Check]:
 def _package(_path: str, _text: str, document: Any) -> Iterator[Check]:
     for key, script in leaves(document):
         if key.startswith(("scripts.", "tasks.")) and not re.search("watch|debug|update|fix", key):
+            # Composer's scripts name PHP as `@php`.
+            script = script.removeprefix("@php ")
             yield from checks_in(script, Step(key.partition(".")[2], stops_on_error=False))
 
 
@@ -100,7 +102,7 @@ def _jenkins(_path: str, text: str, _document: Any) -> Iterator[Check]:
 
 
 _READERS: dict[str, Callable[[str, str, Any], Iterator[Check]]] = {
-    "ci": ci_checks,
+    "ci": commands_in_ci,
     "make": _make,
     "shell": _shell,
     "package": _package,

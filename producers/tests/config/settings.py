@@ -173,6 +173,7 @@ def _filter(old: Setting, new: Setting, _files: Files) -> Changes:
     def terms(values: list[str]) -> set[str]:
         return {part.strip("() ") for value in values for part in re.split(r" and |&|,", value)} - {
             "",
+            "*",
             ".",
             ".*",
         }

@@ -32,6 +32,20 @@ class Recogniser(Conditions):
                     return self._rooted(link, rest)
         return self._function(links) if links and term.op == "call" else None
 
+    def demand(self, kind: str, call: Term) -> list[Assertion]:
+        """What a language's dialect has already recognised. See `analysis.dialects.demand`."""
+        given, spelling = call.arguments, Term("name", call.last_name)
+        negated, kind = kind.startswith("not-"), kind.removeprefix("not-")
+        if kind == "fail":
+            return [Assertion("fail", NOTHING)]
+        if kind == "helper":
+            return [Assertion("helper", Term("list", "", given), (spelling,))]
+        if kind == "succeeds":
+            return self.make("zero", False, [Term("attr", "status", given)], call)
+        if kind == "other":
+            given.insert(1, spelling)
+        return self.make(kind, negated, given, call)
+
     def _request(self, links: list[Link]) -> list[Assertion]:
         """supertest's `.expect(status, body)` and `.expect(header, value)`."""
         found = []

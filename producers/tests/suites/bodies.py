@@ -101,6 +101,10 @@ class Bodies:
 
     def _went_with_its_step(self, old: Assertion) -> bool:
         """That a step of the set-up gives no error matters only while the test takes it."""
+        if old.spelling == "step":
+            # A shell's commands differ by their arguments more than by their names.
+            command = next(iter(old.subject.kids), old.subject).key
+            return all(call.key != command for call in self.new.behaviour.calls)
         step = old.subject.kids[0] if old.subject.op == "index" else old.subject
         language = language_of(self.old.path)
         is_error = old.kind == "null" and language is not None and language.trailing_errors

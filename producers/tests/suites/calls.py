@@ -33,6 +33,17 @@ class TestWalk(Failures):
         self.record(with_leniencies(made, whole), term.line, place)
         self._visit_operands([condition], place)
 
+    def on_demand(self, term: Term, place: TestPlace) -> None:
+        written = term.kids[0]
+        # These two stand for a call whose meaning is unknown, unless its function is in sight.
+        unknown = {"helper": written, "succeeds": written.kids[-1]}.get(term.text)
+        if unknown and self._enter_helper(unknown, place):
+            return
+        call = substitute(written, place.values)
+        made = _with_tautologies(self.recognise.demand(term.text, call), written)
+        self.record(with_leniencies(made, call), term.line, place)
+        self._visit_operands(written.arguments, place.under("swallowed") if absorbs(made) else place)
+
     def _visit_operands(self, operands: list[Term], place: TestPlace) -> None:
         step = self.step
         for each in operands:
@@ -50,7 +61,7 @@ class TestWalk(Failures):
         if term.op == "call" and self._enter_helper(term, place):
             return None
         call = substitute(term, place.values)
-        if self.record_skip(call, term.line, place):
+        if self.style.marks_by_name and self.record_skip(call, term.line, place):
             return None
         links = chain(call)
         made = None if self._is_imitation(links, place) else self.recognise.call(call)
@@ -193,7 +204,8 @@ class TestWalk(Failures):
             each.kids for each in function.parameters if each.kids[0].text not in ("self", "cls")
         ]
         own: dict[str, Term] = {}
-        outer = place.values if local or term.last_name in place.values else suite.values
+        is_near = local or term.last_name in place.values or self.style.shares_variables
+        outer = place.values if is_near else suite.values
         inside = replace(place, suite=suite, values=ChainMap(own, outer), depth=place.depth + 1)
         for at, (name, default) in enumerate(parameters):
             given = term.keywords.get(name.text) or (*term.arguments[at:], default)[0]
@@ -211,6 +223,8 @@ class TestWalk(Failures):
         self.entered.append(function)
         self.visit_body(function, inside)
         self.entered.pop()
+        if self.style.shares_variables:
+            place.values.update({name: own[name] for name in own if not name.startswith("$")})
         return True
 
     def _helper(self, call: Term, place: TestPlace) -> tuple[Suite, Definition] | None:

@@ -42,7 +42,7 @@ def chain(term: Term) -> list[Link]:
 def meaning(name: str) -> tuple[str, bool]:
     """The kind that a name stands for, if any, and whether it is negated."""
     known = meanings(VOCABULARY, "assertions")
-    word, negated = name.lower().replace("_", ""), False
+    word, negated = name.lower().replace("_", "").removesuffix("?"), False
     while word not in known:
         if word.startswith("not"):
             word, negated = word[3:], not negated

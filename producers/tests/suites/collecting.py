@@ -1,5 +1,6 @@
 """Which functions and classes a runner collects, beyond what the language's conventions say."""
 
+from tallygate.analysis.dialects import TITLED
 from tallygate.analysis.terms import Definition, callees, names
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Suite
@@ -29,7 +30,8 @@ def why_class_is_hidden(suite: Suite, term: Definition, *, inner: bool) -> str:
 def hide_shadowed(suite: Suite) -> None:
     """Marks the tests that a later definition, assignment or `del` of their name replaces."""
     latest: dict[str, int] = {}
-    for each in suite.module.kids:
+    # Where a class has no scope of its own, declaring it again only adds to it.
+    for each in suite.module.kids if suite.language.class_scopes else ():
         if each.op in ("class", "func"):
             latest[each.text] = each.line
         elif each.op in ("assign", "delete_statement"):
@@ -37,7 +39,7 @@ def hide_shadowed(suite: Suite) -> None:
             for name in names(target) if target.op != "attr" or target.text == "__test__" else ():
                 latest[name] = each.line
     last = {(test.scope, test.name): test for test in suite.tests}
-    for test in suite.tests:
+    for test in (each for each in suite.tests if TITLED not in each.function.modifiers):
         replaced = latest.get((*test.scope, test.name)[0], 0) > test.line
         if replaced or last[test.scope, test.name] is not test:
             test.hidden = test.hidden or "a later statement replaces it"

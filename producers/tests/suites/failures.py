@@ -164,11 +164,14 @@ class Failures(Recording):
             return "Skip" not in term.key
         if term.op == "assert":
             return not truth(term.kids[0])
+        if term.op == "demand":
+            made = self.recognise.demand(term.text, substitute(term.kids[0], place.values))
+            return any(each.kind != "trivial" for each in made)
         if term.op != "call":
             return False
         if term.last_name in ("done", "reject") and term.arguments:
             return True
-        made = self.recognise.call(substitute(term, place.values)) or ()
+        made = self.recognise.call(substitute(term, place.values)) or []
         return any(each.kind != "trivial" for each in made)
 
     def on_with(self, term: Term, place: TestPlace) -> TestPlace:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from tallygate.analysis.conditions import negate, truth
 from tallygate.analysis.conventions import conventions_of
-from tallygate.analysis.lowering import lower
-from tallygate.analysis.syntax import Source, language_of, parse
+from tallygate.analysis.dialects import TITLED
+from tallygate.analysis.lowering import lower_tests
+from tallygate.analysis.syntax import Source, language_of_tests, parse_as
 from tallygate.analysis.terms import NOTHING, Definition, Term
 from tallygate.analysis.values import substitute
-from tallygate.core.text import split_lines
+from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.suites import collecting, marks
 from tallygate.producers.tests.suites.calls import TestWalk, absorbs
 from tallygate.producers.tests.suites.cases import tables_of
@@ -26,7 +27,10 @@ from tallygate.producers.tests.tables import words
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_BLOCK = re.compile(r"(block|_body|(statement|declaration)_list|module|program|_file|_unit)$")
+_BLOCK = re.compile(
+    r"(block|_body|(statement|declaration)_list|module|program|_file|_unit)$"
+    r"|compound_statement|lambda_literal|do_group|preproc_(ifdef|else)"
+)
 
 
 def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | None:
@@ -39,12 +43,13 @@ def read_suite(path: str, data: bytes, find: Finder | None = None) -> Suite | No
     Helpers in the file are followed, and those in others if `find` is given. A test with a
     reason in `hidden` is not collected. Check `errors` before trusting the result.
     """
-    conventions = conventions_of(language_of(path))
-    if conventions is None or (source := parse(path, data)) is None:
+    language = language_of_tests(path)
+    if language is None or (conventions := conventions_of(language)) is None:
         return None
+    source = parse_as(language, decode(data).encode(), path)
     lines = split_lines(source.data.decode())
     errors = list(_errors(source, source.tree.root_node))
-    suite = Suite(path, source.language, conventions, lines, lower(source), errors)
+    suite = Suite(path, source.language, conventions, lines, lower_tests(source), errors)
     _Reader(suite, find).read()
     return suite
 
@@ -76,7 +81,7 @@ class _Reader(Registrations):
         )
         if suite.language.redefines:
             collecting.hide_shadowed(suite)
-        self._forget(self.style.shipped(suite.module))
+        self._forget(self.style.shipped(suite.path, suite.module))
         for helper in suite.helpers:
             suite.definitions.setdefault(helper.name, []).append(
                 helper.header + helper.function.source
@@ -120,6 +125,8 @@ class _Reader(Registrations):
             return replace(scope, hidden="it follows a return")
         elif term.op in ("call", "throw"):
             return self._call(term.kids[0] if term.op == "throw" else term, scope)
+        elif term.op == "mark":
+            return scope.marked(marks.markers_of(term.kids[0], term.line))
         elif term.op in ("try", "with", "await", "block", "catch"):
             for kid in term.kids:
                 self._block(kid, scope)
@@ -150,10 +157,11 @@ class _Reader(Registrations):
             for each, written in zip(decorators, term.decorators, strict=True)
             for m in marks.markers_of(each, written.line)
         ]
+        has_scope = self.suite.language.class_scopes or TITLED in term.modifiers
         inside = replace(
             scope.marked(markers),
             names=(*scope.names, term.text),
-            values=ChainMap({}, scope.values) if self.suite.language.class_scopes else scope.values,
+            values=ChainMap({}, scope.values) if has_scope else scope.values,
             decorators=(*scope.decorators, *decorators),
             hidden=scope.hidden
             or collecting.why_class_is_hidden(self.suite, term, inner=bool(scope.names)),
@@ -164,7 +172,8 @@ class _Reader(Registrations):
         decorators = [substitute(each, scope.values) for each in term.decorators]
         for each, written in zip(decorators, term.decorators, strict=True):
             scope = scope.marked(marks.markers_of(each, written.line))
-            scope = scope.marked(self._markers_behind(each, written.line))
+            if self.style.marks_by_name and TITLED not in term.modifiers:
+                scope = scope.marked(self._markers_behind(each, written.line))
         annotated = {each.last_name.removesuffix("Attribute") for each in decorators}
         if (owner := self.style.owner_of(term)) is not None:
             scope = replace(scope, names=owner)
@@ -186,6 +195,12 @@ class _Reader(Registrations):
         meant = self.suite.defined(use.last_name)
         return self.find.definition(self.suite, use) if meant is None and self.find else meant
 
+    def _table_named(self, name: str) -> Term | None:
+        if (own := self.suite.lookup(name)) or not self.style.shares_tables:
+            return own
+        meant = self._definition_of(Term("name", name))
+        return meant.body if isinstance(meant, Definition) else meant
+
     def _markers_behind(self, decorator: Term, line: int) -> list[Marker]:
         """Those that a decorator or annotation of the project's own applies."""
         name = decorator.last_name
@@ -204,6 +219,10 @@ class _Reader(Registrations):
             return None
         if self._stops(term, scope):
             return scope.marked([Marker("skip", term.line)])
+        if not self.style.marks_by_name:
+            # Any block, such as that of `RSpec.configure`, may declare tests and hooks.
+            self._callbacks(term, term.kids[0], scope)
+            return None
         callee = substitute(term.kids[0], scope.values)
         if callee.last_name in ("importorskip", "retryTimes", "retries"):
             return scope.marked(
@@ -215,7 +234,7 @@ class _Reader(Registrations):
         def examine() -> Behaviour:
             found = TestWalk(self.suite, self.find, function).behaviour(scope.values)
             found.tables += scope.tables
-            found.tables += tables_of(list(scope.decorators), self.suite.lookup)
+            found.tables += tables_of(list(scope.decorators), self._table_named)
             found.markers += [
                 m for cases in found.tables for c in cases or () for m in marks.case_markers(c)
             ]

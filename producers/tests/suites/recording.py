@@ -13,8 +13,8 @@ from tallygate.analysis.values import substitute
 from tallygate.analysis.walk import Place, Walk
 from tallygate.producers.tests.suites.assertions import Recogniser
 from tallygate.producers.tests.suites.demands import with_leniencies
-from tallygate.producers.tests.suites.marks import called_markers
-from tallygate.producers.tests.suites.model import Assertion, Behaviour, Suite
+from tallygate.producers.tests.suites.marks import called_markers, markers_of
+from tallygate.producers.tests.suites.model import RAISED, Assertion, Behaviour, Marker, Suite
 
 
 class Finder(Protocol):
@@ -70,7 +70,13 @@ class Recording(Walk[TestPlace]):
 
     def record_skip(self, call: Term, line: int, place: TestPlace) -> bool:
         """Returns whether the call skips or otherwise marks the test."""
-        made = called_markers(call, line)
+        return self._record_markers(called_markers(call, line), line, place)
+
+    def on_mark(self, term: Term, place: TestPlace) -> None:
+        made = markers_of(substitute(term.kids[0], place.values), term.line)
+        self._record_markers(made, term.line, place)
+
+    def _record_markers(self, made: list[Marker], line: int, place: TestPlace) -> bool:
         if place.state != "unreachable":
             for marker in made:
                 parts = [*place.guards, *filter(None, [marker.condition])]
@@ -83,6 +89,8 @@ class Recording(Walk[TestPlace]):
         if term.kids[0].op in ("attr", "index"):
             self.found.writes.append(substitute(term.kids[0], place.values))
         super().on_assign(term, place)
+        if (term.kids[1].op, term.kids[1].text) == ("demand", "raises"):
+            self.bind(term.kids[0], RAISED, place)
 
     def on_delete_statement(self, term: Term, place: TestPlace) -> None:
         for target in term.kids:

@@ -4,6 +4,7 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
 
 from tallygate.analysis.conditions import truth
+from tallygate.analysis.dialects import TITLED
 from tallygate.analysis.terms import NOTHING, Definition, Term, Variable, entries, names
 from tallygate.analysis.values import substitute
 from tallygate.producers.tests.suites import marks
@@ -25,6 +26,8 @@ class Scope:
 
 def declare(suite: Suite, term: Term, scope: Scope) -> Scope:
     """What holds for the whole block, wherever in it the statement stands."""
+    if isinstance(term, Definition) and TITLED in term.modifiers:
+        return scope
     if term.op in ("import", "assign") and not isinstance(term.kids[1], Definition):
         for name in [term.text] if term.op == "import" else names(term.kids[0]):
             suite.definitions.setdefault(name, []).append(term.key)

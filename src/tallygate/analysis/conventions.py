@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
+from tallygate.analysis.dialects import UNLISTED
 from tallygate.analysis.language import Language
 from tallygate.analysis.syntax import part_of
 from tallygate.analysis.terms import Definition, Term
@@ -26,6 +27,15 @@ class Conventions:
     """As in `describe("a", () => it("b", ...))`, with promises and chains such as `.to.be.true`."""
     decorators_wrap: ClassVar[bool] = False
     """Whether a decorator is a function that runs the test, and so may catch its failure."""
+
+    marks_by_name: ClassVar[bool] = True
+    """Whether any call named like `skip` marks a test, or only what its dialect says does."""
+    has_rare_frameworks: ClassVar[bool] = False
+    """Whether a test file in which no test is found may well be for a framework that is unknown."""
+    shares_tables: ClassVar[bool] = False
+    """Whether a test may name a table of another file without importing it."""
+    shares_variables: ClassVar[bool] = False
+    """Whether a function sees and sets the variables of its caller."""
 
     # How assertions take their arguments.
     expected_first: ClassVar[bool] = False
@@ -52,6 +62,18 @@ class Conventions:
     harmless_catches: ClassVar[frozenset[str]] = frozenset()
     """Broad types of error that do not include a failed assertion."""
 
+    def reads(self, path: str) -> bool:
+        """Whether to look for tests and helpers in a file that is test code."""
+        return True
+
+    def is_support(self, path: str) -> bool:
+        """Whether it is there for the tests of other files."""
+        return not self.collected_files.search(path)
+
+    def listed_tests(self, module: Term) -> Iterator[Term]:
+        """The names of the tests that a file hands to a runner, wherever they are defined."""
+        return iter(())
+
     def is_test(self, function: Definition, annotated: bool) -> bool:
         """`annotated` says whether it has an annotation that is known to mark a test."""
         return annotated
@@ -68,7 +90,7 @@ class Conventions:
         is_closed = {"abstract", "private"} & set(declared.modifiers)
         return "its class is abstract or private" if is_closed else ""
 
-    def shipped(self, module: Term) -> list[Term]:
+    def shipped(self, path: str, module: Term) -> list[Term]:
         """The production code of a file that also holds tests. None of it is a test's helper."""
         return []
 
@@ -119,6 +141,28 @@ class ClassConventions(Conventions):
         if (used[0] in imports and imports[used[0]]) or used[0] == "this":
             return super().stems_near(path, module, imports, used)
         return used[-2:-1] or inherited_stems(module, imports)
+
+
+class DialectConventions(Conventions):
+    """For languages whose dialect says what is a test, and whose helpers need no import."""
+
+    marks_by_name = False
+    several_expected = has_rare_frameworks = shares_tables = True
+
+    def why_test_is_hidden(self, function: Definition) -> str:
+        if UNLISTED in function.modifiers:
+            return "nothing hands it to the runner"
+        return "it is private" if "private" in function.modifiers else ""
+
+    def stems_near(
+        self, path: str, module: Term, imports: Mapping[str, str], used: list[str]
+    ) -> list[str]:
+        if used[1:] and used[0] not in ("self", "this"):
+            return used[-2:-1]
+        return [*inherited_stems(module, imports), "/"]
+
+    def stems_of(self, path: str) -> list[str]:
+        return [*super().stems_of(path), *(("/",) if self.is_support(path) else ())]
 
 
 def module_stem(module: str) -> str:

@@ -33,7 +33,7 @@ def functions_in(source: Source) -> list[Function]:
     functions = []
     for node, match, path in qualified(source, source.matches("functions"), lambda n: (n, n)):
         if "function" in match:
-            name = source.text(match["name"][0]).strip("'\"")
+            name = _name(source, match["name"][0])
             first, last = node.start_point[0] + 1, node.end_point[0] + 1
             functions.append(Function(name, path, first, last, node, match["body"][0]))
     return functions
@@ -55,7 +55,12 @@ def qualified(
     for (start, minus_end), (node, match) in sorted(found.items(), key=lambda item: item[0]):
         while enclosing and enclosing[-1][0] <= start:
             enclosing.pop()
-        names = [source.text(part).strip("'\"") for part in match.get("owner", []) + match["name"]]
+        names = [_name(source, part) for part in match.get("owner", []) + match["name"]]
         path = ".".join([*(outer for _, outer in enclosing[-1:]), *names])
         enclosing.append((-minus_end, path))
         yield node, match, path
+
+
+def _name(source: Source, node: "Node") -> str:
+    """Without quotes, and without the keyword that a Bats test's name begins with."""
+    return source.text(node).removeprefix("@test").strip().strip("'\"`")

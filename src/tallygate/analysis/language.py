@@ -41,5 +41,11 @@ class Language:
     """Whether one file usually holds both production code and its tests."""
     tail_returns: bool = False
     """Whether a function returns the value of its last statement."""
+    always_repaired: bool = False
+    """Whether its `repairs.py` also mends text that the grammar misreads without an error."""
+    rough_grammar: bool = False
+    """Whether valid code often fails to parse, so that an error says little about the code."""
+    test_suffixes: tuple[str, ...] = ()
+    """Suffixes of other files that are read as this language if they are test code."""
     headers: tuple[str, ...] = ()
     """Suffixes of files that it shares with other languages, read only for what they define."""

@@ -37,7 +37,7 @@ _STYLES: dict[CommentStyle, tuple[str, str, str]] = {
 # The suffixes that have no grammar. A language with one declares its own style.
 _UNPARSED: dict[CommentStyle, str] = {
     "python": "pyx pxi pxd vy",
-    "c": "h cc cpp cxx hpp m mm kt kts scala swift dart groovy sol",
+    "c": "h m mm kts scala swift dart groovy sol",
     "css": "css scss less",
     "hash": "sh bash pl yml yaml toml",
     "dashes": "sql lua hs",

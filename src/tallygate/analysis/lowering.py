@@ -111,6 +111,13 @@ def lower(source: Source, node: "Node | None" = None, unread: frozenset[int] = f
     return lowering.term(node or source.tree.root_node)
 
 
+def lower_tests(source: Source) -> Term:
+    """The term for a whole test file, in its language's dialect if that has one."""
+    dialect = part_of(source.language, "dialect")
+    made: Term = dialect.Lowering(source).term(source.tree.root_node) if dialect else lower(source)
+    return made
+
+
 def children(node: "Node | None") -> list["Node"]:
     """The named children, without comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []

@@ -1,7 +1,7 @@
 """Declarations that can be addressed by name: functions, classes, types and constants.
 
-They come from `functions.scm`, and from `declarations.scm`, which captures each further
-`@declaration` with its `@name`.
+They come from `functions.scm`, and from `declarations.scm` and `tests.scm`, which capture each
+further `@declaration` with its `@name`. A test's name is its title.
 """
 
 from collections import defaultdict
@@ -48,7 +48,8 @@ def content_hash(data: bytes) -> str:
 
 def symbols_in(source: Source) -> list[Symbol]:
     """In source order, each before those nested in it."""
-    matches = source.matches("functions") + source.matches("declarations")
+    queries = ("functions", "declarations", "tests")
+    matches = [match for query in queries for match in source.matches(query)]
     symbols: list[Symbol] = []
     for node, match, path in qualified(source, matches, _extent):
         first, last = _extent(node)

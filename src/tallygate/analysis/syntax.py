@@ -28,6 +28,12 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
 
 
+def language_of_tests(path: str) -> Language | None:
+    """Also of a header or a script, which is parsed only if it is test code."""
+    borrowing = (each for each in LANGUAGES if path.endswith(each.test_suffixes))
+    return language_of(path) or next(borrowing, None)
+
+
 @cache
 def part_of(language: Language, name: str) -> ModuleType | None:
     """A module of the language's folder, if it has that one."""
@@ -79,6 +85,8 @@ def parse(path: str, data: bytes) -> Source | None:
 
 
 def parse_as(language: Language, utf8: bytes, name: str = "a source file") -> Source:
+    if language.always_repaired and (repairs := part_of(language, "repairs")):
+        return Source(language, utf8, tree_of(grammar_of(language), repairs.repaired(utf8), name))
     tree = tree_of(grammar_of(language), utf8, name)
     if tree.root_node.has_error and (repairs := part_of(language, "repairs")):
         # A language's `repairs.py` rewrites valid code on which its grammar stumbles.

@@ -3,9 +3,11 @@
 | File | Holds | Gives |
 |---|---|---|
 | `__init__.py` | `LANGUAGES`, one for each grammar | Parsing |
-| `queries/*.scm` | Functions, conditions and regions | Outline, coverage, history, rules |
+| `queries/*.scm` | Functions, tests, conditions and regions | Outline, coverage, history, rules |
+| `repairs.py` | `repaired`: what to mask for the grammar's sake | Fewer syntax errors |
 | `lowering.py` | `Lowering`: how its nodes become terms | Values, conditions, reachability |
-| `testing.py` | `CONVENTIONS`: how its tests are written | The comparison of tests |
+| `testing.py` | `CONVENTIONS`: how its tests are found | The comparison of tests |
+| `dialect.py` | A `Lowering` for test files, in the terms of `analysis.dialects` | Frameworks with a syntax of their own |
 
 Without `testing.py`, a change to its tests is reported as not measured.
 """

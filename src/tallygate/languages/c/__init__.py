@@ -1,4 +1,4 @@
-"""C. Its tests are not compared. A `.h` file is left out, since it may well be C++."""
+"""C. A `.h` file is left out, since it may well be C++."""
 
 from tallygate.analysis.language import Language
 
@@ -10,5 +10,7 @@ LANGUAGES = (
         grammar="tree_sitter_c:language",
         comments="c",
         headers=(".h",),
+        always_repaired=True,
+        rough_grammar=True,
     ),
 )

@@ -39,7 +39,7 @@ class Lowering(lowering.Lowering):
         except ValueError:
             return super().lower_number(node, line)
 
-    def _declared(self, node: Node | None) -> Term:
+    def declared(self, node: Node | None) -> Term:
         """The name inside `*name[4]` or `name(void)`."""
         while node and (inner := pick(node, "declarator")):
             node = inner
@@ -47,17 +47,17 @@ class Lowering(lowering.Lowering):
 
     def lower_function(self, node: Node, line: int) -> Definition:
         made = self.definition("func", node, line)
-        made.text, heading = self._declared(node).text, pick(node, "declarator")
+        made.text, heading = self.declared(node).text, pick(node, "declarator")
         while heading and heading.type != "function_declarator":
             heading = pick(heading, "declarator")
         for each in children(heading and pick(heading, "parameters")):
             if pick(each, "declarator"):
-                made.parameters.append(Term("assign", "", [self._declared(each), NOTHING], line))
+                made.parameters.append(Term("assign", "", [self.declared(each), NOTHING], line))
         return made
 
     def lower_declaration(self, node: Node, line: int) -> Term:
         declared = [
-            Term("assign", "", [self._declared(each), self.field(each, "value")], line)
+            Term("assign", "", [self.declared(each), self.field(each, "value")], line)
             for each in node.children_by_field_name("declarator")
         ]
         return Term("block", "", declared, line)
@@ -80,7 +80,7 @@ class Lowering(lowering.Lowering):
         again = parse_as(self.source.language, text.encode())
         if again.tree.root_node.has_error:
             return NOTHING
-        value = Lowering(again, line).term(again.tree.root_node).kids[0].kids[1]
+        value = type(self)(again, line).term(again.tree.root_node).kids[0].kids[1]
         return Term("assign", "", [self.field(node, "name"), value], line)
 
     def lower_macro(self, node: Node, line: int) -> Term:
@@ -89,7 +89,7 @@ class Lowering(lowering.Lowering):
         again = parse_as(self.source.language, f"void f() {{ {text}\n; }}".encode())
         if again.tree.root_node.has_error:
             return NOTHING
-        body = Lowering(again, line).field(again.tree.root_node.children[0], "body")
+        body = type(self)(again, line).field(again.tree.root_node.children[0], "body")
         inner = Term("block", "", [kid for kid in body.kids if kid.kids], line)
         made = Definition(
             "func", self.text(pick(node, "name")), line, self.text(node), lambda: inner

@@ -1,4 +1,4 @@
-"""PHP. Its tests are not compared."""
+"""PHP."""
 
 from tallygate.analysis.language import Language
 

@@ -29,6 +29,7 @@ class Lowering(lowering.Lowering):
         "if!": "else_if_clause",
         "foreach!": "foreach_statement",
         "match!": "match_expression",
+        "choice condition body|condition alternative": "conditional_expression",
         "collection!": "array_creation_expression list_literal",
         "element!": "array_element_initializer",
         "member!": """member_access_expression nullsafe_member_access_expression

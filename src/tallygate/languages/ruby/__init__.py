@@ -1,4 +1,4 @@
-"""Ruby. Its tests are not compared."""
+"""Ruby."""
 
 from tallygate.analysis.language import Language
 

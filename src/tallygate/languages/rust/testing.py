@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from tallygate.analysis.conventions import Conventions
+from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.terms import Definition, Term
 
 
@@ -12,11 +13,12 @@ class _Rust(Conventions):
     named_by_path = False
     unwrap_asserts = True
 
-    def shipped(self, module: Term) -> list[Term]:
+    def shipped(self, path: str, module: Term) -> list[Term]:
+        if presumed_role(path) == "test":
+            return []
         items = [each for each in module.kids if isinstance(each, Definition)]
         for_tests = [each for each in items if any("test" in d.key for d in each.decorators)]
-        has_module = any(each.op == "class" for each in for_tests)
-        return [each for each in items if each not in for_tests] if has_module else []
+        return [each for each in items if each not in for_tests]
 
     def stems_near(
         self, path: str, module: Term, imports: Mapping[str, str], used: list[str]

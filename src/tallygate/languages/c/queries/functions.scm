@@ -3,4 +3,5 @@
                (pointer_declarator declarator: (function_declarator declarator: (identifier) @name))
                (pointer_declarator declarator: (pointer_declarator
                  declarator: (function_declarator declarator: (identifier) @name)))]
-  body: (_) @body) @function
+  body: (_) @body
+  (#not-match? @name "^_+$")) @function

@@ -1,0 +1,5 @@
+(if_expression condition: (_) @condition . (_) @governed)
+(if_expression "else" @condition . (_) @governed)
+(while_statement condition: (_) @condition (_) @governed .)
+(try_expression "try" @condition . (block) @governed (catch_block))
+(catch_block "catch" @condition (block) @governed)

@@ -1,0 +1,2 @@
+(import (qualified_identifier) @module)
+(value_argument . (identifier) @option "=" (_) @value)

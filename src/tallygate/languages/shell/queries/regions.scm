@@ -1,0 +1,3 @@
+(comment) @comment
+[(string) (raw_string) (heredoc_body)] @string
+(command_substitution) @code
