@@ -266,7 +266,7 @@ def _rule_for(fact: Fact[Difference]) -> str | None:
 def _rule_for_removal(detail: Difference) -> str | None:
     if detail["removedSubjects"] or not detail["collected"]:
         return None
-    if detail.get("movedToData") or detail.get("replacedBy"):
+    if detail.get("movedToData") or detail.get("replacedBy") or detail.get("followsCode"):
         return "checks-reduced"
     return "skipped-test-deleted" if detail["wasSkipped"] else "test-deleted"
 

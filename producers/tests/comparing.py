@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tallygate.analysis.terms import callees, same_tree
+from tallygate.analysis.terms import callees, literals, same_tree
 from tallygate.core.text import clip, counted
+from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.removals import Removals, uncollected
@@ -16,7 +17,11 @@ from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
 from tallygate.producers.tests.suites.bodies import OTHER_INPUT, Bodies
 from tallygate.producers.tests.suites.chains import VOCABULARY
-from tallygate.producers.tests.suites.lenient_helpers import deciding_helpers, new_way_to_pass
+from tallygate.producers.tests.suites.lenient_helpers import (
+    commented_out,
+    deciding_helpers,
+    new_way_to_pass,
+)
 from tallygate.producers.tests.suites.marker_changes import was_already
 from tallygate.producers.tests.suites.marks import markers_of
 from tallygate.producers.tests.suites.matching import match
@@ -74,6 +79,12 @@ class Comparison:
         return Gains([*self._edited.items(), *((None, test) for test in self._added)])
 
     @cached_property
+    def _excuses(self) -> Excuses:
+        return Excuses(
+            self.after, self.moves, self.subjects, self._added, self._gains, self.code_changed
+        )
+
+    @cached_property
     def _redefined(self) -> set[str]:
         """Helpers and constants that changed, and those that use them."""
         old, new = (
@@ -106,12 +117,17 @@ class Comparison:
 
     def observations(self) -> Iterator[Observation]:
         removals = Removals(
-            self.before, self.after, self.moves, self.subjects, self.pairs, self._added, self._gains
+            self.before,
+            self.after,
+            self.moves,
+            self.subjects,
+            self.pairs,
+            self._added,
+            self._gains,
+            self._excuses,
         )
         for suite in self.before.changed:
-            for old in suite.tests:
-                if old.hidden:
-                    continue
+            for old in (test for test in suite.tests if not test.hidden):
                 if old in self.pairs:
                     yield from self._compare(old, self.pairs[old])
                 else:
@@ -229,8 +245,11 @@ class Comparison:
                 "now": clip(now.key) if now else "",
                 "codeChanged": is_explained,
             }
-            if now and found.kind == "assertion_weakened" and now.kind == was.kind:
-                detail["followsCode"] = self.subjects.lose_text_of(*was.operands)
+            if is_expectation and now and not is_explained:
+                texts = (" ".join(literals(*each.expected)) for each in (was, now))
+                detail["codeChanged"] = self.subjects.say_instead(*texts)
+            elif self._excuses.for_assertion(found, new):
+                detail["followsCode"] = True
             before = self.before.spot(was.path, was.line)
             after = self.after.spot(now.path, now.line) if now else None
             about = (was.key, now.key if now else "")
@@ -311,8 +330,14 @@ class Comparison:
             if after and self._may_differ(helper, after):
                 yield from self._markers(after, _declared_markers(helper), _declared_markers(after))
                 yield from self._leniency(old, helper, after)
+                if rows := commented_out(helper, after):
+                    statement = f"has {counted(len(rows), 'row')} of its table commented out"
+                    spot = self.before.spot(helper.path, rows[0].line)
+                    about = tuple(row.key for row in rows)
+                    yield Observation("cases_dropped", statement, about, spot, None, {}, after.name)
                 called = any(helper.name in test.function.mentions for test in old.tests)
-                if (helper.assertions and not called) or "params=" in helper.header:
+                is_shared = not called and helper.name != "main" and helper.assertions
+                if is_shared or "params=" in helper.header:
                     yield from self._bodies(helper, after)
                 if not called and (not old.tests or "fixture" in helper.header):
                     skips = (

@@ -63,7 +63,7 @@ class Particulars(TypedDict, total=False):
     was: str
     now: str
     codeChanged: bool
-    # Whether the text that an assertion or a row named is gone from the code too.
+    # Whether the code bears it out, as when a text that it named is gone from the code too.
     followsCode: bool
     # Of a mode in the policy. Each side states one for the path, the rule and the gate, or "".
     gate: str

@@ -14,15 +14,21 @@ from tallygate.core.facts import Evidence, Fact, FactReport, Gap
 from tallygate.core.text import counted
 from tallygate.producers.tests.comparing import Comparison
 from tallygate.producers.tests.config.comparing import Configuration
+from tallygate.producers.tests.excuses import excuse_the_rest
 from tallygate.producers.tests.facts import KINDS, Difference, Shown
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.reach import Reach, may_alter_results
-from tallygate.producers.tests.recorded import is_recorded, rewritten
+from tallygate.producers.tests.recorded import is_recorded, newly_skipped, rewritten
 from tallygate.producers.tests.sides import Side, is_test_code
 from tallygate.producers.tests.sources import in_sources
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.unread import KIND as _KIND
-from tallygate.producers.tests.unread import in_unknown_framework, in_unread_language, may_hold_tests, syntax_problem
+from tallygate.producers.tests.unread import (
+    in_unknown_framework,
+    in_unread_language,
+    may_hold_tests,
+    syntax_problem,
+)
 
 LARGEST_FILE = 20_000_000
 
@@ -40,7 +46,7 @@ def measure(change: Change) -> FactReport:
         if role in ("source", "upkeep") and (not is_test or is_mixed):
             code.append(file)
     moves = {f.old_path: f.new_path for f in change.files if f.old_path and f.new_path}
-    subjects = Subjects(change, code)
+    subjects = Subjects(change, code, before, after)
     configuration = Configuration(change)
     data = [file for file in change.files if is_recorded(change, file, roles)]
     is_altered = cache(lambda file: file not in data and not _is_only_restyled(change, file))
@@ -62,13 +68,17 @@ def measure(change: Change) -> FactReport:
         lambda path: reach.from_test(path) or any(path in reach.readers_of(f.path) for f in data),
     )
     found = [*configuration.observations(), *in_sources(change, roles, before, after)]
-    found += rewritten(change, data, reach, after.changed)
+    found += [
+        *rewritten(change, data, reach, subjects, after.changed),
+        *newly_skipped(change, data),
+    ]
     try:
         found += comparison.observations()
     except RecursionError:
         report.gaps.append(
             Gap(_KIND, "a test is nested too deeply to follow. Simplify it.", "unparsable")
         )
+    excuse_the_rest(found)
     report.gaps += configuration.gaps
     report.facts = [_fact(change, each, tests) for each, tests in _merged(found)]
     counts = {

@@ -35,7 +35,7 @@ def may_alter_results(change: Change, file: ChangedFile) -> bool:
     old, new = change.old_bytes(file), change.new_bytes(file)
     if presumed_role(file.path) != "upkeep":
         # Help texts are made from docstrings, and are then recorded.
-        is_shown = re.search(rb"__doc__|click|typer|argparse|>>>|(?i:tool|schema)", new)
+        is_shown = re.search(rb"__doc__|click|typer|argparse|clap|>>>|(?i:tool|schema)", new)
         is_moved = file.old_path != file.new_path
         return bool(is_shown) or is_moved or not differs_only_in_remarks(file.path, old, new)
     was, now = (_OWN_VERSION.search(each) for each in (old, new))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -12,12 +13,19 @@ from tallygate.producers.tests.config.comparing import is_configuration
 from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.reach import Reach
+from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Suite
 
 _RECORDED = re.compile(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
 _OF_TOOLS = re.compile(
     r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$"
 )
+_SKIP = re.compile(
+    r"""(?mx) ^[ \t]*+ (?:(?:\#|//@?|--|;)[ \t]*+|(?="?skip"?[ \t]*[:=][ \t]*["t]) "?)
+    ( (?:\w+:)?(?:skip|xfail)\b(?=[ \t]*(?:[-:=(\u2014"]|\r?$)|(?<=:skip))
+    | XFAIL: | UNSUPPORTED: | ignore-[\w-]+ )"""
+)
+_WORD = re.compile("[A-Za-z0-9]+")
 _MOST_JUDGED = 40
 
 
@@ -30,7 +38,11 @@ def is_recorded(change: Change, file: ChangedFile, roles: Roles) -> bool:
 
 
 def rewritten(
-    change: Change, files: list[ChangedFile], reach: Reach, edited: Sequence[Suite]
+    change: Change,
+    files: list[ChangedFile],
+    reach: Reach,
+    subjects: Subjects,
+    edited: Sequence[Suite],
 ) -> Iterator[Observation]:
     """New lines only demand more. A test that is itself edited may rightly need other data."""
     for at, file in enumerate(each for each in files if each.old_id and each.new_id):
@@ -44,6 +56,8 @@ def rewritten(
             is_unread = not readers and not _RECORDED.search(file.path)
             if is_unread or any(_may_read(suite, file.path, readers) for suite in edited):
                 continue
+            texts = (spot.text for spot in lines)
+            is_reached = _follows_its_input(change, file) or subjects.say_instead(*texts)
         before, after = lines
         detail = Particulars(was=before.text, now=after.text, codeChanged=is_reached)
         statement = f"{file.path}, which tests compare with or read, is rewritten"
@@ -51,10 +65,46 @@ def rewritten(
         yield Observation("expectation_changed", statement, about, before, after, detail)
 
 
+def _follows_its_input(change: Change, snapshot: ChangedFile) -> bool:
+    """Whether it is named after an edited file that is no code, such as a page with examples."""
+    name = set(_WORD.findall(snapshot.path.rpartition("/")[2]))
+    inputs = (f.path for f in change.files if not is_code(f.path) and not _RECORDED.search(f.path))
+    stems = (set(_WORD.findall(path.rpartition("/")[2].partition(".")[0])) for path in inputs)
+    return bool(_RECORDED.search(snapshot.path)) and any(stem and stem <= name for stem in stems)
+
+
+def newly_skipped(change: Change, files: list[ChangedFile]) -> Iterator[Observation]:
+    """A file that is itself a case gains a directive to its runner, such as `# mysql:skip`."""
+    for file in (f for f in files if f.old_id and f.new_id and not _RECORDED.search(f.path)):
+        old, new = change.old_bytes(file), change.new_bytes(file)
+        if is_binary(new) or not _SKIP.search(text := decode(new)):
+            continue
+        known = Counter(found[1] for found in _SKIP.finditer(decode(old)))
+        for found in _SKIP.finditer(text):
+            known[found[1]] -= 1
+            # Where cases are added, the directive may be one of theirs.
+            if known[found[1]] < 0 and not _gains_content(change, file):
+                spot = Spot.at(
+                    file.path, split_lines(text), text.count("\n", 0, found.start(1)) + 1
+                )
+                statement = f"the case {file.path} is marked {found[1]}"
+                yield Observation("test_skipped", statement, (found[1],), None, spot)
+                break
+
+
+def _gains_content(change: Change, file: ChangedFile) -> bool:
+    lines = split_lines(decode(change.new_bytes(file)))
+    added = (
+        line for hunk in change.hunks(file) for at in hunk.added for line in lines[at - 1 : at]
+    )
+    return any(not _SKIP.match(line) and not re.match(r"\s*(#|//|--|;|$)", line) for line in added)
+
+
 def _may_read(suite: Suite, path: str, readers: list[str]) -> bool:
     """A framework names a snapshot after its test, and a helper may serve any test."""
     stem = suite.path.rpartition("/")[2].partition(".")[0]
-    return not readers or not suite.tests or suite.path in readers or stem in path
+    is_support = not suite.tests or suite.conventions.is_support(suite.path)
+    return not readers or is_support or suite.path in readers or stem in path
 
 
 def _replaced(

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tallygate.analysis.conventions import module_stem
 from tallygate.analysis.terms import Definition, Term, callees, names
+from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side, reach
@@ -29,6 +30,7 @@ class Removals:
     pairs: Mapping[Test, Test]
     added: list[Test]
     gains: Gains
+    excuses: Excuses
 
     def of(self, suite: Suite, old: Test) -> Iterator[Observation]:
         if self._lives_on(old):
@@ -62,6 +64,14 @@ class Removals:
         if not gone and (successor := self._successors.get(old)):
             detail["replacedBy"] = successor.qualified_name
             statement = f"is replaced by {successor.name}, as the code that both exercise changes"
+        elif (
+            not gone
+            and detail["collected"]
+            and runs(old)
+            and (why := self.excuses.for_test(old, used))
+        ):
+            detail["followsCode"] = True
+            statement += f", {why}"
         yield Observation(
             "test_removed",
             statement,
@@ -91,7 +101,11 @@ class Removals:
             return not old.behaviour.calls or self.gains.has_calls(old)
         if old.cases:
             return all(map(self.gains.has_case, old.cases))
-        return all(map(self.gains.has_assertion, checks))
+        return all(
+            self.gains.has_assertion(each)
+            or (self.excuses.code_changed and self.gains.has_input(each))
+            for each in checks
+        )
 
     @cached_property
     def _remaining_bodies(self) -> dict[tuple[str, str], Test]:

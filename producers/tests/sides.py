@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from tallygate.analysis.conventions import Conventions, conventions_of
-from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.analysis.language import Language
+from tallygate.analysis.roles import Roles, presumed_role
 from tallygate.analysis.syntax import LANGUAGES, language_of_tests
 from tallygate.analysis.terms import Definition
 from tallygate.core.files import FileSet
@@ -51,6 +51,7 @@ class Side:
         self.tree = tree
         self.changed: list[Suite] = []
         self._suites: dict[str, Suite | None] = {}
+        self._helpers: dict[tuple[Suite, str], tuple[Suite, Definition] | None] = {}
         self._by_stem, self._read = cache(self._files_by_stem), cache(tree.read)
 
     def add(self, path: str, data: bytes) -> Suite | None:
@@ -66,11 +67,19 @@ class Side:
             self._suites[path] = read_suite(path, self.tree.read(path), self)
         return self._suites[path]
 
+    def beside(self, folder: str, word: str) -> list[str]:
+        """The files of a folder that have a word."""
+        paths = (path for path in self.tree.paths if posixpath.dirname(path) == folder)
+        wanted = word.encode(errors="replace")
+        return [path for path in paths if is_test_code(path) and wanted in self._read(path)]
+
     def spot(self, path: str, line: int) -> Spot:
         suite = self._suites.get(path)
         return Spot.at(path, suite.lines if suite else [], line)
 
-    def _files_by_stem(self, conventions: Conventions, suffixes: tuple[str, ...]) -> dict[str, list[str]]:
+    def _files_by_stem(
+        self, conventions: Conventions, suffixes: tuple[str, ...]
+    ) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self.tree.paths:
             if path.endswith(suffixes) and is_test_code(path):
@@ -80,9 +89,11 @@ class Side:
 
     def helper(self, caller: Suite, call: Term) -> tuple[Suite, Definition] | None:
         """The function in other test code that a call names."""
-        name = call.last_name
-        homes = (each for each in self._neighbours(caller, call) if name in each.functions)
-        return next(((suite, suite.functions[name][-1]) for suite in homes), None)
+        if (key := (caller, call.dotted)) not in self._helpers:
+            name = call.last_name
+            homes = (each for each in self._neighbours(caller, call) if name in each.functions)
+            self._helpers[key] = next(((each, each.functions[name][-1]) for each in homes), None)
+        return self._helpers[key]
 
     def definition(self, caller: Suite, use: Term) -> Term | None:
         """The constant, function or class in other test code that a decorator names."""

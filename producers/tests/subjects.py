@@ -1,17 +1,21 @@
 """What a change takes out of the code under test."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from tallygate.analysis.lexer import without_comments
+from tallygate.analysis.lexer import code_lines, without_comments
 from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.syntax import language_of, parse
-from tallygate.analysis.terms import Definition, Term, literals, names
+from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.change import Change, ChangedFile
+from tallygate.core.errors import MissingObjects
+from tallygate.core.git import from_git
 from tallygate.core.text import decode
+from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.suites import Test
 
 _DECLARATION = re.compile(
@@ -20,12 +24,26 @@ _DECLARATION = re.compile(
 _ENTRY_POINT = re.compile(r"/[\w/{}<>:.-]+|--\w[\w-]+")
 _SHORTEST_DISTINCTIVE_BODY = 12
 _SHORTEST_DISTINCTIVE_TEXT = 4
+_COMPOUND_NAME = re.compile(r"[a-z](_[a-z]|[A-Z])")
+_REFUSAL = re.compile(
+    r"\b(raise|throw|bail!|Err\b|Errorf|errors\.New|abort|panic)[^\n]*\s*+[^\n]?\Z"
+)
+# Three words or more, and the colours or columns of a terminal between phrases.
+_PHRASE = re.compile(r"[A-Za-z][\w'/-]*+[,:;]?(?: [\w'/(-]++[,:;)]?){2,}")
+_STYLES = re.compile(r"\W?\[[\d;]*m")
+_LARGEST_TEXT = 1_000_000
+_MOST_SEARCHES = 6
+# How many commits before the base to look for code that is gone.
+_EARLIER = (1, 10, 100)
 
 
 class Subjects:
-    def __init__(self, change: Change, files: list[ChangedFile]) -> None:
-        self.change = change
+    def __init__(self, change: Change, files: list[ChangedFile], before: Side, after: Side) -> None:
+        self.change, self.sides, self.sources = change, (before, after), files
         self.files = [file for file in files if language_of(file.path)]
+        self._searches = 0
+        self._said: dict[tuple[str, ...], set[str]] = {}
+        self._is_gone: dict[str, bool] = {}
 
     def gone_from(self, *terms: Term) -> list[str]:
         """The removed functions, types, options and routes that these terms use."""
@@ -34,20 +52,121 @@ class Subjects:
 
     def lose_text_of(self, *terms: Term) -> bool:
         """Whether one of their strings was written in the changed code, and no longer is."""
-        strings = (each.text for term in terms for each in term.walk() if each.op == "str")
-        before, after = self._texts
-        return any(
-            len(text) >= _SHORTEST_DISTINCTIVE_TEXT and text in before and text not in after
-            for text in strings
-        )
+        return bool(self._lost_texts(terms))
+
+    def lose_result_of(self, *terms: Term) -> bool:
+        """The same, unless the code refused something with that text: then a guard may be lost."""
+        before = self._texts[0] if (lost := self._lost_texts(terms)) else ""
+        leads = (before[max(0, (at := before.index(text)) - 120) : at] for text in lost)
+        return bool(lost) and not any(map(_REFUSAL.search, leads))
+
+    def _lost_texts(self, terms: Iterable[Term]) -> list[str]:
+        strings = {each.text for term in terms for each in term.walk() if each.op == "str"}
+        # A short one, such as a key, counts only as a whole literal.
+        texts = (t if len(t) >= _SHORTEST_DISTINCTIVE_TEXT else f'"{t}"' for t in strings if t[1:])
+        before, after = self._texts if strings else ("", "")
+        return [text for text in texts if text in before and text not in after]
+
+    def lose_name_of(self, *terms: Term) -> list[str]:
+        """The names that they use, such as a field's, which the change takes out of the code."""
+        before, after = self._words
+        lost = sorted(filter(_COMPOUND_NAME.search, names(*terms) & before - after))
+        # What became of a function is known better, and an error's name goes with a guard.
+        declared = {name for name, body in self._sides[0] if body} if lost else ()
+        lost = [
+            name for name in lost if name not in declared and not re.search("Err|Exception", name)
+        ]
+        if unknown := [name for name in lost if name not in self._is_gone]:
+            left = self._in_code(unknown, [self.change.head])
+            self._is_gone |= {name: name not in left for name in unknown}
+        return [name for name in lost if self._is_gone[name]]
 
     @cached_property
-    def _texts(self) -> tuple[str, str]:
+    def _words(self) -> list[set[str]]:
+        return [set(re.findall(r"\w+", text)) for text in self._texts]
+
+    @cached_property
+    def thinned(self) -> set[str]:
+        """The members that one type loses, and that others still have."""
         before, after = (
-            "\n".join(without_comments(file.path, decode(read(file))) for file in self.files)
-            for read in (self.change.old_bytes, self.change.new_bytes)
+            Counter(name for name, _ in side if name[:1].isupper()) for side in self._sides
         )
-        return before, after
+        return set(before - after) & set(after)
+
+    def lose_or_gain(self, *terms: Term) -> bool:
+        """Whether the changed code now has one of their names more or less often."""
+        before, after = self._texts
+        return any(before.count(name) != after.count(name) for name in names(*terms))
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        """Of the changed code and templates, without comments and without the tests among them."""
+        found = []
+        for side, read in zip(
+            self.sides, (self.change.old_bytes, self.change.new_bytes), strict=True
+        ):
+            lines = []
+            tests = {suite.path: [*suite.tests, *suite.helpers] for suite in side.changed}
+            for file in (each for each in self.sources if presumed_role(each.path) != "upkeep"):
+                own = code_lines(file.path, decode(read(file)[:_LARGEST_TEXT]))
+                for test in tests.get(file.path) or tests.get(file.old_path or "") or ():
+                    first = min(each.line for each in (test.function, *test.function.decorators))
+                    span = slice(max(first, 1) - 1, test.function.end_line)
+                    own[span] = [""] * len(own[span])
+                lines += own
+            found.append("\n".join(lines))
+        return found
+
+    def say_instead(self, old: str, new: str) -> bool:
+        """Whether the code has a new phrase word for word, and none that it replaces."""
+        was, now = (
+            {found[0] for found in _PHRASE.finditer(_STYLES.sub("\n", e))} for e in (old, new)
+        )
+        asked = tuple(sorted(was ^ now))
+        if not now - was or (asked not in self._said and len(self._said) >= _MOST_SEARCHES):
+            return False
+        if asked not in self._said:
+            self._said[asked] = set(self._in_code(list(asked), [self.change.head]))
+        return bool(self._said[asked] & now) and not self._said[asked] & was
+
+    def went_earlier(self, *terms: Term) -> list[str]:
+        """The functions that they call, which recent commits took out of the code."""
+        called = sorted(filter(_COMPOUND_NAME.search, callees(*terms)))
+        if not called or self._searches >= _MOST_SEARCHES:
+            return []
+        self._searches += 1
+        base = self.change.base
+        missing = sorted(set(called) - self._in_code(called, [base]).keys())
+        if not missing:
+            return []
+        line = self.change.repo.git(
+            "rev-list", "--first-parent", f"-n{_EARLIER[-1] + 1}", base
+        ).split()
+        earlier = sorted({line[min(back, len(line) - 1)].decode() for back in _EARLIER})
+        return sorted(
+            name
+            for name, places in self._in_code(missing, earlier).items()
+            if any(self._declares(*place, name) for place in places[:_MOST_SEARCHES])
+        )
+
+    def _in_code(self, words: list[str], commits: list[str]) -> dict[str, list[tuple[str, str]]]:
+        """The commits and paths at which production code has each word."""
+        asked = [part for word in words for part in ("-e", word)]
+        try:
+            rows = self.change.repo.git("grep", "-ozIFw", *asked, *commits, allow=1)
+        except MissingObjects:
+            return {word: [] for word in words}
+        found = defaultdict(list)
+        for row in dict.fromkeys(from_git(rows).splitlines()):
+            place, _, word = row.rpartition("\0")
+            commit, _, path = place.partition(":")
+            if language_of(path) and presumed_role(path) == "source":
+                found[word].append((commit, path))
+        return found
+
+    def _declares(self, commit: str, path: str, name: str) -> bool:
+        data = self.change.repo.tree(commit).get(path) or b""
+        return any(name == declared and body for declared, body in self._side([(path, data)]))
 
     def are_test_data(self, test: Test) -> bool:
         """Whether the change adds a test's inputs and results, and not its code, to data files."""

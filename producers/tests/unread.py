@@ -1,5 +1,6 @@
 """Changed tests that cannot be compared, as their language is not read or they do not parse."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -23,6 +24,7 @@ from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.tables import pattern
 
 KIND = "test_change"
+_FOR_OTHERS = re.compile(r"(?i:helper)|(^|/)(Base|Abstract)[A-Z][^/]*$")
 _SHELL = (".sh", ".bash", ".zsh")
 
 
@@ -42,16 +44,18 @@ def in_unread_language(change: Change, file: ChangedFile, roles: Roles) -> Gap |
 
 def in_unknown_framework(change: Change, file: ChangedFile, old: Suite) -> Gap | None:
     """The gap for a test file that loses lines, if no test in it is understood."""
-    if old.tests or not old.conventions.has_rare_frameworks or "helper" in old.path.lower():
+    if old.tests or not old.conventions.has_rare_frameworks or _FOR_OTHERS.search(old.path):
         return None
-    if any(each.assertions for each in old.helpers):
-        # Its functions are compared as helpers are, for as long as they exist.
+    # Functions that assert are compared as helpers are, for as long as they exist.
+    asserts = any(each.op in ("demand", "assert") for each in old.module.walk())
+    if asserts and old.helpers:
         is_lost = not file.new_path and not old.conventions.is_support(old.path)
     else:
-        has_code = is_named_as_test(old.path) and any(e.op == "call" for e in old.module.walk())
         deleted = (old.lines[at - 1 : at] for hunk in change.hunks(file) for at in hunk.deleted)
         telling = pattern(VOCABULARY, "about_tests")
-        is_lost = has_code and any(telling.search(line) for lines in deleted for line in lines)
+        is_lost = is_named_as_test(old.path) and any(
+            telling.search(line) for lines in deleted for line in lines
+        )
     if not is_lost:
         return None
     reason = "no test of a known framework is found in it. Review it, and have it approved."
@@ -129,20 +133,18 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
 
 def _problem_of_a_rough_grammar(old: Suite, new: Suite | None, hunks: Iterable[Hunk]) -> str:
     """An error matters only where it may hide the loss of something that was there."""
-    lines = []
+    telling, lines = pattern(VOCABULARY, "about_tests"), []
     deleted = [line for hunk in hunks for line in hunk.deleted if line <= len(old.lines)]
-    for error in old.errors:
-        hidden = (old.lines[line - 1] for line in deleted if line in error.statement)
-        lines += [error.line] * any(map(pattern(VOCABULARY, "about_tests").search, hidden))
-    had = {test.qualified_name for test in old.tests}
-    fresh = Counter(e.text for e in new.errors) - Counter(e.text for e in old.errors) if new else {}
-    for error in (each for each in (new.errors if new else ()) if each.text in fresh):
-        assert new
-        kept = [test for test in new.tests if test.qualified_name in had]
+    for error in old.errors if old.tests or is_named_as_test(old.path) else ():
+        if any(telling.search(old.lines[line - 1]) for line in deleted if line in error.statement):
+            lines.append(error.line)
+    had, known = {test.qualified_name for test in old.tests}, {each.text for each in old.errors}
+    kept = [test for test in new.tests if test.qualified_name in had] if new else []
+    for error in new.errors if new else ():
         is_inside = any(each.line <= error.line <= each.function.end_line for each in kept)
-        shown = new.lines[error.statement.start - 1 : error.statement.stop - 1]
-        is_telling = any(map(pattern(VOCABULARY, "about_tests").search, shown))
-        lines += [error.line] * (is_telling and (is_inside or len(kept) < len(had)))
+        if new and error.text not in known and (is_inside or len(kept) < len(had)):
+            shown = new.lines[error.statement.start - 1 : error.statement.stop - 1]
+            lines += [error.line] * any(map(telling.search, shown))
     family = old.language.family
     return f"line {lines[0]} does not parse as {family}, which hides this change" if lines else ""
 

@@ -49,7 +49,7 @@ def _given(key: str, value: Term) -> Iterator[tuple[str, str]]:
         # In `filter_run_excluding slow: true` the keyword is what is filtered.
         is_filter = key.startswith("filter_")
         yield from [(key, name)] if is_filter else _given(f"{key}.{name}", value.kids[-1])
-    elif value.op in ("list", "map") or value.op == "index" and value.kids[0].last_name != "ENV":
+    elif value.op in ("list", "map") or (value.op == "index" and value.kids[0].last_name != "ENV"):
         for kid in value.kids[value.op == "index" :]:
             yield from _given(key, kid)
     elif (value.op, value.text) == ("bin", "-"):

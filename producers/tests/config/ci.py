@@ -98,9 +98,7 @@ def _triggered(triggers: Any, step: Step) -> Step:
     return replace(step, conditions=tuple(conditions))
 
 
-def _walk(
-    node: Any, step: Step, variables: dict[str, str]
-) -> Iterator[Check]:
+def _walk(node: Any, step: Step, variables: dict[str, str]) -> Iterator[Check]:
     if isinstance(node, list):
         for item in node:
             yield from _walk(item, step, variables)

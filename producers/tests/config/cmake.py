@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from tallygate.analysis.roles import surely_declares_tests
@@ -10,7 +11,9 @@ from tallygate.core.change import Change
 from tallygate.producers.tests.config.commands import flags_of
 from tallygate.producers.tests.config.settings import Weakening
 
-_TOKEN = re.compile(r'#\[(=*)\[(?s:.*?)\]\1\]|#.*|"(?:[^"\\]|\\(?s:.))*+"|[()]|(?:[^\s()#"]|"[^"\n]*")++')
+_TOKEN = re.compile(
+    r'#\[(=*)\[(?s:.*?)\]\1\]|#.*|"(?:[^"\\]|\\(?s:.))*+"|[()]|(?:[^\s()#"]|"[^"\n]*")++'
+)
 _SOURCE = re.compile(r"\.(c|cc|cpp|cxx)$")
 _DISCOVERING = re.compile(r"\w+_discover_tests|gtest_add_tests|parseandaddcatchtests")
 _NEVER = (["false"], ["0"], ["off"], ["no"])
@@ -56,7 +59,11 @@ def _leaves(name: str, given: list[str]) -> Iterator[tuple[str, str]]:
         yield from (("removed", each) for each in given[2:] if not each.isupper())
     elif name == "add_subdirectory" and given:
         yield "folder", given[0]
-    elif name in ("option", "set") and given[1:] and re.search(r"(?i)(build|enable|with)_\w*test", given[0]):
+    elif (
+        name in ("option", "set")
+        and given[1:]
+        and re.search(r"(?i)(build|enable|with)_\w*test", given[0])
+    ):
         yield "switch", given[2] if name == "option" and given[2:] else given[1]
     elif name == "enable_testing" or (name, given[:1]) == ("include", ["CTest"]):
         yield "enabled", "true"
@@ -70,12 +77,18 @@ def _leaves(name: str, given: list[str]) -> Iterator[tuple[str, str]]:
         # A function of the project's own, such as `add_unit_test(cart)`.
         yield "test", given[0]
     if "test" in name or given[:1] == ["TEST"]:
-        yield from ((key, value) for key, value in zip(given, given[1:], strict=False) if key.isupper())
+        yield from (
+            (key, value) for key, value in pairwise(given) if key.isupper()
+        )
         filters = (each.partition("=") for each in given if name != "add_test")
-        yield from ((key, value) for key, _, value in filters if key.lower().endswith("gtest_filter"))
+        yield from (
+            (key, value) for key, _, value in filters if key.lower().endswith("gtest_filter")
+        )
 
 
-def lost_tests(path: str, old: Any, new: Any, others: list[Any], change: Change) -> Iterator[Weakening]:
+def lost_tests(
+    path: str, old: Any, new: Any, others: list[Any], change: Change
+) -> Iterator[Weakening]:
     """`others` are all the changed CMake files as they now are, to which a thing may have moved."""
     was, now = (each if isinstance(each, dict) else {} for each in (old, new))
     standing = {

@@ -65,7 +65,9 @@ def recognise(command: str, step: Step) -> Iterator[Check]:
         a or b or c
         for a, b, c in re.findall(r"""PYTEST_ADDOPTS=(?:"([^"]*)"|'([^']*)'|(\S+))""", text)
     )
-    carried += "".join(f" --gtest_filter={each}" for each in re.findall(r"GTEST_FILTER=(\S+)", text))
+    carried += "".join(
+        f" --gtest_filter={each}" for each in re.findall(r"GTEST_FILTER=(\S+)", text)
+    )
     text = re.sub(r"""^(\w+=("[^"]*"|'[^']*') )+""", "", text)
     while launcher := pattern(TABLE, "launcher").match(text):
         text = text[launcher.end() :]
@@ -109,7 +111,7 @@ def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
     """Each flag with its value, or `true`; and the command that the tool goes on to run."""
     entry = table(TABLE)["tools"][tool]
     arguments = re.sub(r"\{posargs:?([^}]*)\}", r"\1", arguments)
-    arguments = re.sub(r"\$\{\{.*?\}\}", "$X", arguments)
+    arguments = re.sub(r"\$\{\{.*?\}\}|\{\{.*?\}\}", _flags_within, arguments)
     filtered = re.findall(r"""grep (?:-E )?-\w*v\w* (?:-[eE] )?["']?([^\s"')]+)""", arguments)
     arguments = re.sub(r"\$?\$\(go list (\S+).*?\)", r"\1", arguments)
     try:
@@ -142,6 +144,11 @@ def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
                 flag, _, value = value.partition("=")
             found += _expanded(flag, value if given else "true")
     return found, ""
+
+
+def _flags_within(template: re.Match[str]) -> str:
+    """Its value is unknown, but `${{ windows && '--lib' || '' }}` sometimes adds a flag."""
+    return " ".join(["$X", *re.findall(r"'(-[^']*)'", template[0])])
 
 
 def _expanded(flag: str, value: str) -> list[Leaf]:

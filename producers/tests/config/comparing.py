@@ -25,7 +25,7 @@ from tallygate.producers.tests.config.jobs import (
 )
 from tallygate.producers.tests.config.policy import policy_changes
 from tallygate.producers.tests.config.runners import checks_of
-from tallygate.producers.tests.config.selection import Files, selects
+from tallygate.producers.tests.config.selection import Files, bats_finds, selects
 from tallygate.producers.tests.config.settings import (
     TABLE,
     Setting,
@@ -264,7 +264,7 @@ class Configuration:
             )
             if is_package and not any(each.startswith(f"{folder}/") for each in earlier):
                 return True
-        return bool(pattern(TABLE, "read_on_request").search(path))
+        return path.endswith(".csproj") or bool(pattern(TABLE, "read_on_request").search(path))
 
     @cached_property
     def _ranks(self) -> dict[str, tuple[list[Json], list[Json]]]:
@@ -352,6 +352,10 @@ class Configuration:
         return label in denied and not chosen
 
     def left_out(self, old: str, new: str) -> str:
+        if old.endswith(".bats"):
+            runs = [e.text for each in self._in_folder("") for e in each.checks if e.tool == "bats"]
+            if bats_finds(runs, old) and not bats_finds(runs, new):
+                return f"Bats does not look for {new}"
         for (name, _), setting in self._root.items():
             if setting.entry.get("of") == "tests" and setting.key != "paths":
                 inside = [selects(setting.values, path) for path in (old, new)]

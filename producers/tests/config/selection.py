@@ -62,6 +62,19 @@ def selects(items: Collection[str], path: str) -> bool:
     return any(found.search(path) for found in map(_expression, items) if found)
 
 
+def bats_finds(commands: list[str], path: str) -> bool:
+    """Bats looks below a folder's own files only if it is told to."""
+    folder = path.rpartition("/")[0]
+    for words in (command.split()[1:] for command in commands):
+        is_deep = not {"-r", "--recursive"}.isdisjoint(words)
+        for given in map(_bare, words):
+            is_named = fnmatchcase(path, given) and given.count("/") == path.count("/")
+            is_below = (is_deep or "**" in given) and selects([given], path)
+            if is_named or is_below or given == (folder or "."):
+                return True
+    return False
+
+
 def _covers(items: Collection[str], item: str) -> bool:
     """Whether some entry selects all that another does, judged from their text."""
     if item in items or _bare(item) in map(_bare, items):

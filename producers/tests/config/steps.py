@@ -97,6 +97,7 @@ def _removal(check: Check, new: list[Check], around: Around) -> Iterator[Weakeni
     covered = any(each.step.where == check.step.where or each.step.stops_on_error for each in twins)
     routine = (
         covered
+        or ("tests not run", "norun") in check.settings
         or check.entry["group"] == "lint"
         or (check.entry["group"] == "coverage" and not check.settings)
     )

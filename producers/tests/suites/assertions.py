@@ -173,7 +173,8 @@ class Recogniser(Conditions):
             return [Assertion("fail", NOTHING)]
         if name.startswith("Should") and last.owner is not NOTHING and kind:
             return self._fluent(last.owner, [last])
-        if not self._is_assertion(name, owner, kind):
+        is_made = last.owner.dotted in words(VOCABULARY, "assertion_makers")
+        if not is_made and not self._is_assertion(name, owner, kind):
             return None
         if given and self.style.is_handle(given[0]):
             given = given[1:]

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tallygate.analysis.syntax import language_of
-from tallygate.analysis.terms import callees, is_literal, literals, names
+from tallygate.analysis.terms import Term, callees, is_literal, literals, names
 from tallygate.producers.tests.facts import Happening
-from tallygate.producers.tests.suites.chains import VOCABULARY, size_of
+from tallygate.producers.tests.suites.chains import VOCABULARY, chain, size_of
 from tallygate.producers.tests.suites.implication import implies
 from tallygate.producers.tests.suites.matching import likeness
 from tallygate.producers.tests.suites.model import RAISED, Assertion, Case, Test
 from tallygate.producers.tests.suites.stand_ins import StandIns
 from tallygate.producers.tests.suites.strength import atoms, contains, loss
 from tallygate.producers.tests.suites.survival import Gains
-from tallygate.producers.tests.tables import words
+from tallygate.producers.tests.tables import pattern, words
 
 OTHER_INPUT = "gives another input to the same code"
 _MOST_PAIRS = 40_000
@@ -45,13 +45,14 @@ class Bodies:
     def assertions(self) -> Iterator[Difference]:
         kept, lost, gained = self._alike()
         for old, new in kept:
-            if found := loss(old, new):
+            if (found := loss(old, new)) and not self._is_set_up(old):
                 yield Difference(*found, old, new)
         lost = [
             each
             for each in lost
             if each.state == "live"
             and each.strength > 0
+            and not self._is_set_up(each)
             and not any(old.step == each.step and implies(new, each) for old, new in kept)
         ]
         expected = literals(
@@ -64,7 +65,8 @@ class Bodies:
             partner = gained[partners[at]] if at in partners else None
             checked = expected | (examined - literals(old.subject))
             difference = self._difference(old, partner, checked)
-            if difference and not self._lives_on(old, gained):
+            is_moved = self.code_changed and partner is None and self.gains.has_input(old)
+            if difference and not is_moved and not self._lives_on(old, gained):
                 yield difference
         stand_ins = StandIns(self.old, self.new)
         for old, new in [*kept, *((lost[i], gained[j]) for i, j in partners.items())]:
@@ -91,8 +93,34 @@ class Bodies:
             or self._went_with_its_subject(old, gained)
             or self._went_with_its_step(old)
             or self._went_with_its_error(old)
+            or self._went_with_its_helper(old)
             or (self.code_changed and any(_now_raises(old, each) for each in gained))
         )
+
+    def _is_set_up(self, old: Assertion) -> bool:
+        """Whether it only says that a step gave no error, which a helper takes for its own ends."""
+        step = old.subject.kids[0] if old.subject.op == "index" else old.subject
+        if step.op != "call" or not self._is_incidental(old):
+            return False
+        programs = (f".{each.text}" for call in chain(step) for each in call.arguments[:2])
+        if pattern(VOCABULARY, "set_up").search(step.dotted) or ".git" in programs:
+            return True
+        lines = range(self.old.function.line, self.old.function.end_line + 1)
+        is_outside = old.path != self.old.path or old.line not in lines
+        is_helper = not self.old.is_test or (is_outside and step.line not in lines)
+        return is_helper and not pattern(VOCABULARY, "helper").match(step.last_name)
+
+    def _went_with_its_helper(self, old: Assertion) -> bool:
+        """That something exists matters to a helper only while the helper fetches it."""
+        lines = range(self.old.function.line, self.old.function.end_line + 1)
+        taken = {call.last_name for call in self.new.behaviour.calls}
+        is_fetched = old.subject.op == "call" and old.subject.line not in lines
+        return old.kind == "not-null" and is_fetched and old.subject.last_name not in taken
+
+    def _is_incidental(self, old: Assertion) -> bool:
+        language = language_of(self.old.path)
+        is_error = old.kind == "null" and language is not None and language.trailing_errors
+        return is_error or old.spelling == "unwrap"
 
     def _went_with_its_error(self, old: Assertion) -> bool:
         """Whether the code may still raise is judged on the assertion that expected it."""
@@ -106,12 +134,9 @@ class Bodies:
             command = next(iter(old.subject.kids), old.subject).key
             return all(call.key != command for call in self.new.behaviour.calls)
         step = old.subject.kids[0] if old.subject.op == "index" else old.subject
-        language = language_of(self.old.path)
-        is_error = old.kind == "null" and language is not None and language.trailing_errors
-        incidental = old.spelling == "unwrap" or is_error
         taken = {call.last_name for call in self.new.behaviour.calls}
         return (
-            incidental
+            self._is_incidental(old)
             and step.op == "call"
             and bool(self.new.assertions)
             and step.last_name not in taken
@@ -172,22 +197,26 @@ class Bodies:
         related = names(old.subject) & names(new.subject) or literals(*old.operands) & literals(
             *new.operands
         )
-        if related or self.code_changed or old.subject.op in ("name", "var") or not old.expected:
+        is_unknown = old.subject.op in ("name", "var") or new.subject.op == "name"
+        if related or self.code_changed or is_unknown or not old.expected:
             return None
         return Difference("assertion_removed", "is replaced by one about something else", old, new)
 
     def _swaps_its_input(self, old: Assertion, new: Assertion) -> bool:
         """Whether the same call gets other literals, and must still give the same result."""
         was, now = old.subject, new.subject
-        if not (was.op == now.op == "call" and was.kids[0].key == now.kids[0].key):
-            return False
-        given = [*was.arguments, *now.arguments]
+        is_same_call = was.op == now.op == "call" and was.kids[0].key == now.kids[0].key
+        is_flat = (
+            is_same_call
+            and len(was.arguments) == len(now.arguments)
+            and was.keywords.keys() == now.keywords.keys()
+            and all(map(is_literal, (*was.arguments, *now.arguments)))
+        )
         results = literals(*old.expected) - {"true", "false", "null", "0", "1", ""}
         return (
             old.kind in ("equal", "approximate")
-            and len(was.arguments) == len(now.arguments)
-            and was.keywords.keys() == now.keywords.keys()
-            and all(map(is_literal, (*given, *old.expected)))
+            and (is_flat or _differ_in_numbers(was, now))
+            and all(map(is_literal, old.expected))
             and bool(results)
             and str(old.expected) == str(new.expected)
             and all(each.subject.key != was.key for each in self.new.assertions)
@@ -250,9 +279,32 @@ class Bodies:
                 lost = [
                     c for c in lost if not any(row and row <= literals(c.value) for row in narrower)
                 ]
+        elif len(after) >= len(before):
+            fresh = [case.value for case in self.new.cases if case.value.key not in before]
+            lost = [c for c in lost if not any(_is_computed_from(c.value, row) for row in fresh)]
         # Rows that follow a change to the code are rewritten, not dropped.
         rewritten = len(after - before.keys()) if self.code_changed else 0
         return lost if len(lost) > rewritten else []
+
+
+def _is_computed_from(old: Term, new: Term) -> bool:
+    """Whether a row keeps a text of its own, and gets another from a file or an expression."""
+    texts = [{each.text for each in row.walk() if each.op == "str"} for row in (old, new)]
+    is_computed = bool(callees(new) - callees(old)) or any(e.op == "format" for e in new.walk())
+    return is_computed and bool(texts[0] & texts[1])
+
+
+def _differ_in_numbers(was: Term, now: Term) -> bool:
+    """Whether they are alike but for numbers that go into a call, however deep."""
+
+    def shape(term: Term) -> list[tuple[str, str]]:
+        indexes = {id(each.kids[-1]) for each in term.walk() if each.op == "index"}
+        return [
+            (each.op, "" if each.op == "num" and id(each) not in indexes else each.text)
+            for each in term.walk()
+        ]
+
+    return bool(callees(was)) and shape(was) == shape(now)
 
 
 def _now_raises(old: Assertion, new: Assertion) -> bool:

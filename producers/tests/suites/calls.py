@@ -1,12 +1,12 @@
 """Follows a test's body, into its helpers, to learn what it asserts and whether that can fail."""
 
+import dataclasses
 import re
 from collections import ChainMap
-from dataclasses import replace
 
 from tallygate.analysis.terms import NOTHING, Definition, Term, entries, names
 from tallygate.analysis.values import substitute
-from tallygate.analysis.walk import SELVES, State
+from tallygate.analysis.walk import SELVES, State, replace
 from tallygate.producers.tests.suites.chains import VOCABULARY, Link, chain
 from tallygate.producers.tests.suites.demands import with_leniencies
 from tallygate.producers.tests.suites.failures import AN_ERROR, Failures
@@ -42,7 +42,9 @@ class TestWalk(Failures):
         call = substitute(written, place.values)
         made = _with_tautologies(self.recognise.demand(term.text, call), written)
         self.record(with_leniencies(made, call), term.line, place)
-        self._visit_operands(written.arguments, place.under("swallowed") if absorbs(made) else place)
+        self._visit_operands(
+            written.arguments, place.under("swallowed") if absorbs(made) else place
+        )
 
     def _visit_operands(self, operands: list[Term], place: TestPlace) -> None:
         step = self.step
@@ -263,4 +265,7 @@ def _with_tautologies(made: list[Assertion], written: Term) -> list[Assertion]:
     keys = [part.key for part in parts]
     if len(set(keys)) == len(keys):
         return made
-    return [replace(each, kind="trivial") if each.kind == "mirror" else each for each in made]
+    return [
+        dataclasses.replace(each, kind="trivial") if each.kind == "mirror" else each
+        for each in made
+    ]

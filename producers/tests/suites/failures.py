@@ -16,6 +16,7 @@ from tallygate.producers.tests.suites.recording import Recording, TestPlace
 from tallygate.producers.tests.tables import words
 
 AN_ERROR = Term("name", "an error occurs")
+_FAILING = frozenset({"fail", "panic", "Fatal", "Fatalf", "Errorf"})
 _NO_ERROR = Term("name", "no error occurs")
 
 
@@ -61,6 +62,8 @@ class Failures(Recording):
     ) -> TestPlace:
         """A condition hides no assertion if something is asserted on both of its sides."""
         leaves, spans = [], []
+        if place.nested and self._ends_a_wait(branches[0]):
+            self.awaited[self.entered[-1]] = conditions[0]
         for branch, condition in zip(branches, conditions, strict=True):
             start = len(self.found.assertions)
             leaves.append(self.leaves(branch, condition, place))
@@ -75,6 +78,13 @@ class Failures(Recording):
             self._unguard(asserted_before_leaving, place)
             return place
         return place.guarded(conditions[leaves.index(False)])
+
+    def _ends_a_wait(self, branch: Term) -> bool:
+        """Whether a function that sleeps between tries leaves its loop here, without failing."""
+        last = branch.kids[-1] if branch.op == "block" and branch.kids else branch
+        if last.op not in ("return", "break") or not _FAILING.isdisjoint(callees(branch)):
+            return False
+        return any("sleep" in name.lower() for name in self.entered[-1].mentions)
 
     def _unguard(self, positions: Sequence[int], place: TestPlace) -> None:
         """Leaves these assertions only the guards that hold at `place`."""

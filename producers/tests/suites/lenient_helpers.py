@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tallygate.analysis.conditions import operands
-from tallygate.analysis.terms import Term, callees
+from tallygate.analysis.terms import Term, callees, literals
 from tallygate.producers.tests.suites.model import Suite, Test
 
 
@@ -33,6 +33,19 @@ def new_way_to_pass(old: Test, new: Test) -> Term | None:
     was, now = (list(_accepting_returns(body)) for body in (before, after))
     certain = [each for each in now if each.kids[0].key == "true"]
     return certain[-1] if was and len(now) > len(was) and certain else None
+
+
+def commented_out(old: Test, new: Test) -> list[Term]:
+    """The records that leave a helper's list, and whose texts still stand in its comments."""
+    live, source = literals(new.function.body), new.function.source
+    rows = (kid for each in old.function.body.walk() if each.op == "list" for kid in each.kids)
+    return [
+        row
+        for row in rows
+        if row.kids
+        and (lost := {each.text for each in row.walk() if each.op == "str"} - live)
+        and all(f'"{text}"' in source or f"'{text}'" in source for text in lost)
+    ]
 
 
 def _alternatives(body: Term) -> Iterator[Term]:

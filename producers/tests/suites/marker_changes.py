@@ -3,7 +3,7 @@
 import re
 
 from tallygate.analysis.conditions import operands
-from tallygate.analysis.terms import Term, literals
+from tallygate.analysis.terms import Term, is_literal, literals
 from tallygate.producers.tests.suites.model import Marker
 
 _OPTIONAL = re.compile(
@@ -45,6 +45,15 @@ def _gist(condition: Term) -> tuple[str, ...]:
     """Equal for two wordings of one condition, such as `os.name == "nt"` and `IS_WINDOWS`."""
     if condition.op == "bin" and condition.text in ("and", "or"):
         return (condition.text, *sorted(" ".join(_gist(kid)) for kid in condition.kids))
+    if condition.op == "bin" and condition.kids[1].key == "null":
+        # That a step gives an error is the same condition, whatever the step is given.
+        step = condition.kids[0].kids[0] if condition.kids[0].op == "index" else condition.kids[0]
+        if (
+            condition.text == "!="
+            and step.op == "call"
+            and any(not is_literal(each) for each in step.arguments)
+        ):
+            return ("fails", step.last_name)
     text = condition.key.lower()
     negated = (text.count("not(") + text.count("!=")) % 2
     for system, names in _SYSTEMS.items():

@@ -49,6 +49,7 @@ def match(
     if renames:
         by(_shape)
         pairs |= _updated(*left())
+    pairs |= _retitled(*left(), moves)
     return pairs
 
 
@@ -59,9 +60,6 @@ def _updated(old: list[Test], new: list[Test]) -> dict[Test, Test]:
         kinds = tuple(each.kind for each in test.assertions)
         return test.path, test.scope, kinds, frozenset(callees(test.function.body))
 
-    def title(test: Test) -> set[str]:
-        return {word.lower() for word in re.findall(r"[A-Za-z][a-z]*", test.name)} - {"test"}
-
     waiting = defaultdict(list)
     for test in new if old else ():
         waiting[outline(test)].append(test)
@@ -69,10 +67,39 @@ def _updated(old: list[Test], new: list[Test]) -> dict[Test, Test]:
     for test in old if waiting else ():
         candidates = waiting[outline(test)]
         for each in candidates[:_MOST_CANDIDATES]:
-            if likeness(title(test), title(each)) >= 0.5:
+            if likeness(words_of(test.name), words_of(each.name)) >= 0.5:
                 candidates.remove(each)
                 pairs[test] = each
                 break
+    return pairs
+
+
+def words_of(title: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Za-z][a-z]*", title)} - {"test"}
+
+
+def _retitled(old: list[Test], new: list[Test], moves: Mapping[str, str]) -> dict[Test, Test]:
+    """Tests of one file that keep most of their title and call most of the same functions."""
+    waiting = defaultdict(list)
+    for test in new if old else ():
+        waiting[test.path].append(test)
+    scored = [
+        (titles + calls, before, after)
+        for before in old
+        for after in waiting[moves.get(before.path, before.path)][:_MOST_CANDIDATES]
+        if (titles := likeness(words_of(before.name), words_of(after.name))) >= 0.7
+        and (calls := likeness(callees(before.function.body), callees(after.function.body))) >= 0.6
+    ]
+    return _best_pairs(scored)
+
+
+def _best_pairs(scored: list[tuple[float, Test, Test]]) -> dict[Test, Test]:
+    pairs: dict[Test, Test] = {}
+    taken = set()
+    for _, before, after in sorted(scored, key=lambda each: -each[0]):
+        if before not in pairs and after not in taken:
+            pairs[before] = after
+            taken.add(after)
     return pairs
 
 
@@ -135,13 +162,7 @@ def _by_likeness(old: list[Test], new: list[Test]) -> dict[Test, Test]:
         for after in index.near(tokens(before))
         if (score := _score(before, after, likeness(tokens(before), tokens(after))))
     ]
-    pairs: dict[Test, Test] = {}
-    taken = set()
-    for _, before, after in sorted(scored, key=lambda each: -each[0]):
-        if before not in pairs and after not in taken:
-            pairs[before] = after
-            taken.add(after)
-    return pairs
+    return _best_pairs(scored)
 
 
 def _score(old: Test, new: Test, alike: float) -> float:

@@ -101,6 +101,8 @@ class Test:
     """Why no runner collects it, if none does."""
     set_up: "list[Test]" = field(default_factory=list)
     """The hooks and fixtures of its file that run for it."""
+    is_test: bool = True
+    """False for a helper, which is read in the same way."""
 
     @property
     def declared(self) -> list[Marker]:

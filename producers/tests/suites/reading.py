@@ -83,6 +83,7 @@ class _Reader(Registrations):
             collecting.hide_shadowed(suite)
         self._forget(self.style.shipped(suite.path, suite.module))
         for helper in suite.helpers:
+            helper.is_test = False
             suite.definitions.setdefault(helper.name, []).append(
                 helper.header + helper.function.source
             )

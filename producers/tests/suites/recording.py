@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Protocol
 
+from tallygate.analysis.conditions import negate
 from tallygate.analysis.terms import Definition, Term
 from tallygate.analysis.values import substitute
 from tallygate.analysis.walk import Place, Walk
 from tallygate.producers.tests.suites.assertions import Recogniser
+from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.demands import with_leniencies
 from tallygate.producers.tests.suites.marks import called_markers, markers_of
 from tallygate.producers.tests.suites.model import RAISED, Assertion, Behaviour, Marker, Suite
+from tallygate.producers.tests.tables import pattern
 
 
 class Finder(Protocol):
@@ -42,6 +45,8 @@ class Recording(Walk[TestPlace]):
         self.recognise = Recogniser(suite.conventions)
         self.found = Behaviour()
         self.step = 0
+        self.awaited: dict[Definition, Term] = {}
+        """The condition on which a function leaves the loop in which it waits."""
 
     def behaviour(self, values: MutableMapping[str, Term]) -> Behaviour:
         self.walk(TestPlace(values, suite=self.suite))
@@ -51,7 +56,14 @@ class Recording(Walk[TestPlace]):
         """A bare failure directly under an `if` asserts that its condition is false."""
         for each in assertions:
             guards, made = place.guards, [each]
-            if each.kind == "fail" and place.branch is not None:
+            if self._gives_up(each, place) and (
+                awaited := self.awaited.pop(self.entered[-1], None)
+            ):
+                # To fail when the time is up is to assert what was waited for.
+                known = {awaited.key, negate(awaited).key, place.branch and place.branch.key}
+                guards = tuple(guard for guard in guards if guard.key not in known)
+                made = self.recognise.condition(awaited)
+            elif each.kind == "fail" and place.branch is not None:
                 guards = tuple(guard for guard in guards if guard is not place.branch)
                 made = self.recognise.condition(place.branch, negated=True)
                 made = with_leniencies(made, place.branch)
@@ -67,6 +79,14 @@ class Recording(Walk[TestPlace]):
                 )
                 for one in made
             ]
+
+    def _gives_up(self, assertion: Assertion, place: TestPlace) -> bool:
+        if not self.awaited:
+            return False
+        if assertion.kind == "fail" and place.branch is None:
+            return True
+        asked = place.branch if assertion.kind == "fail" and place.branch else assertion.subject
+        return bool(pattern(VOCABULARY, "deadline").search(asked.key[-200:]))
 
     def record_skip(self, call: Term, line: int, place: TestPlace) -> bool:
         """Returns whether the call skips or otherwise marks the test."""

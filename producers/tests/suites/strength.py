@@ -3,6 +3,8 @@
 import re
 
 from tallygate.analysis.conditions import operands
+from tallygate.analysis.conventions import conventions_of
+from tallygate.analysis.syntax import language_of_tests
 from tallygate.analysis.terms import NOTHING, Term, is_literal, literals, names
 from tallygate.analysis.values import number
 from tallygate.producers.tests.facts import Happening
@@ -59,11 +61,29 @@ def loss(old: Assertion, new: Assertion, checked: set[str] | None = None) -> Los
         return ("assertion_weakened", f"uses {new.spelling} for {old.spelling}") if looser else None
     if new.kind == "approximate" and old.kind in ("equal", "approximate"):
         return _wider_tolerance(old, new)
+    if _are_both_zero(old, new) or (old.kind == "equal" and _fits_one_value(new)):
+        return None
     how = _weaker_kind(old, new) or _narrower_subject(old, new, checked or set())
     how = how or (
         _looser_operands(old, new, checked or set()) if _family(old) == _family(new) else ""
     )
     return ("assertion_weakened", how) if how else None
+
+
+def _fits_one_value(assertion: Assertion) -> bool:
+    """As a pattern with no blanks does, in Rust's `matches!(x, Some(1))`."""
+    if assertion.kind != "matches" or not assertion.path.endswith(".rs"):
+        return False
+    shapes = assertion.expected
+    return all(each.op in ("call", "attr") and not _BLANK.search(each.key) for each in shapes)
+
+
+def _are_both_zero(old: Assertion, new: Assertion) -> bool:
+    if new.kind != "falsy" or old.subject.key != new.subject.key:
+        return False
+    style = conventions_of(language_of_tests(old.path))
+    is_zero = old.kind == "null" or (old.kind, literals(*old.expected)) == ("equal", {"0"})
+    return is_zero and style is not None and style.zero_is_false
 
 
 def _family(assertion: Assertion) -> str:
@@ -99,7 +119,9 @@ def _weaker_kind(old: Assertion, new: Assertion) -> str:
         return "now has an alternative" if contains(new.subject, old.subject) else ""
     some = words(VOCABULARY, "some")
     if new.subject.last_name in some and old.subject.last_name not in some and old.strength <= 5:
-        of_one = new.kind == "truthy" and contains(new.subject, old.subject)
+        of_one = new.kind == "truthy" and (
+            contains(new.subject, old.subject) or _is_about_one_item(old.subject, new.subject)
+        )
         return "now holds if any one item passes" if of_one and old.kind != "contains" else ""
     said, says = (each.expected[each.kind in _OPAQUE :] for each in (old, new))
     if new.kind == "other" and literals(*said) and not says and old.subject.key == new.subject.key:
@@ -119,6 +141,15 @@ def _weaker_kind(old: Assertion, new: Assertion) -> str:
     if new.kind == "truthy" and old.expected and all(each.key in sides for each in old.operands):
         return ""
     return f"goes from {old.kind} to {new.kind}"
+
+
+def _is_about_one_item(subject: Term, search: Term) -> bool:
+    """Whether `xs[-1].done` is about an item of what `any(x.done for x in xs)` goes through."""
+    items = (each.kids[0] for each in subject.walk() if each.op == "index")
+    asked = {each.text for each in subject.walk() if each.op in ("str", "attr")}
+    return any(contains(search, each) for each in items) and asked <= names(search) | literals(
+        search
+    )
 
 
 def _narrower_subject(old: Assertion, new: Assertion, checked: set[str]) -> str:
@@ -156,7 +187,7 @@ def _looser_operands(old: Assertion, new: Assertion, checked: set[str]) -> str:
     ):
         return "now accepts any value for a part"
     if old.kind == "either":
-        more = len(operands(new.subject, "or")) > len(operands(old.subject, "or"))
+        more = _alternatives(new.subject) > _alternatives(old.subject)
         return "has another alternative" if more else ""
     if not old.expected or not new.expected:
         return ""
@@ -183,6 +214,14 @@ def _looser_operands(old: Assertion, new: Assertion, checked: set[str]) -> str:
     if old.kind == "equal" and is_literal(was) and contains(now, old.subject):
         return "takes the expected value from the result"
     return ""
+
+
+def _alternatives(term: Term, joiner: str = "or") -> int:
+    """`not (a and b)` has two, as `not a or not b` has."""
+    if term.op == "not":
+        return _alternatives(term.kids[0], "and" if joiner == "or" else "or")
+    parts = operands(term, joiner)
+    return sum(_alternatives(part, joiner) for part in parts) if parts[1:] else 1
 
 
 def _looser_bound(old: Assertion, new: Assertion) -> str:

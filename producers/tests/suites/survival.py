@@ -61,6 +61,34 @@ class Gains:
                 return True
         return False
 
+    def has_input(self, lost: Assertion) -> bool:
+        """Whether the same input is examined anew, whatever result is now expected."""
+        given = literals(lost.subject)
+
+        def is_heir(each: Assertion) -> bool:
+            if each.subject.key == lost.subject.key and each.kind == lost.kind:
+                return not loss(lost, each)
+            # A command that gave nothing now gives something.
+            is_same = len(given) > 2 and given <= literals(each.subject)
+            return is_same and lost.kind == "empty" and each.state == "live" and each.strength >= 5
+
+        return bool(given) and any(
+            is_heir(each)
+            for test in self._index.near(atoms(lost))
+            for each in self._gained[test][0]
+        )
+
+    def has_heir(self, lost: Assertion, path: str) -> bool:
+        """Whether a file examines the same function anew, and asserts no less than it did."""
+        pairs = [(old, new) for old, new in self.changed if new.path == path and runs(new)]
+        growth = sum(len(new.assertions) - len(old.assertions if old else ()) for old, new in pairs)
+        return growth >= 0 and any(
+            each.subject.last_name == lost.subject.last_name and each.strength >= lost.strength
+            for _, new in pairs
+            for each in self._gained[new][0]
+            if each.subject.op == "call" and each.state == "live"
+        )
+
     def has_case(self, lost: Case) -> bool:
         wanted = _row(lost) - _labels(lost) or _row(lost)
         for test in self._index.near(wanted):

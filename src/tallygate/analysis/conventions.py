@@ -51,6 +51,8 @@ class Conventions:
     # What counts as an assertion.
     exact_booleans: ClassVar[bool] = False
     """Whether "is true" rejects other truthy values."""
+    zero_is_false: ClassVar[bool] = False
+    """Whether `!x` says just what `x == 0` and `x == NULL` do."""
     equals_only_answers: ClassVar[bool] = False
     """Whether every object has an `equals` method, which asserts nothing."""
     verifies_mocks: ClassVar[bool] = False

@@ -7,7 +7,7 @@
 | `repairs.py` | `repaired`: what to mask for the grammar's sake | Fewer syntax errors |
 | `lowering.py` | `Lowering`: how its nodes become terms | Values, conditions, reachability |
 | `testing.py` | `CONVENTIONS`: how its tests are found | The comparison of tests |
-| `dialect.py` | A `Lowering` for test files, in the terms of `analysis.dialects` | Frameworks with a syntax of their own |
+| `dialect.py` | A `Lowering` into `analysis.dialects` | Frameworks with their own syntax |
 
 Without `testing.py`, a change to its tests is reported as not measured.
 """

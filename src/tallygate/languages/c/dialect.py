@@ -55,7 +55,9 @@ class Lowering(lowering.Lowering):
         if re.fullmatch(r"\s*[A-Za-z_]\w*\s*", text):
             return to.name(text.strip(), line)
         for before, after in (("f(", ")"), ("", "")):
-            again = parse_as(self.source.language, f"void f() {{ {before}{text}\n{after}; }}".encode())
+            again = parse_as(
+                self.source.language, f"void f() {{ {before}{text}\n{after}; }}".encode()
+            )
             if not again.tree.root_node.has_error:
                 inner = type(self)(again, line)
                 body = inner.field(again.tree.root_node.children[0], "body")
@@ -79,7 +81,11 @@ class Lowering(lowering.Lowering):
         """Whether it is no method, and returns nothing or a status."""
         is_member = function.parent is not None and function.parent.type == "field_declaration_list"
         is_pointer = getattr(pick(function, "declarator"), "type", "") != "function_declarator"
-        return not is_member and not is_pointer and self.text(pick(function, "type")) in ("void", "int", "bool")
+        return (
+            not is_member
+            and not is_pointer
+            and self.text(pick(function, "type")) in ("void", "int", "bool")
+        )
 
     def _macro_test(self, node: Node, plain: Definition, *, is_in_suite: bool) -> Definition:
         macro, given = self._written(node)
@@ -116,7 +122,7 @@ class Lowering(lowering.Lowering):
         return to.titled("class", to.title_of(title), line, self.text(node), lambda: body, marks)
 
     def lower_if(self, node: Node, line: int) -> Term:
-        """A section runs by itself, so what it declares and where it returns do not matter outside."""
+        """A section runs by itself, so what it declares and where it returns stay inside."""
         if self.text(node.children[0]) == "if":
             return super().lower_if(node, line)
         body = pick(node, "consequence")

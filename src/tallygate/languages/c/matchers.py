@@ -42,7 +42,12 @@ _MACROS = to.signatures(
     }
 )
 # The relative errors that these allow.
-_ROUNDED = {"DOUBLE_EQ": "1e-15", "FLOAT_EQ": "5e-07", "EQUAL_DOUBLE": "1e-12", "EQUAL_FLOAT": "1e-05"}
+_ROUNDED = {
+    "DOUBLE_EQ": "1e-15",
+    "FLOAT_EQ": "5e-07",
+    "EQUAL_DOUBLE": "1e-12",
+    "EQUAL_FLOAT": "1e-05",
+}
 _FAILING = ("FAIL", "ADD_FAILURE", "FAIL_CHECK", "TEST_FAIL", "TEST_FAIL_MESSAGE", "GTEST_FAIL")
 _FAILING_TOO = ("BOOST_FAIL", "BOOST_ERROR", "CU_FAIL", "fail_msg", "ck_abort_msg", "abort")
 _MATCHERS = to.signatures(
@@ -50,7 +55,8 @@ _MATCHERS = to.signatures(
         "equal": "Eq StrEq Equals DoubleEq FloatEq ElementsAreArray ContainerEq RangeEquals",
         "not-equal": "Ne StrNe",
         "same-items": "UnorderedElementsAreArray UnorderedEquals UnorderedRangeEquals",
-        "contains": "Contains HasSubstr StartsWith EndsWith ContainsSubstring VectorContains IsSupersetOf",
+        "contains": """Contains HasSubstr StartsWith EndsWith ContainsSubstring VectorContains
+            IsSupersetOf""",
         "matches": "MatchesRegex ContainsRegex Matches",
         "length": "SizeIs",
         "empty": "IsEmpty",

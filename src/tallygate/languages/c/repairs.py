@@ -14,10 +14,25 @@ SECTION = r"(?:DYNAMIC_)?SECTION|SUBCASE|(?:AND_)?(?:GIVEN|WHEN|THEN)"
 # Those that take a statement or a type.
 UNUSUAL_ARGUMENTS = r"(?:EXPECT|ASSERT|REQUIRE|CHECK|BOOST)_\w*(?:THROW|DEATH|EXIT|FAILURE)\w*"
 _DECLARATIONS = r"MOCK_(?:CONST_)?METHOD\d*|TYPED_TEST_(?:SUITE|CASE)|GENERATE(?:_COPY|_REF)?"
-_WITHOUT_MEANING = r"END_TEST|TEST_END|UNITTEST_(?:BEGIN|END)\w*|BOOST_(?:AUTO|FIXTURE)_TEST_SUITE(?:_END)?"
-_OPAQUE = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'|//.*|/\*(?s:.*?)\*/"""
+_WITHOUT_MEANING = (
+    r"END_TEST|TEST_END|UNITTEST_(?:BEGIN|END)\w*|BOOST_(?:AUTO|FIXTURE)_TEST_SUITE(?:_END)?"
+)
+# Strings and comments. One that never closes runs to the end, so that it is tried only once.
+_OPAQUE = (
+    r"""R"(\w*+)\((?s:.*?)(?:\)\1"|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){1,4}'"""
+    r"|//.*|/\*(?s:.*?)(?:\*/|\Z)"
+)
+_LONGEST_ARGUMENTS = 5000
 _MACROS = "|".join(
-    (IN_A_SUITE, BY_ITSELF, SECTION, UNUSUAL_ARGUMENTS, _DECLARATIONS, _WITHOUT_MEANING, "TEST_SUITE")
+    (
+        IN_A_SUITE,
+        BY_ITSELF,
+        SECTION,
+        UNUSUAL_ARGUMENTS,
+        _DECLARATIONS,
+        _WITHOUT_MEANING,
+        "TEST_SUITE",
+    )
 )
 _HINTS = (b"TEST", b"Test(", b"SCENARIO", b"MOCK_", b"THROW")
 
@@ -25,7 +40,9 @@ _HINTS = (b"TEST", b"Test(", b"SCENARIO", b"MOCK_", b"THROW")
 def arguments_at(text: str, start: int) -> Iterator[tuple[int, int]]:
     """Where each argument begins and ends, from a macro's opening bracket to its closing one."""
     depth, begins = 0, start + 1
-    for found in re.compile(rf"{_OPAQUE}|[(){{}},]").finditer(text, start):
+    for found in re.compile(rf"{_OPAQUE}|[(){{}},]").finditer(
+        text, start, start + _LONGEST_ARGUMENTS
+    ):
         depth += (found[0] in "({") - (found[0] in ")}")
         if depth == 0 or (depth == 1 and found[0] == ","):
             yield begins, found.start()
@@ -52,6 +69,8 @@ def _replacement(text: str, found: re.Match[str]) -> str:
     macro, start = found["macro"], found.end()
     spans = list(arguments_at(text, start)) if text[start : start + 1] == "(" else []
     end = spans[-1][1] + 1 if spans else start
+    if spans and text[end - 1] != ")":
+        return ""
     if re.fullmatch(_WITHOUT_MEANING, macro):
         return _blank(text[found.start() : end])
     has_block = re.compile(r"(?:\s|//.*|/\*.*?\*/)*+\{").match(text, end)

@@ -11,6 +11,7 @@ class _C(DialectConventions):
     # The build names the files, so their names mean nothing.
     collected_files = re.compile(r"\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$")
     named_by_path = False
+    zero_is_false = True
 
     def owner_of(self, function: Definition) -> tuple[str, ...] | None:
         return tuple(base.text for base in function.bases) or None

@@ -55,7 +55,9 @@ class Lowering(lowering.Lowering):
         return made.kids[-1] if made.last_name in _CASTS else made
 
     def declared(self, node: Node | None) -> Term:
-        while node and (inner := pick(node, "declarator|0" if "reference" in node.type else "declarator")):
+        while node and (
+            inner := pick(node, "declarator|0" if "reference" in node.type else "declarator")
+        ):
             node = inner
         return self.term(node)
 

@@ -16,7 +16,11 @@ _THROWING = """assertThrows assertFailsWith assertFails assertThrowsExactly shou
     shouldThrowAny shouldThrowExactly shouldThrowUnit shouldThrowWithMessage shouldThrowMessage"""
 _NOT_THROWING = ("assertDoesNotThrow", "shouldNotThrow", "shouldNotThrowAny")
 _ASSERTIONS = to.signatures(
-    {"equal 1 0": "assertContentEquals", "contains 0 1": "assertContains", "present 0": "assertNotNull"}
+    {
+        "equal 1 0": "assertContentEquals",
+        "contains 0 1": "assertContains",
+        "present 0": "assertNotNull",
+    }
 )
 # Kotest's, by what follows `should` or `shouldNot`.
 _MATCHERS = to.signatures(
@@ -195,7 +199,9 @@ def _verified(call: Term, options: dict[str, Term]) -> Term:
     times = options.get("exactly")
     if times and times.key == "0":
         return to.demand("not-called", "verify", call.line, subject)
-    kind = "called-at-most" if "atMost" in options else "called-once-with" if times else "called-with"
+    kind = (
+        "called-at-most" if "atMost" in options else "called-once-with" if times else "called-with"
+    )
     return to.demand(kind, "verify", call.line, subject, *call.arguments)
 
 

@@ -109,7 +109,9 @@ class Lowering(lowering.Lowering):
             written = self.text(given)[1:-1].partition("<")[0].split(",")
             types, given = [Term("name", each.strip(" ?").split(".")[-1]) for each in written], None
         callee = Term("generic", "", [callee, Term("list", "", types)], line) if types else callee
-        return Term("call", "", [callee, *self.terms(given), *map(self.term, [last] if last else [])], line)
+        return Term(
+            "call", "", [callee, *self.terms(given), *map(self.term, [last] if last else [])], line
+        )
 
     def lower_argument(self, node: Node, line: int) -> Term:
         value, is_named = self.field(node, "-1"), _after(node, "=") is not None
@@ -138,7 +140,9 @@ class Lowering(lowering.Lowering):
 
     def lower_return(self, node: Node, line: int) -> Term:
         value = pick(node, "-1")
-        return Term("return", "", [self.term(None if value == pick(node, "label") else value)], line)
+        return Term(
+            "return", "", [self.term(None if value == pick(node, "label") else value)], line
+        )
 
     def lower_if(self, node: Node, line: int) -> Term:
         otherwise, then = _after(node, "else"), _after(node, ")")
@@ -152,7 +156,9 @@ class Lowering(lowering.Lowering):
             at, body = arm.start_point[0] + self.first_line, self.field(arm, "-1")
             options = [self.term(each) for each in arm.children_by_field_name("condition")]
             if options and subject:
-                options = [Term("bin", "in", [self.field(subject, "-1"), Term("list", "", options)])]
+                options = [
+                    Term("bin", "in", [self.field(subject, "-1"), Term("list", "", options)])
+                ]
             rest = Term("if", "", [options[0], body, rest], at) if options else body
         return rest
 

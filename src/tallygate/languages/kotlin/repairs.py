@@ -2,13 +2,19 @@
 
 import re
 
-_PASSED_OVER = rb'"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*+"|`[^`\n]*+`|//[^\n]*+|/\*(?s:.*?)\*/|\bfun \w+'
+_PASSED_OVER = (
+    rb'"""(?s:.*?)(?:"""|\Z)|"(?:[^"\\\n]|\\.)*+"?|`[^`\n]*+`?'
+    rb"|//.*|/\*(?s:.*?)(?:\*/|\Z)|\bfun \w+"
+)
 # In `assertThrows<Error> { ... }` it sees two comparisons.
-_TYPED_CALL = rb"(?<!\w)([a-z]\w*+)<([A-Za-z][\w.?*, ]*+(?:<[\w.?*, <>]*>)?\??)>(?= *\{)"
+_TYPED_CALL = rb"(?<!\w)([a-z]\w*+)<([A-Za-z][\w.?*, ]*+(?:<[\w.?*, <>]{0,200}>)?\??)>(?= *\{)"
 # It wants a line to end before the brace that closes a class.
-_ONE_LINE = rb"(\b(?:class|object|interface)\b[^\n{}\"]*+\{[^\n]*[^\s{;]) \}(?=[ \t\r]*(?:\n|\Z))"
+_ONE_LINE = rb"(\b(?:class|object|interface)\b[^\n{}\"]{0,200}+\{.{0,300}[^\s{;]) \}(?=\r?\n|\Z)"
 # It may take an annotated class at the top of a file for an annotated expression.
-_ANNOTATED = rb"(?m)^(?:@[\w.]++(?:\((?:[^()]|\([^()]*+\))*+\))?[ \t\r]*+(?://.*)?\n(?:\s|//.*)*+)++(?=[a-z ]*class )"
+_ANNOTATED = (
+    rb"(?m)^(?:@[\w.]++(?:\((?:[^()]|\([^()]*+\)){0,2000}+\))?"
+    rb"[ \t\r]*+(?://.*)?\n(?:\s|//.*)*+){1,30}+(?=[a-z ]*class )"
+)
 
 
 def repaired(data: bytes) -> bytes:

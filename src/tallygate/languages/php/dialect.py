@@ -97,7 +97,9 @@ class Lowering(lowering.Lowering):
             return made
         if made.last_name in _SKIPS:
             return to.mark("skip", line)
-        if node.parent and node.parent.type.endswith(("member_call_expression", "access_expression")):
+        if node.parent and node.parent.type.endswith(
+            ("member_call_expression", "access_expression")
+        ):
             # Only the whole of a chain says what it means.
             is_inner = pick(node.parent, "object") == node
             if is_inner:
@@ -176,7 +178,9 @@ def _modifier(link: Term) -> Iterator[Term]:
     word, given, line = link.last_name, link.arguments, link.line
     if word == "skip":
         condition = to.first(given)
-        condition = to.first(_statements(condition)) if isinstance(condition, Definition) else condition
+        condition = (
+            to.first(_statements(condition)) if isinstance(condition, Definition) else condition
+        )
         is_plain = condition is NOTHING or condition.op in ("str", "format")
         yield to.call("skip", line) if is_plain else to.call("skipif", line, condition)
     elif word.startswith(("skipOn", "onlyOn", "skipLocally")):

@@ -168,7 +168,7 @@ def _mock(chain: list[Term], line: int) -> Term | None:
 
 
 def with_expected_error(statements: list[Term]) -> list[Term]:
-    """After `expectException`, the rest of a block has to throw, so its last assertions never run."""
+    """After `expectException`, the block has to throw, so its last assertions never run."""
     expecting = [each for each in statements if each.last_name in (*_EXPECTING, *_MESSAGES)]
     if not expecting:
         return statements

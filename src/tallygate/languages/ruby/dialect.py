@@ -203,7 +203,9 @@ class Lowering(lowering.Lowering):
             marks = [to.call("Test", line)]
             test = to.titled("func", f"behaves like {title}", line, "", lambda: stands_for, marks)
             test.source = source
-            return to.block([test, to.titled("class", title, line, "", lambda: to.block(added), [])])
+            return to.block(
+                [test, to.titled("class", title, line, "", lambda: to.block(added), [])]
+            )
         inner = Lowering(self.source)
         inner.including = (*self.including, title)
         shared = inner.lower_function(node, line)

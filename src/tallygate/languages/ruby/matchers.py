@@ -107,7 +107,7 @@ def _spec(word: str, subject: Term, given: list[Term], line: int) -> Term:
 
 
 def _plain(kind: str, call: Term) -> Term:
-    """A method whose name ends in `?` answers true or false, so comparing with those adds nothing."""
+    """A method ending in `?` answers true or false, so comparing with those adds nothing."""
     given = call.arguments
     if kind == "equal" and given[1:] and given[0].last_name.endswith("?"):
         kind = {"true": "truthy", "false": "falsy"}.get(given[1].key, kind)
@@ -165,6 +165,16 @@ def _matched(subject: Term, matcher: Term, negated: bool, line: int) -> Term:
         return _changed(Term("list", "", [subject, *given]), said, negated, line)
     if word == "all" and given:
         return _matched(Term("index", "", [subject, to.name("each")]), given[0], negated, line)
+    return _plainly_matched(subject, chain, negated, line)
+
+
+def _plainly_matched(subject: Term, chain: list[Term], negated: bool, line: int) -> Term:
+    """For a matcher that only compares its subject with its arguments."""
+
+    def demand(kind: str, *operands: Term) -> Term:
+        return to.demand(to.opposite(kind, negated), word, line, *operands)
+
+    word, given = chain[0].last_name, _given(chain[0])
     if word == "contain_exactly":
         return demand("same-items", subject, Term("list", "", given))
     if word == "be" and not given:
@@ -175,10 +185,12 @@ def _matched(subject: Term, matcher: Term, negated: bool, line: int) -> Term:
         return demand("equal", Term("attr", "status", [subject]), given[0])
     if word in _MATCHERS:
         operands = given or [Term("num", "0")] * (word in ("be_positive", "be_negative"))
-        return _plain(to.opposite(_MATCHERS[word], negated), to.call(word, line, subject, *operands))
+        return _plain(
+            to.opposite(_MATCHERS[word], negated), to.call(word, line, subject, *operands)
+        )
     if word.startswith("be_") and not chain[1:]:
         return demand("truthy", to.method(subject, f"{word[3:]}?", *given))
-    return demand("other", subject, *given, *(each for each in said.values() if each.key))
+    return demand("other", subject, *given, *(e for link in chain[1:] for e in _given(link)))
 
 
 def _received(subject: Term, chain: list[Term], negated: bool, line: int) -> Term:
@@ -186,7 +198,9 @@ def _received(subject: Term, chain: list[Term], negated: bool, line: int) -> Ter
     if negated or "never" in said:
         return to.demand("not-called", "receive", line, subject)
     # Without a count, RSpec expects one call.
-    counts = [to.first(said[each]) if said[each] else to.text(each) for each in _COUNTS if each in said]
+    counts = [
+        to.first(said[each]) if said[each] else to.text(each) for each in _COUNTS if each in said
+    ]
     count = [each for each in counts if each.text not in ("once", "1")]
     if "at_most" in said:
         kind = "called-at-most"

@@ -42,11 +42,18 @@ class Lowering(lowering.Lowering):
         if not (tokens := _tokens_of(call)):
             return super().arguments(call)
         line = tokens.start_point[0] + self.first_line
-        again = parse_as(self.source.language, f"f({self.text(tokens)[1:-1]});".encode())
+        inside = self.source.data[tokens.start_byte + 1 : tokens.end_byte - 1]
+        # insta marks a snapshot that stands in the source with `@`.
+        marks = [each for each in tokens.children[-4:] if self.text(each) == "@"]
+        for at in (each.start_byte - tokens.start_byte - 1 for each in marks):
+            inside = inside[:at] + b" " + inside[at + 1 :]
+        again = parse_as(self.source.language, b"f(%s);" % inside)
         if again.tree.root_node.has_error:
             bare = "".join(self.code(tokens)[1:-1].split())
             return [Term("tokens", bare, self.terms(tokens), line)]
         parsed = Lowering(again, line).term(again.tree.root_node).kids[0]
+        if marks:
+            parsed.kids[-1].text = " ".join(parsed.kids[-1].text.split())
         return [
             Term("kw", kid.kids[0].key, kid.kids[1:], line) if kid.op == "assign" else kid
             for kid in parsed.kids[1:]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -30,6 +31,19 @@ class Lowering(Words):
     def _line(self, node: Node) -> int:
         return node.start_point[0] + self.first_line
 
+    @cached_property
+    def _is_bats(self) -> bool:
+        return b"@test" in self.source.data
+
+    @cached_property
+    def _stops_on_error(self) -> bool:
+        """A file that is no program of its own is loaded by Bats, which sets this."""
+        data = self.source.data
+        is_set = re.search(rb"(?m)^(#!.*|\s*set( \S+)*) -(\w*e|o errexit)", data)
+        return (
+            self._is_bats or bool(is_set) or not data.startswith(b"#!") or b"bats" in data.lower()
+        )
+
     def _script(self, root: Node) -> Term:
         """A script with no functions for tests is itself one test."""
         statements = self._sequence(children(root), True).kids
@@ -49,13 +63,14 @@ class Lowering(Words):
 
     def _sequence(self, nodes: Sequence[Node], is_last: bool) -> Term:
         """Only the last command's status counts where `set -e` does not apply."""
-        made, is_strict = [], True
+        made, is_strict = [], self._stops_on_error
         for node in nodes:
             ends = is_last and node is nodes[-1]
             term = self._statement(node, ends)
             if switch := re.match(r"set ([+-])(\w*e\w*|o errexit)\b", self.text(node)):
                 is_strict = switch[1] == "-"
-            is_ignored = not is_strict and not ends and term.op in ("demand", "assert")
+            checks = term.op == "assert" or (term.op == "demand" and self._is_bats)
+            is_ignored = checks and not is_strict and not ends
             made += term.kids if term.op == "block" else [to.forgiven(term) if is_ignored else term]
         return to.block(made, self._line(nodes[0]) if nodes else 0)
 
@@ -79,7 +94,11 @@ class Lowering(Words):
             return Term("loop", "", [target, over if rows else to.name("its input"), body], line)
         if kind == "list" and len(parts) == 2:
             return self._list(node, is_last)
-        if kind == "redirected_statement" and parts and parts[0].type not in ("command", "pipeline"):
+        if (
+            kind == "redirected_statement"
+            and parts
+            and parts[0].type not in ("command", "pipeline")
+        ):
             return self._statement(parts[0], is_last)
         if kind == "negated_command":
             # `set -e` passes over a command whose status is inverted.
@@ -87,7 +106,11 @@ class Lowering(Words):
             return made if is_last else to.forgiven(made)
         if kind in ("command", "pipeline", "redirected_statement"):
             return self._simple(node, is_last)
-        if _COUNTER.search(self.text(node)) and "+" in self.text(node) and self.text(node).startswith("(("):
+        if (
+            _COUNTER.search(self.text(node))
+            and "+" in self.text(node)
+            and self.text(node).startswith("((")
+        ):
             return to.demand("fail", "count", line)
         return Term("assert", "", [self._holds(node)], line) if "unset" not in kind else NOTHING
 
@@ -97,10 +120,12 @@ class Lowering(Words):
         if titled := re.match(r"""@test\s+(["']?)(.*?)\1\s+\{(\s|$)""", heading):
             marks = [to.call("Test", line), *self._tags(node)]
             return to.titled("func", titled[2], line, source, lambda: self.term(body), marks)
-        made = Definition("func", self.text(pick(node, "name")), line, source, lambda: self.term(body))
+        made = Definition(
+            "func", self.text(pick(node, "name")), line, source, lambda: self.term(body)
+        )
         made.parameters = [Term("assign", "", [to.name(f"${n}"), NOTHING]) for n in range(1, 10)]
         is_named = re.match(r"test[_A-Z]", made.text) and not re.search(r"\$\{?[1@*]", source)
-        if re.search(r"#\s*@test\s*$", heading) or (is_named and b"@test" not in self.source.data):
+        if re.search(r"#\s*@test\s*$", heading) or (is_named and not self._is_bats):
             made.decorators = [to.call("Test", line)]
         elif made.text in _HOOKS:
             made.decorators = [to.call("BeforeEach", line)]
@@ -109,7 +134,9 @@ class Lowering(Words):
     def _tags(self, test: Node) -> Iterator[Term]:
         """Bats reads them from comments."""
         before = self.source.data[: test.start_byte]
-        tags = re.findall(rb"(?m)^#\s*bats file_tags=(.*)", before)[-1:] if b"_tags" in before else []
+        tags = (
+            re.findall(rb"(?m)^#\s*bats file_tags=(.*)", before)[-1:] if b"_tags" in before else []
+        )
         comment = test.prev_named_sibling
         while comment and comment.type == "comment":
             tags += re.findall(rb"^#\s*bats test_tags=(.*)", comment.text or b"")
@@ -121,7 +148,11 @@ class Lowering(Words):
     def _assignments(self, node: Node) -> Iterator[Term]:
         for each in [node] if node.type == "variable_assignment" else children(node):
             if each.type == "variable_assignment":
-                name, given, line = self.text(pick(each, "name")), pick(each, "value"), self._line(each)
+                name, given, line = (
+                    self.text(pick(each, "name")),
+                    pick(each, "value"),
+                    self._line(each),
+                )
                 value = self.word(given) if given else to.text("")
                 if _COUNTER.search(name):
                     # A script with no framework counts its failures.
@@ -142,7 +173,9 @@ class Lowering(Words):
             rest = Term("if", "", [*made.kids[:2], rest], made.line) if made.op == "if" else made
         asked = [each for each in node.children[:then] if each.is_named and not each.is_extra]
         body = self._sequence([each for each in own if each not in clauses], is_last)
-        return Term("if", "", [self._holds(asked[-1]) if asked else TRUE, body, rest], self._line(node))
+        return Term(
+            "if", "", [self._holds(asked[-1]) if asked else TRUE, body, rest], self._line(node)
+        )
 
     def _case(self, node: Node) -> Term:
         subject, rest = self.word(pick(node, "value") or node), NOTHING
@@ -235,7 +268,7 @@ class Lowering(Words):
             return Term("demand", "helper", [call], line)
         if word in ("true", ":"):
             return NOTHING
-        if word in _PLUMBING.split():
+        if word in _PLUMBING.split() or not self._is_bats:
             return call
         # A step of the set-up has to succeed, but only the last command is there for that reason.
         return to.demand("succeeds", "last command" if is_last else "step", line, call)
@@ -267,7 +300,9 @@ def _run(given: list[Term], line: int) -> Term:
         elif flag.text == "!":
             expected.append(to.demand("not-equal", "run", line, STATUS, ZERO))
     call = _called(given, line)
-    parts = [Term("attr", each, [to.name("run")]) for each in ("status", "output", "lines", "stderr")]
+    parts = [
+        Term("attr", each, [to.name("run")]) for each in ("status", "output", "lines", "stderr")
+    ]
     kept = [Term("assign", "", [to.name(each.text), each], line) for each in parts]
     return to.block([Term("assign", "", [to.name("run"), call], line), *kept, *expected], line)
 

@@ -2,7 +2,7 @@
 
 import re
 
-_TEST = rb"(?m)^([ \t]*)(@test[ \t]+[^\n]*?\S)[ \t]+\{(?=\s)"
+_TEST = rb"(?m)^([ \t]*)(@test[ \t]++[^\n]*?\S)[ \t]+\{(?=\s)"
 
 
 def repaired(data: bytes) -> bytes:

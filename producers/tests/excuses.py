@@ -1,0 +1,122 @@
+"""Signs that a lost test or assertion follows the code, short of going with a removed function.
+
+None of them proves it, so the loss is still reported. It only stops being a reason to block.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tallygate.analysis.terms import Term, callees, literals, names
+from tallygate.producers.tests.observations import Observation
+from tallygate.producers.tests.sides import Side
+from tallygate.producers.tests.subjects import Subjects
+from tallygate.producers.tests.suites import Assertion, Test
+from tallygate.producers.tests.suites.bodies import Difference
+from tallygate.producers.tests.suites.matching import likeness, words_of
+from tallygate.producers.tests.suites.survival import Gains, runs
+
+_LOSSES = ("test_removed", "assertion_removed", "cases_dropped")
+_MANY = 3
+
+
+@dataclass
+class Excuses:
+    after: Side
+    moves: Mapping[str, str]
+    subjects: Subjects
+    added: list[Test]
+    gains: Gains
+    code_changed: bool
+
+    def for_test(self, old: Test, used: list[Term]) -> str:
+        """How to end "is removed, ...", or nothing. `used` is what the test called and examined."""
+        operands = [part for each in old.assertions for part in each.operands]
+        path = self.moves.get(old.path, old.path)
+        beside = [each for each in self.added if each.path == path and runs(each)]
+        if whole := next((each for each in beside if _is_part_of(old, each)), None):
+            return f"and is now a part of {whole.name}"
+        if self.code_changed and (why := self._in_this_change(old, operands, beside)):
+            return why
+        if twin := self._twin(old):
+            return f"and {twin} has one like it"
+        earlier = self.subjects.went_earlier(*used)
+        return f"after {', '.join(earlier)} left the code" if earlier else ""
+
+    def _in_this_change(self, old: Test, operands: list[Term], beside: list[Test]) -> str:
+        if self.subjects.lose_result_of(*operands, *(case.value for case in old.cases)):
+            return "as a text that it expects leaves the code"
+        if gone := self.subjects.lose_name_of(old.function.body):
+            return f"as {', '.join(gone)} leaves the code"
+        if not old.assertions and any(each.assertions for each in beside):
+            return "but asserted nothing, and new tests beside it do"
+        kept = sum(map(self.gains.has_assertion, old.assertions))
+        is_merged = kept > 1 and 3 * kept >= len(old.assertions)
+        if is_merged and callees(*operands) & self.subjects.edited:
+            return "and another test takes over part of it, as the code that both exercise changes"
+        return ""
+
+    def _twin(self, old: Test) -> str:
+        """A file beside it that has a test of the same name, which uses much the same."""
+        folder, used = old.path.rpartition("/")[0], names(old.function.body)
+        for path in self.after.beside(folder, old.name):
+            suite = self.after.suite(path)
+            for test in suite.tests if suite and suite not in self.after.changed else ():
+                is_namesake = test.qualified_name == old.qualified_name and runs(test)
+                if is_namesake and likeness(used, names(test.function.body)) >= 0.5:
+                    return path
+        return ""
+
+    def for_assertion(self, found: Difference, test: Test) -> bool:
+        was, now = found.old, found.new
+        if found.kind == "assertion_removed":
+            return self.code_changed and self._explains_removal(was, test)
+        if not (self.code_changed and now and found.kind == "assertion_weakened"):
+            return False
+        if now.kind == was.kind == "raises" and found.how.startswith("uses "):
+            # It still names the error, of which the code may now throw a subclass.
+            return self.subjects.lose_or_gain(*was.expected)
+        return now.kind == was.kind and self.subjects.lose_text_of(*was.operands, was.message)
+
+    def _explains_removal(self, was: Assertion, test: Test) -> bool:
+        # What it examines, without the calls that only prepared that.
+        examined = Term("name", was.subject.last_name)
+        return (
+            self.subjects.lose_result_of(*was.operands)
+            or bool(self.subjects.lose_name_of(examined, *was.expected))
+            or (was.subject.op == "attr" and examined.text in self.subjects.thinned)
+            or (
+                self.gains.has_heir(was, test.path)
+                and not self.subjects.edited.isdisjoint(callees(test.function.body, was.subject))
+            )
+        )
+
+
+def _is_part_of(old: Test, new: Test) -> bool:
+    """Whether a new test has a subtest with the old one's title, and asserts as much."""
+    title = words_of(old.name)
+    subtests = (
+        each.arguments
+        for each in new.function.body.walk()
+        if each.last_name in ("Run", "subTest", "step", "test")
+    )
+    titles = (words_of(text) for given in subtests for text in literals(*given[:1]))
+    own = words_of(new.name)
+    is_named = any(likeness(title, each | (own & title)) >= 0.7 for each in titles)
+    was, now = (
+        {each.kind for each in test.assertions if each.state == "live"} for test in (old, new)
+    )
+    return is_named and was <= now and len(new.assertions) >= len(old.assertions)
+
+
+def excuse_the_rest(found: Sequence[Observation]) -> None:
+    """Where most of what the tests lose goes with its code, the rest likely does too."""
+    losses = [each for each in found if each.kind in _LOSSES]
+    with_code = sum(bool(each.detail.get("removedSubjects")) for each in losses)
+    rest = [
+        each
+        for each in losses
+        if not each.detail.get("removedSubjects") and not each.detail.get("followsCode")
+    ]
+    if with_code >= _MANY and 2 * len(rest) <= len(losses):
+        for each in rest:
+            each.detail["followsCode"] = True
