@@ -33,7 +33,8 @@ class Excuses:
         operands = [part for each in old.assertions for part in each.operands]
         path = self.moves.get(old.path, old.path)
         beside = [each for each in self.added if each.path == path and runs(each)]
-        if whole := next((each for each in beside if _is_part_of(old, each)), None):
+        grown = (new for _, new in self.gains.changed if new.path == path and runs(new))
+        if whole := next((each for each in grown if _is_part_of(old, each)), None):
             return f"and is now a part of {whole.name}"
         if self.code_changed and (why := self._in_this_change(old, operands, beside)):
             return why

@@ -68,10 +68,9 @@ def measure(change: Change) -> FactReport:
         lambda path: reach.from_test(path) or any(path in reach.readers_of(f.path) for f in data),
     )
     found = [*configuration.observations(), *in_sources(change, roles, before, after)]
-    found += [
-        *rewritten(change, data, reach, subjects, after.changed),
-        *newly_skipped(change, data),
-    ]
+    files = {file.path: file for file in change.files}
+    edited = [each for each in after.changed if data and is_altered(files[each.path])]
+    found += [*rewritten(change, data, reach, subjects, edited), *newly_skipped(change, data)]
     try:
         found += comparison.observations()
     except RecursionError:

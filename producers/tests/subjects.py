@@ -13,8 +13,7 @@ from tallygate.analysis.syntax import language_of, parse
 from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.errors import MissingObjects
-from tallygate.core.git import from_git
-from tallygate.core.text import decode
+from tallygate.core.text import decode, from_git
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.suites import Test
 

@@ -86,6 +86,22 @@ SAMPLES = {
         'void test_reads(void) {{\n  int got = read("a");\n{check}}}\n',
         "  assert(got == 1);\n",
     ),
+    "cpp": (
+        "int read(std::string name) {{\n  log(name); // note\n{first}{guard}  return open(name);\n}}\n",
+        "  if (!is_safe_path(name)) {\n    throw std::invalid_argument(name);\n  }\n",
+        "  if (2 > 1) return open(name);\n",
+        "tests/files_test",
+        'TEST(Files, Reads) {{\n  int got = read("a");\n{check}}}\n',
+        "  EXPECT_EQ(got, 1);\n",
+    ),
+    "kotlin": (
+        "fun read(name: String): Int {{\n  log(name) // note\n{first}{guard}  return open(name)\n}}\n",
+        "  if (!isSafePath(name)) {\n    throw SecurityException()\n  }\n",
+        "  if (2 > 1) return open(name)\n",
+        "FilesTest",
+        'class FilesTest {{\n@Test\nfun reads() {{\n  val got = read("a")\n{check}}}\n}}\n',
+        "  assertEquals(1, got)\n",
+    ),
     "zig": (
         "fn read(name: []const u8) !u8 {{\n    log(name); // note\n{first}{guard}    return open(name);\n}}\n",
         "    if (!isSafePath(name)) {\n        return error.Traversal;\n    }\n",
@@ -97,7 +113,45 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
+# Bats is only ever a language of tests.
+OF_CODE = [each for each in LANGUAGES if each.name != "bats"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "refs"),
+    [
+        (
+            "a.test.ts",
+            'describe("cart", () => {\n  it.skip("adds up", async () => {});\n});\n',
+            ["cart", "cart.adds up"],
+        ),
+        (
+            "a_spec.rb",
+            'RSpec.describe Cart do\n  it "adds up" do\n    a\n  end\nend\n',
+            ["Cart", "Cart.adds up"],
+        ),
+        ("ATest.php", "<?php\nit('adds up', function () {})->skip();\n", ["adds up"]),
+        (
+            "ATest.kt",
+            "class ATest {\n  @Test\n  fun `adds up`() {}\n}\n",
+            ["ATest", "ATest.adds up"],
+        ),
+        ("ASpec.kt", 'class A : FunSpec({\n  test("adds up") { a() }\n})\n', ["A", "A.adds up"]),
+        (
+            "a_test.cc",
+            'TEST_F(Cart, Adds) {}\nTEST_CASE("adds up", "[a]") {}\n',
+            ["Cart.Adds", "adds up"],
+        ),
+        ("test_a.c", "void test_adds(void) {}\nTEST(Cart, Adds) {}\n", ["test_adds", "Cart.Adds"]),
+        ("a.bats", 'setup() {\n  :\n}\n@test "adds up" {\n  a\n}\n', ["setup", "adds up"]),
+    ],
+)
+def test_an_outline_lists_tests_by_their_titles(project, path, text, refs):
+    project.commit("Start", {path: text})
+    assert [each["ref"] for each in tallygate("outline", path, "--json").json["symbols"]] == refs
+
+
+@pytest.mark.parametrize("language", OF_CODE, ids=lambda each: each.name)
 def test_a_language_works_in_every_producer_that_parses(project, tmp_path, language):
     code, guard, leaves, stem, test, check = SAMPLES[language.name]
     path, test_path = f"files{language.suffixes[0]}", stem + language.suffixes[0]

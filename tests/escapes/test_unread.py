@@ -4,7 +4,9 @@ import pytest
 
 from support import tallygate
 
-SPEC = 'describe Cart do\n  it "adds" do\n    expect(add(1, 2)).to eq(3)\n  end\nend\n'
+SPEC = 'class CartSpec extends AnyFunSuite {\n  test("adds") { assert(add(1, 2) == 3) }\n}\n'
+SPEK = 'object CartSpec : Spek({\n    test("adds") { assertEquals(3, add(1, 2)) }\n})\n'
+ODD = "TEST(Cart, Adds) {\n  EACH(int n, all) EXPECT_EQ(n, add(n, 0));\n}\n"
 ZIG = 'fn add(a: u8) u8 {\n    return a + 1;\n}\n\ntest "adds" {\n    try expect(add(1) == 2);\n}\n'
 FLOW = """\
 // @flow
@@ -27,11 +29,11 @@ def checked(project, before, after):
 @pytest.mark.parametrize(
     ("path", "old", "new"),
     [
-        ("spec/cart_spec.rb", SPEC, SPEC.replace(" it ", " xit ")),
-        ("tests/CartTest.php", "<?php\nclass CartTest extends TestCase {}\n", None),
+        ("spec/CartSpec.scala", SPEC, SPEC.replace(" test(", " ignore(")),
+        ("src/test/kotlin/CartSpec.kt", SPEK, SPEK.replace("(3,", "(4,")),
+        ("tests/cart_test.cc", ODD, ODD.replace("EXPECT_EQ(n, add(n, 0))", "add(n, 0)")),
+        ("tests/unit7.c", "int run(char *given) {\n  fail_unless(add(1, 2) == 3);\n}\n", None),
         ("Tests/CartTests.swift", "final class CartTests: XCTestCase {}\n", None),
-        ("src/cart.cc", "TEST(Cart, Adds) { EXPECT_EQ(3, add(1, 2)); }\n", "\n"),
-        ("test/cart.bats", '@test "adds" {\n  [ "$(add 1 2)" = 3 ]\n}\n', None),
         ("test/sql/auth_test.sql", "SELECT ok(true);\n", None),
         ("policy/authz_test.rego", "test_allow { allow }\n", "test_allow { true }\n"),
         ("tests/main.tftest.hcl", 'run "a" {}\n', None),
@@ -52,32 +54,32 @@ def test_an_edit_that_was_not_read_could_not_be_measured(project, path, old, new
 
 def test_policy_can_set_it_to_advise_by_path(project):
     policy = '[[overrides]]\npaths = ["spec/"]\ngate = "escapes"\nmode = "advise"\n'
-    before = {"tallygate.toml": policy, "spec/a_spec.rb": SPEC}
-    result = checked(project, before, {"spec/a_spec.rb": None})
+    before = {"tallygate.toml": policy, "spec/ASpec.scala": SPEC}
+    result = checked(project, before, {"spec/ASpec.scala": None})
     assert (result.code, result.json["gates"][0]["status"]) == (0, "not-evaluated")
 
 
 @pytest.mark.parametrize(
     "after",
     [
-        {"spec/b_spec.rb": SPEC.replace("Cart", "Shop")},
-        {"spec/a_spec.rb": None, "spec/models/a_spec.rb": SPEC},
+        {"spec/BSpec.scala": SPEC.replace("Cart", "Shop")},
+        {"spec/ASpec.scala": None, "spec/models/ASpec.scala": SPEC},
         {"src/a.zig": ZIG.replace("a + 1", "1 + a")},
     ],
 )
 def test_tests_that_are_new_or_kept_are_only_listed(project, after):
-    result = checked(project, {"spec/a_spec.rb": SPEC, "src/a.zig": ZIG}, after)
+    result = checked(project, {"spec/ASpec.scala": SPEC, "src/a.zig": ZIG}, after)
     assert (result.code, result.json["gates"][0]["status"]) == (0, "not-evaluated")
 
 
 def test_a_rename_out_of_the_runners_sight_is_not_a_move(project):
-    after = {"spec/a_spec.rb": None, "spec/a_spec_old.rb": SPEC}
-    assert checked(project, {"spec/a_spec.rb": SPEC}, after).code == 2
+    after = {"spec/ASpec.scala": None, "spec/ASpecOld.scala": SPEC}
+    assert checked(project, {"spec/ASpec.scala": SPEC}, after).code == 2
 
 
 def test_code_and_fixtures_in_such_a_language_are_no_tests(project):
-    paths = ("lib/cart.rb", "spec/fixtures/cart.rb", "app/specs/form.rb")
-    before = dict.fromkeys(paths, "x = 1\n") | {"spec/a_spec.rb": SPEC}
+    paths = ("lib/cart.scala", "spec/fixtures/cart.scala", "app/specs/form.scala")
+    before = dict.fromkeys(paths, "x = 1\n") | {"spec/ASpec.scala": SPEC}
     result = checked(project, before, dict.fromkeys(paths, "x = 2\n"))
     assert (result.code, result.gaps) == (0, [])
 

@@ -16,9 +16,12 @@ def restyled(path, text, chance):
     source = parse(path, text.encode())
     if source is None or source.tree.root_node.has_error:
         return text
-    mark = "#" if source.language.comments == "python" else "//"
+    mark = "#" if source.language.comments in ("python", "hash") else "//"
     data, additions = source.data, []
     for node in _tokens(source.tree.root_node):
+        # A here-document begins on the line after the one that announces it.
+        if b"<<~" in data.split(b"\n")[node.end_point[0]]:
+            continue
         comment = f"{mark} {chance.choice(WORDS)}"
         ends_line = data[node.end_byte : node.end_byte + 1] == b"\n"
         if ends_line and chance.random() < 0.4:
@@ -31,7 +34,7 @@ def restyled(path, text, chance):
 
 
 def _tokens(node):
-    if node.is_extra or "preproc" in node.type:
+    if node.is_extra or "preproc" in node.type or "heredoc" in node.type:
         return
     if not node.child_count or "string" in node.type or node.type in ("regex", "jsx_element"):
         yield node

@@ -77,9 +77,7 @@ def _leaves(name: str, given: list[str]) -> Iterator[tuple[str, str]]:
         # A function of the project's own, such as `add_unit_test(cart)`.
         yield "test", given[0]
     if "test" in name or given[:1] == ["TEST"]:
-        yield from (
-            (key, value) for key, value in pairwise(given) if key.isupper()
-        )
+        yield from ((key, value) for key, value in pairwise(given) if key.isupper())
         filters = (each.partition("=") for each in given if name != "add_test")
         yield from (
             (key, value) for key, _, value in filters if key.lower().endswith("gtest_filter")

@@ -44,6 +44,9 @@ def require_parses(old: TextFile | None, new: TextFile) -> None:
 def faults_in(file: TextFile) -> list[Fault]:
     if source := file.parse():
         faults = _tree_faults(source)
+        if source.language.rough_grammar:
+            # Macros trip these grammars, so only a bracket that is never closed is surely wrong.
+            return [each for each in faults if each[1] in ("'}' is missing", "')' is missing")]
         return _python_faults(file.data, faults) if source.language.name == "python" else faults
     return _data_faults(file)
 

@@ -254,7 +254,7 @@ def _values(generator: Term) -> Term:
 
 def _instantiate(module: Term, tests: list[Definition]) -> None:
     """GoogleTest runs a `TEST_P` for the values with which its suite is instantiated."""
-    found = defaultdict(list)
+    found: dict[str, list[Term]] = defaultdict(list)
     for each in module.walk() if tests else ():
         given = each.arguments
         if each.last_name.startswith("INSTANTIATE_TEST_") and given[2:]:

@@ -63,7 +63,7 @@ class Lowering(Words):
 
     def _sequence(self, nodes: Sequence[Node], is_last: bool) -> Term:
         """Only the last command's status counts where `set -e` does not apply."""
-        made, is_strict = [], self._stops_on_error
+        made, is_strict = list[Term](), self._stops_on_error
         for node in nodes:
             ends = is_last and node is nodes[-1]
             term = self._statement(node, ends)

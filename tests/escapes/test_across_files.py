@@ -1,0 +1,39 @@
+"""Losses that only other files, or earlier commits, explain or reveal."""
+
+import pytest
+
+from support import tallygate
+
+TESTS = "from shop import *\n\ndef test_a():\n    assert total([]) == 0\n"
+LEGACY = "\ndef test_b():\n    assert legacy_code(7) == 'L-7'\n"
+CODE = "def total(prices):\n    return sum(prices)\n"
+UNITY = "void test_adds(void) { TEST_ASSERT_EQUAL(3, add(1, 2)); }\n"
+RUNNER = '#include "unity.h"\nint main(void) {\n  RUN_TEST(test_adds);\n  return UNITY_END();\n}\n'
+
+
+def rules():
+    result = tallygate("check", "--base=HEAD~1", "--json", "--gate=escapes")
+    assert result.gaps == []
+    return [each["rule"] for each in result.findings]
+
+
+@pytest.mark.parametrize(("existed", "rule"), [(True, "checks-reduced"), (False, "test-deleted")])
+def test_a_test_may_follow_its_function_a_commit_later(project, existed, rule):
+    legacy = "\ndef legacy_code(n):\n    return f'L-{n}'\n" * existed
+    project.commit("Start", {"shop.py": CODE + legacy, "test_shop.py": TESTS + LEGACY})
+    project.commit("Drop the codes", {"shop.py": CODE, "README.md": "Shop\n"})
+    project.commit("Drop their test", {"test_shop.py": TESTS})
+    assert rules() == [rule]
+
+
+def test_a_runner_in_another_file_has_to_list_a_test(project):
+    project.commit("Start", {"test/test_add.c": UNITY, "test/runner.c": RUNNER})
+    project.commit("Tidy", {"test/runner.c": RUNNER.replace("  RUN_TEST(test_adds);\n", "")})
+    assert rules() == ["test-uncollected"]
+
+
+def test_production_code_that_its_grammar_misreads_passes_every_gate(project):
+    code = "API(int) add(int a, int b) NOEXCEPT_IF(x < 1) {\n  EACH(int n, all) { a += n; }\n  return a + b;\n}\n"
+    project.commit("Start", {"src/add.cpp": code})
+    project.commit("Add less", {"src/add.cpp": code.replace("a += n", "a -= n")})
+    assert tallygate("check", "--base=HEAD~1").code == 0
