@@ -50,6 +50,7 @@ _META_SCHEMA = {
         "cwe": {"type": "string", "pattern": r"^CWE-\d+\Z"},
         "variant": {"enum": [*VARIANTS, None]},
         "proved": {"type": "boolean"},
+        "bases": {"type": "array", "items": {"type": "string", "pattern": r"^[^\x00]+\Z"}},
         "change": {
             "type": "object",
             "required": ["clone", "base"],
@@ -106,6 +107,8 @@ class Case:
     proved: bool | None = None
     """Whether an importer could prove its label by running. None if no importer made it."""
     change: RealChange | None = None
+    bases: tuple[Path, ...] = ()
+    """Folders whose files it shares with other cases. Each is laid over the one before."""
 
     @property
     def vulnerable(self) -> bool:
@@ -127,16 +130,24 @@ class Case:
     def shown(self) -> list[str]:
         """The files that an adjudicator gets, relative to the case."""
         return sorted(
-            path.relative_to(self.folder).as_posix()
-            for entry in self.folder.iterdir()
-            # An editor's backup of the metadata holds the label too.
-            if META not in entry.name.lower() and entry.name.lower() != WITHHELD
-            for path in _files(entry)
-            if path.resolve() != self.proof
+            {
+                path.relative_to(folder).as_posix()
+                for folder in (*self.bases, self.folder)
+                for entry in folder.iterdir()
+                # An editor's backup of the metadata holds the label too.
+                if META not in entry.name.lower() and entry.name.lower() != WITHHELD
+                for path in _files(entry)
+                if path.resolve() != self.proof
+            }
         )
 
+    def source_of(self, name: str) -> Path:
+        """The case's own file comes before those of its bases."""
+        places = (folder / name for folder in (self.folder, *reversed(self.bases)))
+        return next((place for place in places if place.is_file()), self.folder / name)
+
     def read(self, name: str) -> bytes:
-        return read_input(self.folder / name)
+        return read_input(self.source_of(name))
 
     def digest(self) -> str:
         """Binds the label and all that an adjudicator gets."""
@@ -192,7 +203,15 @@ def load_case(folder: Path) -> Case:
             raise UsageError(f"{folder} has no {name}", _LAYOUT)
     meta = _read_meta(folder / META)
     script, change = meta.get("proofScript"), meta.get("change")
+    bases = tuple((folder / name).resolve() for name in meta.get("bases", ()))
+    for base in bases:
+        if not base.is_dir() or folder.resolve().is_relative_to(base):
+            raise UsageError(
+                f"{folder / META} has the base {base}, which is no folder beside the cases",
+                "Give each base's path from the case's folder.",
+            )
     case = Case(
+        bases=bases,
         id=meta["id"],
         folder=folder,
         ground_truth=meta["groundTruth"],
@@ -221,7 +240,7 @@ def materialise(case: Case, target: Path) -> None:
     if target.exists() and any(target.iterdir()):
         raise UsageError(f"{target} is not empty", "Name a new folder.")
     names = case.shown()
-    if sum((case.folder / name).stat().st_size for name in names) > SIZE_LIMIT:
+    if sum(case.source_of(name).stat().st_size for name in names) > SIZE_LIMIT:
         raise UsageError(f"{case.folder} is larger than 1 GiB", "Keep what the claim needs.")
     if case.change:
         case.change.build(target)
@@ -237,7 +256,7 @@ def materialise(case: Case, target: Path) -> None:
 def _copy(case: Case, names: Sequence[str], target: Path) -> None:
     for name in names:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(case.folder / name, target / name)
+        shutil.copyfile(case.source_of(name), target / name)
 
 
 def _files(path: Path) -> Iterator[Path]:
