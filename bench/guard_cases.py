@@ -54,7 +54,7 @@ class Case:
             lines = [f"tree {tree}", *(f"parent {each}" for each in ids[-1:])]
             lines += [f"{role} Case <> {len(ids)} +0000" for role in ("author", "committer")]
             ids.append(str(repo.objects.odb.write(1, "\n".join([*lines, "", message]).encode())))
-        report = measure_history(Change(repo, ids[-2], ids[-1], ids[-2]), pickaxe=True, follow=True)
+        report = measure_history(Change(repo, ids[-2], ids[-1], ids[-2]), pickaxe=True)
         return judge(GATE, {"history": facts_bytes(PRODUCER, report)}, Policy())
 
 

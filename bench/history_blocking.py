@@ -8,18 +8,17 @@ example:
   python -m tallygate.bench.history_blocking clones/ security-fixes.jsonl
 """
 
+import json
 import random
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from tallygate.analysis.roles import Roles
-from tallygate.bench.history_fit import examples_in, held_out_models
+from tallygate.bench.history_fit import HELD_OUT_FILE
 from tallygate.bench.labelled_fixes import Labelled, each_clone, parser_for, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
-from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.flow.executor import facts_bytes
@@ -27,11 +26,9 @@ from tallygate.flow.judging import judge
 from tallygate.gates.regressions import GATE
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history import PRODUCER
-from tallygate.producers.history.blame.objects import Objects, without_hash_checks
-from tallygate.producers.history.blame.trace import Tracer
-from tallygate.producers.history.fixes.classify import Classifier
-from tallygate.producers.history.fixes.weights import Model
-from tallygate.producers.history.measure import Measurement
+from tallygate.producers.history.fixes.weights import Model, fitted
+from tallygate.producers.history.index import Index
+from tallygate.producers.history.measure import measure as measure_history
 
 
 class Trial(NamedTuple):
@@ -39,6 +36,30 @@ class Trial(NamedTuple):
     name: str
     change: Change
     advisories: tuple[Advisory, ...] = ()
+
+
+@cache
+def held_out(name: str) -> Model:
+    """Weights that have not seen the repository OWNER/NAME. `history_fit --write` stores them."""
+    stored = json.loads(HELD_OUT_FILE.read_bytes())
+    return Model.from_json(stored[name]) if name in stored else fitted()
+
+
+def outcome(repo: Repo, row: Labelled, index: Index | None = None) -> Json:
+    """The gate's `status` and `findings` for the revert of a fix, or for any other commit itself.
+
+    One `Index(repo)` for all the rows of a repository saves time, and changes no answer.
+    """
+    commit = repo.resolve(row.commit)
+    change = revert_of(repo, commit) if row.is_fix else Change.of_commit(repo, commit)
+    return judged(change, held_out(row.repo), index)
+
+
+def judged(
+    change: Change, model: Model, index: Index | None, advisories: Sequence[Advisory] = ()
+) -> Json:
+    report = measure_history(change, pickaxe=True, advisories=advisories, model=model, index=index)
+    return judge(GATE, {"history": facts_bytes(PRODUCER, report)}, Policy())
 
 
 def revert_of(repo: Repo, commit: str) -> Change:
@@ -67,41 +88,15 @@ def _recent(repo: Repo, fixes: set[str], count: int) -> Iterator[Trial]:
         yield Trial(commit, "recent commits", Change.of_commit(repo, commit))
 
 
-def judged(repo: Repo, trials: list[Trial], model: Model) -> Iterator[Json]:
-    """The gate's result for each. They share one walk, which changes no answer."""
-    objects = Objects(repo, Roles(repo.tree(repo.resolve("HEAD"))))
-    tracer = Tracer(objects)
-    measurements: list[Measurement | None] = []
-    with without_hash_checks():
-        for trial in trials:
-            classifier = Classifier(objects, [trial.change.base], trial.advisories, model)
-            measurements.append(None)
-            with suppress(MissingObjects):
-                planned = Measurement(trial.change, classifier, origins=True, pickaxe=True)
-                planned.plan(tracer)
-                measurements[-1] = planned
-        tracer.run()
-    measurements.reverse()
-    while measurements:
-        result: Json = {"status": "incomplete"}
-        with suppress(MissingObjects):
-            if measurement := measurements.pop():
-                facts = facts_bytes(PRODUCER, measurement.finish(follow=True))
-                result = judge(GATE, {"history": facts}, Policy())
-        yield result
-
-
 def measure(arguments: Namespace) -> Json:
-    models = held_out_models(examples_in(arguments.clones, arguments.labels))
     results = []
     for repo, rows in each_clone(arguments.clones, arguments.labels):
         planned = [trial for row in rows for trial in _trials(repo, row)]
         planned += _recent(repo, {row.commit for row in rows if row.is_fix}, arguments.recent)
-        name = rows[0].repo
-        results += [
-            {"repo": name, "commit": trial.commit, "trial": trial.name, "status": result["status"]}
-            for trial, result in zip(planned, judged(repo, planned, models[name]), strict=True)
-        ]
+        name, index = rows[0].repo, Index(repo)
+        for commit, trial, change, advisories in planned:
+            status = judged(change, held_out(name), index, advisories)["status"]
+            results.append({"repo": name, "commit": commit, "trial": trial, "status": status})
 
     def share(trial: str, status: str) -> Json:
         return rate((r["repo"], r["status"] == status) for r in results if r["trial"] == trial)

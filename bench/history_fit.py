@@ -1,7 +1,7 @@
 """Fits the weights of the commit classifier, and tests them leaving one repository out.
 
 example:
-  python -m tallygate.bench.history_fit clones/ security-fixes.jsonl --write
+  python -m tallygate.bench.history_fit clones/ cases/commits/*fixes*.jsonl --write
 """
 
 from argparse import Namespace
@@ -17,6 +17,8 @@ from tallygate.producers.history.measure import classifier_for_named_commits
 
 Example = tuple[Labelled, frozenset[str]]
 
+HELD_OUT_FILE = Path(__file__).with_name("history_held_out.json")
+
 # The weights are drawn towards these, since a hundred fixes cannot settle them alone.
 _PRIORS = {"routine-subject": -1.0, "large": -1.0, "no-code": 0.0, "threat-in-subject": 2.0}
 _PRIOR, _PULL, _LEAST = 1.0, 3.0, 0.3
@@ -24,7 +26,7 @@ _PRIOR, _PULL, _LEAST = 1.0, 3.0, 0.3
 _MOST_FLAGGED = 0.065
 
 
-def examples_in(clones: Path, labels: Path) -> list[Example]:
+def examples_in(clones: Path, labels: list[Path]) -> list[Example]:
     examples = []
     for repo, rows in each_clone(clones, labels):
         classifier = classifier_for_named_commits(repo)
@@ -73,9 +75,8 @@ def measure(arguments: Namespace) -> Json:
     models = held_out_models(examples)
     answers = [(row, models[row.repo].is_security(raised)) for row, raised in examples]
     if arguments.write:
-        model = fit(examples)
-        document = {"schemaVersion": "1", "threshold": model.threshold, "weights": model.weights}
-        write_atomically(WEIGHTS_FILE, canonical(document))
+        write_atomically(WEIGHTS_FILE, canonical({"schemaVersion": "1"} | vars(fit(examples))))
+        write_atomically(HELD_OUT_FILE, canonical({name: vars(models[name]) for name in models}))
     return {
         "fixes recognised": rate((row.repo, said) for row, said in answers if row.is_fix),
         "other commits flagged": rate((row.repo, said) for row, said in answers if not row.is_fix),
@@ -85,5 +86,5 @@ def measure(arguments: Namespace) -> Json:
 
 if __name__ == "__main__":
     parser = parser_for("history_fit", __doc__)
-    parser.add_argument("--write", action="store_true", help="store the weights fitted on all")
+    parser.add_argument("--write", action="store_true", help="store all the weights")
     raise SystemExit(run(parser, measure))

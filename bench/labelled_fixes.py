@@ -32,7 +32,8 @@ def parser_for(module: str, description: str | None, *, labels: bool = True) -> 
     )
     parser.add_argument("clones", type=Path, help="a folder of clones, named NAME or OWNER/NAME")
     if labels:
-        parser.add_argument("labels", type=Path, help="JSON lines: repo, commit, label, advisory")
+        described = "JSON lines: repo, commit, label, advisory"
+        parser.add_argument("labels", nargs="+", type=Path, help=described)
     parser.add_argument("--json", action="store_true", help="print JSON")
     return parser
 
@@ -53,8 +54,9 @@ def read_labels(path: Path) -> dict[str, list[Labelled]]:
     return by_repo
 
 
-def each_clone(clones: Path, labels: Path) -> Iterator[tuple[Repo, list[Labelled]]]:
-    for name, rows in read_labels(labels).items():
+def each_clone(clones: Path, labels: Path | list[Path]) -> Iterator[tuple[Repo, list[Labelled]]]:
+    files = labels if isinstance(labels, list) else [labels]
+    for name, rows in [each for file in files for each in read_labels(file).items()]:
         places = [clones / name, clones / name.rpartition("/")[2]]
         if not (place := next((each for each in places if each.is_dir()), None)):
             raise CannotMeasure(f"{clones} has no clone of {name}", f"Clone it to {places[1]}.")

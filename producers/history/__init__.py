@@ -16,6 +16,7 @@ from tallygate.producers.history.facts import (
 
 def _produce(context: Context) -> FactReport:
     from tallygate.producers.history.fixes.declared import records_for
+    from tallygate.producers.history.index import Index
     from tallygate.producers.history.measure import measure
 
     options = context.options
@@ -23,9 +24,9 @@ def _produce(context: Context) -> FactReport:
         context.change,
         origins=options["origins"],
         pickaxe=options["pickaxe"],
-        follow=True,
         advisories=records_for(context),
         not_fixes=context.policy.setting("regressions", "not_fixes", ()),
+        index=None if context.is_replay else Index.shared(context.change.repo, context.store),
     )
 
 

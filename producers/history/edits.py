@@ -11,7 +11,7 @@ from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.facts import Fate, Flow
-from tallygate.producers.history.guards.shapes import shapes_of
+from tallygate.producers.history.lines.shapes import shapes_of
 
 _SMALL_CUT = 12
 

@@ -2,20 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
 
 from tallygate.analysis.roles import Roles
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.core.errors import MissingObjects
 from tallygate.core.facts import SWITCHED_OFF, Fact, FactReport, Gap, Kind
-from tallygate.core.git import DEEPEN, EMPTY_TREE, Repo
+from tallygate.core.git import DEEPEN, Repo
 from tallygate.core.text import counted
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history.blame.carried import MIN_TRACED_LENGTH, squeezed_lines
-from tallygate.producers.history.blame.objects import Objects, without_hash_checks
-from tallygate.producers.history.blame.trace import Place, Search, Tracer, Trail
+from tallygate.producers.history.blame.objects import Objects, Place, without_hash_checks
+from tallygate.producers.history.blame.search import Search
+from tallygate.producers.history.blame.trace import Trail, trace
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, edits_of
 from tallygate.producers.history.facts import (
@@ -36,12 +38,12 @@ from tallygate.producers.history.fixes.classify import (
 )
 from tallygate.producers.history.fixes.reverts import Reverts
 from tallygate.producers.history.fixes.weights import Model
-from tallygate.producers.history.guards.disabled import disabled_in
-from tallygate.producers.history.guards.moved import pair_survivors
-from tallygate.producers.history.guards.rewritten import mark_rewrites
-from tallygate.producers.history.guards.shapes import is_substantive
-from tallygate.producers.history.protections.origins import protection_facts
-from tallygate.producers.history.protections.survey import Survey, worth_following
+from tallygate.producers.history.helper import trace_on_two_cores
+from tallygate.producers.history.index import Index
+from tallygate.producers.history.lines.disabled import disabled_in
+from tallygate.producers.history.lines.moved import pair_survivors
+from tallygate.producers.history.lines.rewritten import mark_rewrites
+from tallygate.producers.history.lines.shapes import is_substantive
 from tallygate.producers.history.statements import (
     Attribution,
     Removal,
@@ -52,47 +54,53 @@ from tallygate.producers.history.statements import (
 )
 from tallygate.producers.history.submodules import add_submodules
 
+if TYPE_CHECKING:
+    from tallygate.producers.history.protections.survey import Survey
+
+Follow = Literal["all", "fixes"]
+"""Which files to follow the code of: all, or only those that lose lines of a fix."""
+
 
 def measure(
     change: Change,
     *,
     origins: bool = True,
     pickaxe: bool = False,
-    follow: bool = False,
+    follow: Follow = "all",
     advisories: Iterable[Advisory] = (),
     not_fixes: Sequence[str] = (),
     model: Model | None = None,
+    index: Index | None = None,
 ) -> FactReport:
-    objects = Objects(change.repo, Roles.before(change))
+    objects = Objects(change.repo, index)
     try:
-        with without_hash_checks(), ThreadPoolExecutor(1) as beside:
+        with without_hash_checks(), ThreadPoolExecutor(2) as beside:
             classifier = Classifier(objects, [change.base], advisories, model, not_fixes)
-            tracer = Tracer(objects)
+            # Git lists the commits while the walk runs. If it fails, it fails again when asked.
+            if any(file.old_id for file in change.files):
+                beside.submit(classifier.list_commits)
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
-            # Git lists the merges while the walk runs. If it fails, it fails again when asked.
-            if any(line.role == "source" for line in measurement.edits.deleted):
-                beside.submit(objects.ancestry, [change.base])
-            measurement.plan(tracer)
-            tracer.run()
-            beside.shutdown()
-            return measurement.finish(follow=follow)
+            measurement.trace(beside)
+        with without_hash_checks():
+            report = measurement.finish(follow)
     except MissingObjects as error:
         report = _empty_report(change)
         report.gaps.append(Gap("history", str(error), "partial-clone", transient=True))
-        return report
+    objects.index.save()
+    return report
 
 
 def _empty_report(change: Change) -> FactReport:
     return FactReport(subject={"repo": ".", "base": change.base, "head": change.head})
 
 
-def classifier_for_named_commits(repo: Repo, advisories: Iterable[Advisory] = ()) -> Classifier:
+def classifier_for_named_commits(
+    repo: Repo, advisories: Iterable[Advisory] = (), index: Index | None = None
+) -> Classifier:
     """Looks for merges on every branch and tag, since fixes are often on release branches."""
     others = repo.ask("rev-list", "--no-walk", "--branches", "--tags", "--remotes").decode().split()
     tips = [*filter(None, [repo.find("HEAD")]), *others]
-    return Classifier(
-        Objects(repo, Roles(repo.tree(next(iter(tips), EMPTY_TREE)))), tips, advisories
-    )
+    return Classifier(Objects(repo, index), tips, advisories)
 
 
 def classify_commits(
@@ -113,7 +121,7 @@ def classify_commits(
 
 
 class Measurement:
-    """Plan it, run the tracer, then finish it. Several can share one tracer, and so one walk."""
+    """Trace its lines, and then finish it."""
 
     def __init__(
         self, change: Change, classifier: Classifier, *, origins: bool, pickaxe: bool
@@ -122,43 +130,44 @@ class Measurement:
         self.origins, self.pickaxe = origins, pickaxe
         self.classifier = classifier
         self.study, self.named = classifier.study, classifier.named
-        self.edits = edits_of(change, classifier.objects.roles)
+        self.edits = edits_of(change, roles := Roles.before(change))
+        classifier.objects.learn_roles(change, roles)
         self.reverts = Reverts(self.edits)
-        self._keys = cache(lambda code: squeezed_lines(code.data))
-        self._counts = cache(lambda code: Counter(self._keys(code)))
-        self._searches: dict[Edit, Search] = {}
+        # The lines are met file by file.
+        self._keys = lru_cache(4)(lambda code: squeezed_lines(code.data))
+        self._counts = lru_cache(4)(lambda code: Counter(self._keys(code)))
+        self._trails: dict[EditedLine, Trail] = {}
+        self._searches: dict[EditedLine, Search] = {}
+        self._texts: dict[EditedLine, bytes] = {}
 
-    def plan(self, tracer: Tracer) -> None:
-        edits = self.edits
-        self._skipped = [line for edit in edits.files for line in disabled_in(edit)]
-        self._trails = trails = {
-            line: Trail(line.code.path, line.number, self.origins and line.role == "source")
-            for line in edits.deleted + self._skipped
-        }
-        traced = [line for line in trails if trails[line].deep and self._is_unique(line)]
-        self._fresh = [line for line in edits.added if self.pickaxe and self._is_fresh(line)]
-        self._plan_searches(traced + self._fresh)
-        tracer.add(self.change.base, trails.values(), self._searches.values())
+    def trace(self, beside: Executor) -> None:
+        self._fresh = [line for line in self.edits.added if self.pickaxe and self._is_fresh(line)]
+        planned = self._plan(self.edits.deleted, self._fresh)
+        trace_on_two_cores(self.classifier.objects, self.change.base, *planned, beside)
 
-    def finish(self, *, follow: bool) -> FactReport:
-        """With `follow`, it also judges the protections by flow."""
+    def finish(self, follow: Follow) -> FactReport:
         edits, report, trails = self.edits, self.report, self._trails
         for path in edits.binaries:
             report.not_applicable.append(
                 Gap("history", "a binary file has no lines", "binary", path)
             )
-        self._report_gaps(trails.values())
-
-        attributions = {line: self._attribute(line, t) for line, t in trails.items() if t.places}
-        for line, attribution in attributions.items():
-            line.of_fix = attribution.part_of_fix
+        attributions = self._attribute_all(edits.deleted)
         if edits.deleted:
             pair_survivors(edits)
         fresh = [line for line in self._fresh if not line.counterpart]
         mark_rewrites(edits)
-        protections = self._follow() if follow else []
+        survey = self._survey(follow)
+        skipped = [
+            line
+            for edit in edits.files
+            for line in disabled_in(edit, survey and survey.idle_in(edit))
+        ]
+        trace(self.classifier.objects, self.change.base, *self._plan(skipped, []))
+        attributions |= self._attribute_all(skipped)
+        protections = self._protections(survey, edits.deleted) if survey else []
+        self._report_gaps(trails.values())
 
-        for kind, lines in ((DELETION, edits.deleted), (DISABLEMENT, self._skipped)):
+        for kind, lines in ((DELETION, edits.deleted), (DISABLEMENT, skipped)):
             owned: dict[str, list[Attribution]] = defaultdict(list)
             for attribution in filter(None, map(attributions.get, lines)):
                 owned[attribution.owner].append(attribution)
@@ -184,13 +193,29 @@ class Measurement:
             report.gaps.append(Gap("reintroduction", reason, SWITCHED_OFF))
         return report
 
-    def _follow(self) -> list[Fact[Protected]]:
+    def _survey(self, follow: Follow) -> "Survey | None":
+        with_fixes = {line.edit for line in self.edits.deleted if line.of_fix}
+        files = [each for each in self.edits.files if follow == "all" or each in with_fixes]
+        if follow != "all":
+            reason = "code was followed only in files that lose lines of a fix"
+            self.report.gaps.append(Gap("protection", reason, SWITCHED_OFF))
+        if not any("source" in (each.old.role, each.new.role) for each in files):
+            return None
+        from tallygate.producers.history.protections.survey import Survey, worth_following
+
+        return Survey(self.change, worth_following(files, with_fixes)).run()
+
+    def _protections(self, survey: "Survey", lines: list[EditedLine]) -> list[Fact[Protected]]:
         """Judges the protections by flow, and notes on each line what that says of it."""
-        lines = self.edits.deleted + self._skipped
-        with_fixes = {line.edit for line in lines if line.of_fix}
-        survey = Survey(self.change, worth_following(self.edits.files, with_fixes)).run()
+        from tallygate.producers.history.protections.origins import protection_facts
+
+        idle = {edit: survey.idle_in(edit) for edit in self.edits.files}
         for line in lines:
             line.flow = survey.explained.state_of(Site(line.code.path, line.number))
+            now = line.counterpart if line.of_fix else None
+            was, left = idle[line.edit], idle[now.edit] if now else None
+            if now and was and left and now.number in left[1] and line.number not in was[0]:
+                line.fate, line.cause, line.flow = "disabled", left[1][now.number], "lost"
         self.report.evaluated.append({"kind": "protection", "count": survey.followed})
         for path in sorted({unit.module.path for unit in survey.unfollowed}):
             reason = "a function is too large or too odd to follow, so only its lines were compared"
@@ -218,11 +243,23 @@ class Measurement:
             and is_substantive(line.code.bare(line.number))
         )
 
-    def _plan_searches(self, lines: list[EditedLine]) -> None:
+    def _plan(
+        self, old: list[EditedLine], new: list[EditedLine]
+    ) -> tuple[list[Trail], list[Search]]:
+        """A trail for each old line, and a search of each file for its telling lines."""
+        trails = {}
+        for line in old:
+            is_source = line.role == "source"
+            trails[line] = Trail(line.code.path, line.number, self.origins and is_source, is_source)
+        sought = [line for line in old if trails[line].deep and self._is_unique(line)] + new
         texts: dict[Edit, set[bytes]] = defaultdict(set)
-        for line in lines:
-            texts[line.edit].add(self._key(line))
-        self._searches = {edit: Search(edit.old.path, frozenset(texts[edit])) for edit in texts}
+        for line in sought:
+            self._texts[line] = self._key(line)
+            texts[line.edit].add(self._texts[line])
+        searches = {edit: Search(edit.old.path, frozenset(texts[edit])) for edit in texts}
+        self._trails |= trails
+        self._searches |= {line: searches[line.edit] for line in sought}
+        return list(trails.values()), list(searches.values())
 
     def _report_gaps(self, trails: Iterable[Trail]) -> None:
         unblamed: Counter[tuple[str, str]] = Counter()
@@ -244,14 +281,21 @@ class Measurement:
         )
         self.report.gaps.append(Gap(kind, reason, code, path, transient=is_partial))
 
+    def _attribute_all(self, lines: list[EditedLine]) -> dict[EditedLine, Attribution]:
+        traced = (line for line in lines if self._trails[line].places)
+        found = {line: self._attribute(line, self._trails[line]) for line in traced}
+        for line, attribution in found.items():
+            line.of_fix = attribution.part_of_fix
+        return found
+
     def _attribute(self, line: EditedLine, trail: Trail) -> Attribution:
         """To the oldest fix that wrote the line, else to the commit that git blames."""
         blamed = trail.places[0].commit
         if line.role != "source":
             return Attribution(line, blamed, blamed, False)
         places = list(trail.places)
-        if trail.deep and self._is_unique(line):
-            places += self._searches[line.edit].added.get(self._key(line), ())
+        if line in self._searches:
+            places += self._searches[line].added.get(self._texts[line], ())
         for place in reversed(places):
             if self.study(place.commit).added_as_fix(place.path, place.line, _is_protective(line)):
                 return Attribution(line, blamed, place.commit, True)
@@ -262,7 +306,9 @@ class Measurement:
     def _fact(self, kind: Kind[Blamed], commit: str, owned: list[Attribution]) -> Fact[Blamed]:
         study = self.study(commit)
         of_fix = [each.line for each in owned if each.part_of_fix]
-        found = _class_of_lines(study, of_fix)
+        # Of tests, docs and comments no fix is made, so their commits' diffs are left unread.
+        matters = any(each.line.role == "source" for each in owned) or study.has_telling_message
+        found = _class_of_lines(study, of_fix) if matters else study.by_subject
         extent = (
             self.reverts.extent(study.patch) if of_fix and found.grounds != "line" else Undone()
         )
@@ -294,7 +340,7 @@ class Measurement:
                 yield reversion_fact(study.commit, study.classification, paths, study.hints)
 
     def _reintroduction(self, line: EditedLine) -> Fact[Restored] | None:
-        places = self._searches[line.edit].removed.get(self._key(line), ())
+        places = self._searches[line].removed.get(self._texts[line], ())
         removals = sorted(
             (self._removal(line, place) for place in places), key=lambda each: not each.part_of_fix
         )

@@ -3,7 +3,6 @@
 from functools import cached_property
 from pathlib import Path
 
-from tallygate.analysis.roles import Roles
 from tallygate.core.change import Change
 from tallygate.core.text import from_git
 from tallygate.producers.advisories.records import read_advisories
@@ -19,9 +18,7 @@ class Origins:
     @cached_property
     def _classifier(self) -> Classifier:
         records = read_advisories(Path(self._advisories)) if self._advisories else ()
-        return Classifier(
-            Objects(self._change.repo, Roles.before(self._change)), [self._change.base], records
-        )
+        return Classifier(Objects(self._change.repo), [self._change.base], records)
 
     def security_fix_of(self, test: Test) -> str:
         """The commit that first wrote its name into its file, if that is surely such a fix."""

@@ -21,7 +21,7 @@ def test_benchmarks_count_hits_and_misses(tmp_path):
                 {"repo": f"a/{name}", "commit": commit, "label": label, "advisory": ["T-1"]}
             )
     (tmp_path / "labels").write_text("\n".join(map(json.dumps, rows)))
-    arguments = Namespace(clones=tmp_path, labels=tmp_path / "labels", write=False, recent=9)
+    arguments = Namespace(clones=tmp_path, labels=[tmp_path / "labels"], write=False, recent=9)
     figures = history_fit.measure(arguments) | history_blocking.measure(arguments)
     expected = {
         "fixes recognised": 2,

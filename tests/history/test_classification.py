@@ -62,7 +62,7 @@ GONE = {
         )
     },
     "moved to a function that is not called": {"app.py": UNGUARDED, "lib.py": HELPER},
-    "copied into a test": {"app.py": "import os\n", "tests/test_a.py": GUARDED},
+    "copied into a test": {"app.py": UNGUARDED, "tests/test_a.py": GUARDED},
     "renamed to text": {"app.py": None, "app.txt": GUARDED},
     "negated": {"app.py": GUARDED.replace("if not", "if")},
 }

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tallygate.analysis.roles import Roles
 from tallygate.core.git import Repo
 from tallygate.producers.history.blame.objects import Objects
-from tallygate.producers.history.blame.trace import Search, Tracer, Trail
+from tallygate.producers.history.blame.search import Search
+from tallygate.producers.history.blame.trace import Trail, trace
 
 # Repeated lines make diffs ambiguous, which is where two implementations part.
 COMMON = ["", "}", "    return None", "    }", "else:"]
@@ -78,12 +78,6 @@ def generate(project, seed, merges=True):
     return project.git("rev-parse", "main"), trees
 
 
-def trace(repo, *request):
-    tracer = Tracer(Objects(repo, Roles(repo.tree(repo.resolve("HEAD")))))
-    tracer.add(*request)
-    tracer.run()
-
-
 @pytest.mark.parametrize("seed", range(25))
 def test_blame_agrees_with_git(project, seed):
     tip, trees = generate(project, seed)
@@ -96,7 +90,7 @@ def test_blame_agrees_with_git(project, seed):
     }
     trails = [Trail(*place, deep=seed % 2 == 1) for place in expected]
     with Repo(project.root) as repo:
-        trace(repo, tip, trails)
+        trace(Objects(repo), tip, trails)
     assert len(expected) > 20
     assert {(t.path, t.number): t.places[0][::2] for t in trails} == expected
 
@@ -110,7 +104,7 @@ def test_searches_agree_with_the_pickaxe(project, seed):
     ]
     search = Search(path, frozenset(text.replace(" ", "").encode() for text in texts))
     with Repo(project.root) as repo:
-        trace(repo, tip, [], [search])
+        trace(Objects(repo), tip, [], [search])
     for text in texts:
         key = text.replace(" ", "").encode()
         ours = {place.commit for place in search.added[key] + search.removed[key]}

@@ -4,7 +4,7 @@ import pytest
 
 from support import GUARDED, UNGUARDED, tallygate
 from tallygate.analysis.lexer import code_lines
-from tallygate.producers.history.guards.shapes import shapes_of
+from tallygate.producers.history.lines.shapes import shapes_of
 
 
 def classified(revision="HEAD"):

@@ -8,7 +8,7 @@ from posixpath import splitext
 from tallygate.analysis.lexer import QUOTES
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Hunk
-from tallygate.producers.history.blame.objects import Objects, Version
+from tallygate.producers.history.blame.objects import Objects, Place, Version, table_of
 
 # Shorter lines recur by chance.
 MIN_TRACED_LENGTH = 10
@@ -31,14 +31,26 @@ class Carried:
 
     def earlier(
         self, version: Version, source: Version | None, hunk: Hunk | None, number: int
-    ) -> tuple[Version, int] | None:
+    ) -> Place | None:
         """Where a line that `version` adds stood before, if it is not really new."""
+
+        def find() -> tuple[str, str, int] | None:
+            found = self._earlier(version, source, hunk, number)
+            return found and (found[0].commit, found[0].path, found[1])
+
+        key = f"carried {version.commit} {number}{self.objects.variant}"
+        place = self.objects.index.recall(table_of(version.path), key, find)
+        return Place(*place) if place else None
+
+    def _earlier(
+        self, version: Version, source: Version | None, hunk: Hunk | None, number: int
+    ) -> tuple[Version, int] | None:
         text = self.lines(version.blob)[number - 1]
         if source and hunk and text:
             joined, starts = self._replaced(source.blob, hunk.deleted)
             if (at := joined.find(text)) >= 0:
                 return source, hunk.deleted[bisect_right(starts, at + len(text) // 2) - 1]
-            left = self._left_file(source.blob, version.blob)
+            left = self._left_file(version.path, source.blob, version.blob)
             if len(text) >= MIN_TRACED_LENGTH and text in left:
                 return source, left[text]
         parents = self.objects.header(version.commit).parents
@@ -50,9 +62,9 @@ class Carried:
         lines = self.lines(blob)[deleted.start - 1 : deleted.stop - 1]
         return b"".join(lines), list(accumulate(map(len, lines), initial=0))
 
-    def _deleted_in_file(self, old: str, new: str) -> dict[bytes, int]:
-        lines = self.lines(old)
-        return {lines[n - 1]: n for hunk in self.objects.hunks(old, new) for n in hunk.deleted}
+    def _deleted_in_file(self, path: str, old: str, new: str) -> dict[bytes, int]:
+        lines, hunks = self.lines(old), self.objects.hunks(table_of(path), old, new)
+        return {lines[n - 1]: n for hunk in hunks for n in hunk.deleted}
 
     def _deleted_in_commit(
         self, parent: str, commit: str, suffix: str

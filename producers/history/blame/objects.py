@@ -2,16 +2,18 @@
 
 import gc
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tallygate.analysis.roles import Role, Roles
-from tallygate.core.change import ChangedFile, Hunk, diff_lines
+from tallygate.analysis.roles import Role, Roles, presumed_role
+from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines
+from tallygate.core.documents import sha256
 from tallygate.core.errors import MissingObjects
-from tallygate.core.git import Repo
+from tallygate.core.git import EMPTY_TREE, Repo
 from tallygate.core.text import from_git, to_git
+from tallygate.producers.history.index import Index
 
 FOLDER = b"40000"
 _SUBMODULE = b"160000"
@@ -20,6 +22,7 @@ _WHOLE_ENTRY = re.compile(rb"(?s)[^\0]+\0.{20}")
 _COMMIT = re.compile(rb"(?s)tree (\w{40})\n((?:parent \w{40}\n)*)(?:author [^\n]*> (\d+)[^\n]*\n)?")
 _COMMITTED = re.compile(rb"committer [^\n]*> (\d+)")
 _TAIL_BLOCK = 1024
+_MOST_TIPS, _MANY_COMMITS = 20, 500
 
 
 class Header(NamedTuple):
@@ -36,29 +39,80 @@ class Version(NamedTuple):
     blob: str
 
 
+class Place(NamedTuple):
+    commit: str
+    path: str
+    line: int
+
+
+class _NoFiles:
+    paths: Collection[str] = ()
+
+    def read(self, path: str) -> bytes:
+        raise KeyError(path)
+
+
+def table_of(path: str) -> str:
+    """The table of the index that holds a file's stops and diffs."""
+    return f"file {path}"
+
+
 class Objects:
-    def __init__(self, repo: Repo, roles: Roles) -> None:
-        self.repo, self.roles = repo, roles
+    def __init__(
+        self, repo: Repo, index: Index | None = None, production: Iterable[str] = ()
+    ) -> None:
+        self.repo, self.index = repo, index or Index(repo)
         self._read = repo.objects.odb.read
         # A walk meets each object as a parent's and soon again as a child's.
         self.header = lru_cache(4096)(self._header)
-        self.entries = lru_cache(512)(self._entries)
+        self.entries = lru_cache(256)(self._entries)
         self.blob = lru_cache(64)(self.read)
         self.route = lru_cache(256)(self._route)
-        self.hunks = cache(self._hunks)
-        self.changes = lru_cache(1024)(self._changes)
-        self._parents: dict[str, list[str]] = {}
-        self._listed: list[str] = []
+        self.hunks = lru_cache(256)(self._hunks)
+        self.changes = lru_cache(64)(self._changes)
+        self._role = cache(self._role_alone)
+        self._take_for_source(production)
+
+    def _take_for_source(self, paths: Iterable[str]) -> None:
+        self.production = frozenset(paths)
+        """Files that look like tests by themselves, and that the base shows to be source."""
+        self.variant = sha256(ascii(sorted(self.production)).encode()) if self.production else ""
+        """Part of the key of each record that depends on the roles of files."""
+
+    def learn_roles(self, change: Change, roles: Roles) -> None:
+        self._take_for_source(
+            file.old_path
+            for file in change.files
+            if file.old_path and roles.of(file.old_path) == "source"
+            if self._role(file.old_path, file.old_id) != "source"
+        )
 
     def ancestry(self, tips: Sequence[str]) -> dict[str, list[str]]:
         """The parents of at least every commit that the tips reach."""
-        if new := [tip for tip in tips if tip not in self._parents]:
-            request = "\n".join([*new, *(f"^{tip}" for tip in self._listed)]).encode()
-            listing = self.repo.git("rev-list", "--parents", "--stdin", stdin=request)
-            rows = (row.split() for row in listing.decode().splitlines())
-            self._parents |= {row[0]: row[1:] for row in rows}
-            self._listed += new
-        return self._parents
+        parents: dict[str, list[str]]
+        listed, parents = self.index.table("ancestry").get("all", ([], {}))
+        if new := [tip for tip in tips if tip not in parents]:
+            rows = self.beyond(("rev-list", "--parents"), new, listed).decode().splitlines()
+            parents |= {row[:40]: row[41:].split() for row in rows}
+            # A few commits are quicker to list again than the whole table is to write.
+            if not listed or len(rows) >= _MANY_COMMITS:
+                self.index.note(
+                    "ancestry", "all", (self.with_tips(listed, new), parents), len(rows)
+                )
+        return parents
+
+    def beyond(self, command: Sequence[str], tips: Iterable[str], listed: Iterable[str]) -> bytes:
+        """Runs a listing on the commits that the tips reach and the listed ones do not."""
+        request = "\n".join([*tips, *(f"^{tip}" for tip in listed if self._has(tip))])
+        return self.repo.git(*command, "--stdin", stdin=request.encode())
+
+    def _has(self, commit: str) -> bool:
+        """One that an earlier run knew may have been a scratch commit, or collected since."""
+        return bool(self.repo.objects.odb.exists(commit))
+
+    @staticmethod
+    def with_tips(listed: Sequence[str], tips: Sequence[str]) -> list[str]:
+        return [*listed[-_MOST_TIPS:], *(tip for tip in tips if tip != EMPTY_TREE)]
 
     def read(self, object_id: str) -> bytes:
         try:
@@ -67,8 +121,13 @@ class Objects:
             raise MissingObjects from error
 
     def role(self, file: ChangedFile) -> Role:
-        blob = file.new_id or file.old_id
-        return self.roles.of(file.path, lambda: self.blob(blob) if blob else b"")
+        """By the file's own name and content, so that the answer holds for every later audit."""
+        if presumed_role(file.path) == "source" or file.path in self.production:
+            return "source"
+        return self._role(file.path, file.new_id or file.old_id)
+
+    def _role_alone(self, path: str, blob: str | None) -> Role:
+        return Roles(_NoFiles()).of(path, lambda: self.blob(blob) if blob else b"")
 
     def _header(self, commit: str) -> Header:
         raw = self.read(commit)
@@ -96,9 +155,16 @@ class Objects:
         route = self.route(commit, path)
         return Version(commit, path, route[-1][-20:].hex()) if route else None
 
-    def _hunks(self, old: str | None, new: str | None) -> list[Hunk]:
-        before, after = (self.blob(blob) if blob else b"" for blob in (old, new))
-        return diff_lines(*_without_common_tail(before, after))
+    def _hunks(self, table: str, old: str | None, new: str | None) -> list[Hunk]:
+        """`table` is the one of the index that keeps them."""
+
+        def diff() -> list[tuple[int, int, int, int]]:
+            before, after = (self.blob(blob) if blob else b"" for blob in (old, new))
+            hunks = diff_lines(*_without_common_tail(before, after))
+            return [(was.start, was.stop, now.start, now.stop) for was, now in hunks]
+
+        ends = self.index.recall(table, f"hunks {old} {new}", diff)
+        return [Hunk(range(a, b), range(c, d)) for a, b, c, d in ends]
 
     def _changes(self, parent: str | None, commit: str) -> list[ChangedFile]:
         """By path. A renamed file is one deleted and one added."""

@@ -1,23 +1,17 @@
 """Blame, origins and earlier removals of many lines, from one walk."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import NamedTuple
 
 from tallygate.core.change import Hunk
 from tallygate.core.errors import MissingObjects
 from tallygate.producers.history.blame.carried import Carried
-from tallygate.producers.history.blame.objects import Objects, Version
+from tallygate.producers.history.blame.objects import Objects, Place, Version, table_of
+from tallygate.producers.history.blame.search import Lineage, Search
 from tallygate.producers.history.blame.walk import Stop, Walk
-
-
-class Place(NamedTuple):
-    commit: str
-    path: str
-    line: int
 
 
 @dataclass(eq=False, slots=True)
@@ -28,6 +22,7 @@ class Trail:
     number: int
     deep: bool = False
     """Whether to go on past commits that only carried the line along."""
+    is_source: bool = True
     places: list[Place] = field(default_factory=list)
     """The first is git's blame, and the last is where the line was written."""
     cut: str = ""
@@ -36,58 +31,56 @@ class Trail:
     """The last commit that changed its file."""
 
 
-@dataclass(eq=False)
-class Search:
-    """Squeezed lines to look for in all of one file's history, as `git log -S` does."""
+@dataclass(slots=True)
+class _Leg:
+    """A search on its way from one stop to the next."""
 
-    path: str
-    texts: frozenset[bytes]
-    added: dict[bytes, list[Place]] = field(default_factory=lambda: defaultdict(list))
-    removed: dict[bytes, list[Place]] = field(default_factory=lambda: defaultdict(list))
-    """Newest first. A removal's path and line are those in the commit's parent."""
-    cut: str = ""
-    latest: str = ""
+    lineage: Lineage
+    later: Version | None = None
 
 
-_Item = tuple[int, Trail] | Search
+_Item = tuple[int, Trail] | _Leg
 _NUMBER = itemgetter(0)
 
 
-class Tracer:
-    """Fills in the trails and searches that it was given, when it is run."""
+def trace(
+    objects: Objects, revision: str, trails: Iterable[Trail], searches: Iterable[Search] = ()
+) -> None:
+    """Fills in the trails and searches. Their paths and line numbers are those at `revision`."""
+    lineages = [Lineage(search) for search in searches]
+    by_path: dict[str, list[_Item]] = defaultdict(list)
+    for trail in trails:
+        by_path[trail.path].append((trail.number, trail))
+    for lineage in lineages:
+        by_path[lineage.search.path].append(_Leg(lineage))
+    tracer = _Tracer(objects)
+    for path, items in by_path.items():
+        tracer.walk.start(revision, path, items)
+    tracer.run()
+    for lineage in lineages:
+        lineage.read(objects)
 
+
+class _Tracer:
     def __init__(self, objects: Objects) -> None:
         self.objects = objects
         self.walk: Walk[_Item] = Walk(objects)
         self.carried = Carried(objects)
-        self._searched: set[tuple[Search, Version]] = set()
-        self._counts: dict[tuple[Search, str], Counter[bytes]] = {}
-
-    def add(self, revision: str, trails: Iterable[Trail], searches: Iterable[Search] = ()) -> None:
-        """Their paths and line numbers are those at `revision`."""
-        by_path: dict[str, list[_Item]] = defaultdict(list)
-        for trail in trails:
-            by_path[trail.path].append((trail.number, trail))
-        for search in searches:
-            by_path[search.path].append(search)
-        for path, items in by_path.items():
-            self.walk.send(revision, path, items)
 
     def run(self) -> None:
         for stop in self.walk:
             if stop.version.commit in self.objects.repo.shallow:
                 _cut(stop.items, "shallow-clone")
                 continue
-            for item in stop.items:
-                sought = item if isinstance(item, Search) else item[1]
-                sought.latest = sought.latest or stop.version.commit
+            lines = [item for item in stop.items if isinstance(item, tuple)]
+            for _, trail in lines:
+                trail.latest = trail.latest or stop.version.commit
+            for leg in (item for item in stop.items if isinstance(item, _Leg)):
+                self._search(stop, leg)
             try:
-                self._blame(stop, [item for item in stop.items if isinstance(item, tuple)])
-                for item in stop.items:
-                    if isinstance(item, Search):
-                        self._search(stop, item)
+                self._blame(stop, lines)
             except MissingObjects:
-                _cut(stop.items, "partial-clone")
+                _cut([*lines], "partial-clone")
         _cut(self.walk.stranded, "partial-clone")
 
     def _blame(self, stop: Stop[_Item], lines: list[tuple[int, Trail]]) -> None:
@@ -98,7 +91,7 @@ class Tracer:
         for source in stop.sources:
             if not lines:
                 return
-            hunks = self.objects.hunks(source.blob, version.blob)
+            hunks = self.objects.hunks(table_of(version.path), source.blob, version.blob)
             passed: list[_Item] = []
             kept: list[tuple[int, Trail]] = []
             done = shift = 0
@@ -114,42 +107,21 @@ class Tracer:
             self.walk.send(source.commit, source.path, passed)
             lines = kept
         first = next(iter(stop.sources), None)
-        onward: dict[Version, list[_Item]] = defaultdict(list)
+        onward: dict[tuple[str, str], list[_Item]] = defaultdict(list)
         for number, trail in lines:
             trail.places.append(Place(version.commit, version.path, number))
             if trail.deep and (
                 before := self.carried.earlier(version, first, holders.get(number), number)
             ):
-                onward[before[0]].append((before[1], trail))
-        for earlier, items in onward.items():
-            self.walk.send(earlier.commit, earlier.path, items)
+                onward[before.commit, before.path].append((before.line, trail))
+        for (commit, path), items in onward.items():
+            self.walk.send(commit, path, items)
 
-    def _search(self, stop: Stop[_Item], search: Search) -> None:
-        version = stop.version
-        if (search, version) in self._searched:
-            return
-        self._searched.add((search, version))
-        for source in stop.sources:
-            self.walk.send(source.commit, source.path, [search])
-        if len(self.objects.header(version.commit).parents) > 1:
-            return
-        now = self._count(search, version.blob)
-        del self._counts[search, version.blob]
-        was = self._count(search, stop.sources[0].blob) if stop.sources else Counter()
-        if now.items() == was.items():
-            return
-        for text in now - was:
-            number = self.carried.lines(version.blob).index(text) + 1
-            search.added[text].append(Place(version.commit, version.path, number))
-        for text in was - now:
-            number = self.carried.lines(stop.sources[0].blob).index(text) + 1
-            search.removed[text].append(Place(version.commit, stop.sources[0].path, number))
-
-    def _count(self, search: Search, blob: str) -> Counter[bytes]:
-        if (search, blob) not in self._counts:
-            lines = self.carried.lines(blob)
-            self._counts[search, blob] = Counter(filter(search.texts.__contains__, lines))
-        return self._counts[search, blob]
+    def _search(self, stop: Stop[_Item], leg: _Leg) -> None:
+        search = leg.lineage.search
+        search.latest = search.latest or stop.version.commit
+        for source in stop.sources if leg.lineage.add(stop, leg.later) else ():
+            self.walk.send(source.commit, source.path, [_Leg(leg.lineage, stop.version)])
 
 
 def _shifted(lines: list[tuple[int, Trail]], shift: int) -> list[tuple[int, Trail]]:
@@ -158,4 +130,5 @@ def _shifted(lines: list[tuple[int, Trail]], shift: int) -> list[tuple[int, Trai
 
 def _cut(items: list[_Item], code: str) -> None:
     for item in items:
-        (item if isinstance(item, Search) else item[1]).cut = code
+        sought = item.lineage.search if isinstance(item, _Leg) else item[1]
+        sought.cut = max(sought.cut, code, key=lambda each: (each == "partial-clone", each))

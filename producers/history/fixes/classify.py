@@ -14,7 +14,7 @@ from tallygate.producers.history.fixes.merges import MOST_COMMITS, Merges, broug
 from tallygate.producers.history.fixes.notes import Notes
 from tallygate.producers.history.fixes.patch import FilePatch, Patch
 from tallygate.producers.history.fixes.weights import Model, fitted, states_it
-from tallygate.producers.history.guards.shapes import UNSAFE
+from tallygate.producers.history.lines.shapes import UNSAFE
 
 ORDER: tuple[Class, ...] = ("security", "fix", "none")
 
@@ -48,8 +48,14 @@ class Classifier:
         self.objects = objects
         self.merges = Merges(objects, tips)
         self.named = NamedFixes(objects, advisories)
-        self.notes = Notes(objects.repo, tips[0]) if tips and tips[0] != EMPTY_TREE else None
+        self.notes = Notes(objects, self.merges) if tips and tips[0] != EMPTY_TREE else None
         self._studies: dict[str, CommitAnalysis] = {}
+
+    def list_commits(self) -> None:
+        """Has git list the merges and search the messages, which another thread can wait for."""
+        self.objects.ancestry(self.merges.tips)
+        if self.notes:
+            self.notes.credits()
 
     def study(self, commit: str) -> "CommitAnalysis":
         if commit not in self._studies:
@@ -98,7 +104,14 @@ class CommitAnalysis:
 
     @cached_property
     def content(self) -> signals.Signals:
-        return {} if self.is_denied else signals.content(self.patch)
+        patch = self.patch
+        return {} if self.is_denied else patch.recall("content", lambda: signals.content(patch))
+
+    @property
+    def has_telling_message(self) -> bool:
+        """Whether its own words or a merge's could make it a fix, without a look at its diff."""
+        merges = (self._classifier.objects.repo.commit(merge) for merge, _ in self.merges)
+        return bool(self.advisories) or any(map(signals.speaks, (self.commit, *merges)))
 
     @property
     def is_stated(self) -> bool:

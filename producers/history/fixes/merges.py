@@ -24,6 +24,9 @@ class Merges:
             merges.append((commit, sizes[commit]))
         return merges
 
+    def is_reached(self, commit: str) -> bool:
+        return commit in self._carriers[0]
+
     @cached_property
     def _carriers(self) -> tuple[dict[str, str], dict[str, int]]:
         """For each commit its nearest merge, and for each merge how many commits it brought."""

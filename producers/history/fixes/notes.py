@@ -3,61 +3,124 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from tallygate.core.errors import MissingObjects
-from tallygate.core.git import Commit, Repo
+from tallygate.core.git import Commit
 from tallygate.core.text import decode, from_git
+from tallygate.producers.history.blame.objects import FOLDER, Objects
 from tallygate.producers.history.fixes import words
+from tallygate.producers.history.fixes.merges import Merges
 
-_NOTES = re.compile(r"(?i)(?:change(?:s|log)|history|news|security|release.?notes)(?:\.\w+)?")
+_Named = dict[str, list[str]]
+"""The vulnerabilities that are named, by `#number` or by the start of a commit's id."""
+
+_NOTES = re.compile(
+    rb"(?i)(?:change(?:s|.?log)|history|news|security|advisories|release.?notes|releases|vulnerabilities)"
+    rb"(?:\.(?:md|markdown|mdx|rst|txt|adoc|rdoc))?"
+)
+_PLACES = (b"docs", b"doc", b".github")
 _ENTRY = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+\. |#+ |\r?\n))")
-_REFERENCE = re.compile(r"(?:#|/pull/|:pr:`)(\d{1,7})\b|(?<![\w-])([0-9a-f]{7,40})(?![\w-])")
+_HEADING = re.compile(r"\s*(?:#+ (.*)|\*\*(.*)\*\*:?\s*$|(.+)\r?\n[-=~^+]{3,}\s*$)")
+_ABOUT_SECURITY = re.compile(r"(?i)\W*security(?: (?:fix(?:es)?|issues?|advisories))?\W*")
+_REFERENCE = re.compile(
+    r"(?:(?<![\w&])#|/pull/|/issues/|:(?:pr|issue|gh):`|GH-)(\d{1,7})\b"
+    r"|(?<![\w-])([0-9a-f]{7,40})(?![\w-])"
+)
 _OWN_REQUEST = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)")
+_CLOSED_ISSUE = re.compile(r"(?i)\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? #(\d+)\b")
 # Such an entry names the commit that made the hole, or is about a side effect of the fix.
 _BLAMES = re.compile(r"(?i)introduc|regress|caused by|since|broke|revert|added in")
 _CREDITS = re.compile(
-    r"(?i)\b(?:fixed|addressed|patched|resolved) (?:in|by|with) (?:commit )?([0-9a-f]{7,40})\b"
+    r"(?i)\b(?:fixed|addressed|patched|resolved) (?:in|by|with) (?:commit |PR )?"
+    r"([0-9a-f]{7,40}|#\d{1,7})\b"
 )
+_MAY_CREDIT = "(fixed|addressed|patched|resolved) (in|by|with) (commit |PR )?([0-9a-f]{7}|#[0-9])"
 _MAY_NAME = re.compile(r"(?i)cve-|ghsa-|secur|vuln|xss|srf|inject|travers|denial|dos\b|attack|pass")
-_MAY_CREDIT = "(fixed|addressed|patched|resolved) (in|by|with) (commit )?[0-9a-f]{7}"
-_LONGEST_ENTRY, _LONGEST_FILE, _MOST_REFERENCES = 600, 400_000, 4
+_LONGEST_ENTRY, _LONGEST_FILE, _MOST_REFERENCES, _MOST_FILES = 600, 400_000, 4, 40
 
 
 class Notes:
-    def __init__(self, repo: Repo, tip: str) -> None:
-        self._repo, self._tip = repo, tip
+    def __init__(self, objects: Objects, merges: Merges) -> None:
+        """They are read at the first of the tips."""
+        self._objects, self._merges, self._tip = objects, merges, merges.tips[0]
 
     def about(self, commit: Commit, merges: list[Commit]) -> list[str]:
         """The vulnerabilities that it is said to have fixed."""
+        if not self.named:
+            return []
         requests = (_OWN_REQUEST.search(each.subject) for each in (commit, *merges))
-        names = [f"#{found[1] or found[2]}" for found in requests if found]
+        numbers = [found[1] or found[2] for found in requests if found]
+        names = [f"#{each}" for each in numbers + _CLOSED_ISSUE.findall(commit.message)]
         names += [commit.id[:length] for length in range(7, 41)]
-        return sorted({term for name in names for term in self._named.get(name, ())})
+        return sorted({term for name in names for term in self.named.get(name, ())})
 
     @cached_property
-    def _named(self) -> dict[str, list[str]]:
-        named: dict[str, list[str]] = {}
-        for entry in self._entries():
+    def named(self) -> _Named:
+        found: list[_Named] = []
+        for blob in self._files():
+            with suppress(MissingObjects):
+                read = partial(self._in_file, blob)
+                found.append(self._objects.index.recall("notes", blob, read))
+        credits = self.credits()
+        found += [credits[each] for each in credits if self._merges.is_reached(each)]
+        named: _Named = {}
+        for name, told in (pair for each in found for pair in each.items()):
+            named[name] = sorted({*named.get(name, ()), *told})
+        return named
+
+    def credits(self) -> dict[str, _Named]:
+        """What later commits say, for at least every commit that the tips reach."""
+        index, tips = self._objects.index, self._merges.tips
+        listed, known = index.table("credits").get("all", ([], {}))
+        if set(tips) - set(listed):
+            # Searching all messages is left to git, and to those that could name both.
+            search = ("log", "-z", "--format=%H%B", "-E", "-i", f"--grep={_MAY_CREDIT}")
+            for row in from_git(self._objects.beyond(search, tips, listed)).split("\0"):
+                known |= {row[:40]: named} if (named := _in_message(row[40:])) else {}
+            index.note("credits", "all", (self._objects.with_tips(listed, tips), known), 0)
+        return dict(known)
+
+    def _files(self) -> list[str]:
+        """The blobs of the notes at the top, in `docs/` and the like, and in folders of notes."""
+        entries = self._objects.entries
+        with suppress(MissingObjects):
+            top = entries(self._objects.header(self._tip).tree)
+            inner = (top[name] for name in _PLACES if name in top)
+            folders = [top, *(entries(tree.hex()) for mode, tree in inner if mode == FOLDER)]
+            found = [each[name] for each in folders for name in each if _NOTES.fullmatch(name)]
+            for _, tree in [each for each in found if each[0] == FOLDER]:
+                found += list(entries(tree.hex()).values())[-_MOST_FILES:]
+            return [blob.hex() for mode, blob in found if mode.startswith(b"100")]
+        return []
+
+    def _in_file(self, blob: str) -> _Named:
+        named: _Named = {}
+        for entry, is_listed in _entries(decode(self._objects.read(blob)[:_LONGEST_FILE])):
             found = {f"#{n}" if n else commit for n, commit in _REFERENCE.findall(entry)}
             if 0 < len(found) <= _MOST_REFERENCES and not _BLAMES.search(entry):
                 told = words.terms(words.ADVISORY, entry)
                 told += words.terms(words.VULNERABILITY, words.prose(entry))
+                told = told or ["security fix"] * is_listed
                 named |= dict.fromkeys(found if told else (), told)
-        # Searching all messages is left to git, and to those that could name both.
-        found_by = ("-E", "-i", f"--grep={_MAY_CREDIT}")
-        messages = self._repo.git("log", "-z", "--format=%B", *found_by, self._tip)
-        for message in from_git(messages).split("\0"):
-            for paragraph in message.split("\n\n"):
-                if told := words.terms(words.ADVISORY, paragraph):
-                    named |= dict.fromkeys(_CREDITS.findall(paragraph), told)
         return named
 
-    def _entries(self) -> Iterator[str]:
-        for row in from_git(self._repo.git("ls-tree", "-z", self._tip)).split("\0")[:-1]:
-            header, _, name = row.partition("\t")
-            if header.split()[1] == "blob" and _NOTES.fullmatch(name):
-                with suppress(MissingObjects):
-                    text = decode(self._repo.blob(header.split()[2])[:_LONGEST_FILE])
-                    entries = (each for each in _ENTRY.split(text) if len(each) <= _LONGEST_ENTRY)
-                    yield from (each for each in entries if _MAY_NAME.search(each))
+
+def _entries(text: str) -> Iterator[tuple[str, bool]]:
+    """Those that may name a fix, and whether each stands under a heading such as "Security"."""
+    is_listed = False
+    for entry in _ENTRY.split(text):
+        if heading := _HEADING.match(entry[:_LONGEST_ENTRY]):
+            is_listed = bool(
+                _ABOUT_SECURITY.fullmatch(heading[1] or heading[2] or heading[3] or "")
+            )
+        if len(entry) <= _LONGEST_ENTRY and (is_listed or _MAY_NAME.search(entry)):
+            yield entry, is_listed
+
+
+def _in_message(message: str) -> _Named:
+    named: _Named = {}
+    for paragraph in message.split("\n\n"):
+        if told := words.terms(words.ADVISORY, paragraph):
+            named |= dict.fromkeys(_CREDITS.findall(paragraph), told)
+    return named

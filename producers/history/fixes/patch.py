@@ -1,7 +1,7 @@
 """What one commit did to source files, notes and tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,18 +9,22 @@ from tallygate.analysis.lexer import code_lines, squeeze
 from tallygate.core.change import ChangedFile, Hunk, is_binary
 from tallygate.core.text import as_git_numbers_it
 from tallygate.producers.history.blame.objects import Objects
-from tallygate.producers.history.guards.shapes import is_substantive, shapes_of
+from tallygate.producers.history.index import Record
+from tallygate.producers.history.lines.shapes import is_substantive, shapes_of
 
 _CHANGELOG = re.compile(r"(?i)change|news|history|release|readme|topfiles|whatsnew|\.security")
 _FOCUSED_LINES, _FOCUSED_FILES = 60, 6
 SWEEPING = 200
 
+# A file's path, its old and new blobs, and its role.
+_Row = tuple[str, str | None, str | None, str]
+
 
 class FilePatch:
-    def __init__(self, objects: Objects, file: ChangedFile) -> None:
+    def __init__(self, objects: Objects, file: ChangedFile, table: str) -> None:
         self.path = file.path
         self.is_new = not file.old_id
-        self._objects, self._file = objects, file
+        self._objects, self._file, self._table = objects, file, table
 
     def _text(self, blob: str | None) -> str:
         data = self._objects.blob(blob) if blob else b""
@@ -28,7 +32,7 @@ class FilePatch:
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        return self._objects.hunks(self._file.old_id, self._file.new_id)
+        return self._objects.hunks(self._table, self._file.old_id, self._file.new_id)
 
     @cached_property
     def written(self) -> dict[int, str]:
@@ -37,7 +41,7 @@ class FilePatch:
         lines = self._text(self._file.new_id).split("\n", last)
         return {n: lines[n - 1] for hunk in self.hunks for n in hunk.added if n <= len(lines)}
 
-    @cached_property
+    @property
     def code(self) -> list[str]:
         return code_lines(self.path, self._text(self._file.new_id))
 
@@ -46,7 +50,8 @@ class FilePatch:
         deletes = any(hunk.deleted for hunk in self.hunks)
         before = code_lines(self.path, self._text(self._file.old_id)) if deletes else []
         old = {n: before[n - 1] for hunk in self.hunks for n in hunk.deleted if n <= len(before)}
-        new = {n: self.code[n - 1] for n in self.written}
+        after = self.code
+        new = {n: after[n - 1] for n in self.written}
         removed, added = _only_in(old, new), _only_in(new, old)
         # With nothing else changed, the new order or indentation is the point.
         return (removed, added) if removed or added else (_only_in(old, {}), _only_in(new, {}))
@@ -83,14 +88,46 @@ class Patch:
     def parent(self) -> str | None:
         return next(iter(self.objects.header(self.commit).parents), None)
 
+    @property
+    def _table(self) -> str:
+        return f"commits {self.commit[:2]}"
+
+    def recall(self, question: str, compute: Callable[[], Record]) -> Record:
+        """An answer that depends on this patch alone, from the index if it is there."""
+        key = f"{question} {self.commit}{self.objects.variant}"
+        return self.objects.index.recall(self._table, key, compute)
+
     @cached_property
-    def _unless_sweeping(self) -> list[ChangedFile] | None:
-        files, sources = [], 0
+    def _unless_sweeping(self) -> list[_Row] | None:
+        return self.recall("files", self._list_files)
+
+    def _list_files(self) -> list[_Row] | None:
+        rows, sources = [], 0
         for file in self.objects.each_change(self.parent, self.commit):
-            files.append(file)
-            if (sources := sources + (self.objects.role(file) == "source")) > SWEEPING:
+            rows.append(self._row(file))
+            if (sources := sources + (rows[-1][3] == "source")) > SWEEPING:
                 return None
-        return sorted(files, key=lambda file: file.path)
+        return sorted(rows, key=lambda row: (row[0], row[1] or ""))
+
+    def _row(self, file: ChangedFile) -> _Row:
+        return file.path, file.old_id, file.new_id, self.objects.role(file)
+
+    @cached_property
+    def _rows(self) -> list[_Row]:
+        if self._unless_sweeping is not None:
+            return self._unless_sweeping
+        return [self._row(file) for file in self.objects.changes(self.parent, self.commit)]
+
+    @property
+    def some_edit(self) -> _Row | None:
+        """Any one source file that it edits. Finding one is much cheaper than listing them all."""
+
+        def find() -> _Row | None:
+            files = self.objects.each_change(self.parent, self.commit)
+            rows = (self._row(file) for file in files if file.old_id and file.new_id)
+            return next((row for row in rows if row[3] == "source"), None)
+
+        return self.recall("edit", find)
 
     @property
     def is_sweeping(self) -> bool:
@@ -99,15 +136,15 @@ class Patch:
 
     @property
     def has_source(self) -> bool:
-        return self.is_sweeping or bool(self.sources)
+        return self.is_sweeping or any(row[3] == "source" for row in self._rows)
 
     @property
     def files(self) -> list[ChangedFile]:
-        return self._unless_sweeping or self.objects.changes(self.parent, self.commit)
+        return [_file(row) for row in self._rows]
 
     def of_role(self, wanted: str) -> Iterator[FilePatch]:
-        objects = self.objects
-        return (FilePatch(objects, file) for file in self.files if objects.role(file) == wanted)
+        rows = (row for row in self._rows if row[3] == wanted)
+        return (FilePatch(self.objects, _file(row), self._table) for row in rows)
 
     @cached_property
     def sources(self) -> dict[str, FilePatch]:
@@ -126,11 +163,20 @@ class Patch:
 
     def adds_at_most(self, lines: int, files: int) -> bool:
         """Of source code. A large commit is told from its list of files alone."""
-        if self.is_sweeping:
+        if self.is_sweeping or len(self.sources) > files:
             return False
-        sources = self.sources.values()
-        return (
-            len(sources) <= files
-            and sum(len(hunk.added) for file in sources for hunk in file.hunks) <= lines * 4
-            and sum(len(file.added) for file in sources) <= lines
+        hunks = (hunk for file in self.sources.values() for hunk in file.hunks)
+        return sum(len(hunk.added) for hunk in hunks) <= lines * 4 and self.size[0] <= lines
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The lines of source code that it adds and removes."""
+        files = self.sources.values()
+        return self.recall(
+            "size", lambda: (sum(len(e.added) for e in files), sum(len(e.removed) for e in files))
         )
+
+
+def _file(row: _Row) -> ChangedFile:
+    path, old, new, _ = row
+    return ChangedFile(path if old else None, path if new else None, old, new)

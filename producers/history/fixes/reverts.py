@@ -7,8 +7,8 @@ from tallygate.analysis.lexer import squeeze
 from tallygate.producers.history.edits import EditedLine, Edits
 from tallygate.producers.history.facts import Undone
 from tallygate.producers.history.fixes.patch import SWEEPING, Patch
-from tallygate.producers.history.guards.rewritten import meaningful_tokens
-from tallygate.producers.history.guards.shapes import is_substantive
+from tallygate.producers.history.lines.rewritten import meaningful_tokens
+from tallygate.producers.history.lines.shapes import is_substantive
 
 _MOST = 0.75
 
@@ -85,6 +85,8 @@ class Reverts:
 
     def restores_files(self, patch: Patch) -> bool:
         """Whether each source file of the commit, or else each file, is again as it found it."""
+        if (edit := patch.some_edit) and self._steps.get(edit[0]) != (edit[2], edit[1]):
+            return False
         if patch.is_sweeping and len(self._steps) <= SWEEPING:
             return False
         files = [file for file in patch.files if file.path in patch.sources] or patch.files
@@ -101,6 +103,8 @@ class Reverts:
         if not gone or len(gone) < _MOST * sum(self._gone_by_hunk[hunk] for hunk in hunks):
             return False
         if patch.is_sweeping or len(patch.sources) > 2 * len({line.edit for line in gone}):
+            return False
+        if len(gone) < _MOST * patch.size[0]:
             return False
         size = self.extent(patch)["commitLines"]
         # Git also blames a commit for what it only reindented.

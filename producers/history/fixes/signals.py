@@ -7,7 +7,7 @@ from tallygate.core.git import Commit
 from tallygate.producers.history.fixes import words as vocabulary
 from tallygate.producers.history.fixes.patch import FilePatch, Patch
 from tallygate.producers.history.fixes.words import prose, terms, words
-from tallygate.producers.history.guards.shapes import UNSAFE, is_substantive
+from tallygate.producers.history.lines.shapes import UNSAFE, is_substantive
 
 Signals = dict[str, list[str]]
 
@@ -40,6 +40,10 @@ def _own_words(commit: Commit) -> tuple[str, str]:
         title, _, body = body.strip().partition("\n")
         subject = f"{_MERGE_TARGET.sub('', subject)}\n{title}"
     return subject, body
+
+
+def speaks(commit: Commit) -> bool:
+    return bool(_named(commit.message) or vocabulary.SECURITY.search(commit.subject.lower()))
 
 
 def wording(

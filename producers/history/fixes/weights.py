@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from tallygate.core.documents import Json
+
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights.json"
 
 # Any small fix can have these.
@@ -21,6 +23,10 @@ def states_it(signals: Iterable[str]) -> bool:
 class Model:
     weights: Mapping[str, float]
     threshold: float
+
+    @classmethod
+    def from_json(cls, document: Json) -> "Model":
+        return cls(document["weights"], document["threshold"])
 
     def is_security(self, signals: Collection[str]) -> bool:
         if states_it(signals):
@@ -42,5 +48,4 @@ class Model:
 
 @cache
 def fitted() -> Model:
-    document = json.loads(WEIGHTS_FILE.read_bytes())
-    return Model(document["weights"], document["threshold"])
+    return Model.from_json(json.loads(WEIGHTS_FILE.read_bytes()))

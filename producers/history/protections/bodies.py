@@ -118,6 +118,8 @@ class Bodies(Expressions):
             if is_used and not closure.is_walked:
                 self.here = replace(here, state="live")
                 self._call_back(closure, "")
+            elif not closure.is_walked and function.source:
+                self.set_aside(closure.function.body, f"it is now in {name}, which nothing calls")
         self._inside.pop()
         return returns
 

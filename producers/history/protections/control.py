@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tallygate.analysis.logic import FALSE, every, opposite, some
+from tallygate.analysis.logic import FALSE, atoms_of, every, opposite, some
 from tallygate.analysis.project import Unit
 from tallygate.analysis.symbolic import Site, has_input, value
-from tallygate.analysis.terms import NOTHING, TRUE, Term
+from tallygate.analysis.terms import NOTHING, TRUE, Definition, Term
 from tallygate.analysis.walk import Place, Walk
-from tallygate.producers.history.protections.atoms import atom, formula_of, members
+from tallygate.producers.history.protections.atoms import atom, formula_of, members, shown
 from tallygate.producers.history.protections.trace import Exit, Guard, Trace
-from tallygate.producers.history.protections.values import is_failure
+from tallygate.producers.history.protections.values import is_failure, is_from_environment
 from tallygate.producers.history.protections.vocabulary import families_named, names_in, says
 
 _MOST_STEPS = 6000
@@ -68,6 +68,7 @@ class Control(Walk[Place]):
         self.awaited: Term = NOTHING
         """The latest expression that is waited for, or returned for the caller to wait for."""
         self.steps = 0
+        self._is_switched = False
 
     @property
     def guards(self) -> tuple[Guard, ...]:
@@ -103,8 +104,19 @@ class Control(Walk[Place]):
         for kid in term.kids:
             if self.is_live:
                 self.statement = kid
+                if not self._is_switched:
+                    self.trace.reached.add(self.site(kid))
                 result = self.evaluate(kid)
+            elif not isinstance(kid, Definition):
+                self.set_aside(kid, f"line {self.statement.line} always leaves before it")
         return result
+
+    def set_aside(self, term: Term, cause: str) -> None:
+        """Notes code that does not run. A caller's own arguments can do that to any helper."""
+        if not self.frame.helpers:
+            path = self.frame.unit.module.path
+            lines = {each.line for each in term.walk() if each.line}
+            self.trace.idle |= {Site(path, line): cause for line in lines}
 
     eval_with = eval_using_statement = eval_synchronized_statement = eval_block
     eval_unsafe_block = eval_lock_statement = eval_with_clause = eval_block
@@ -176,7 +188,15 @@ class Control(Walk[Place]):
         is_idle, self.statement = self.statement is term, Term("if", line=term.line)
         formula = formula_of(self.evaluate(test))
         then, otherwise = (partial(self._side, each, is_idle) for each in [*sides, NOTHING][:2])
-        return self.branch(formula, test if test.line else term, then, otherwise)
+        is_switch = formula.op != "const" and not has_input(formula) and _is_switch(formula)
+        if is_idle and (is_switch or formula.op == "const"):
+            for side in sides if is_switch else sides[1:] if formula is TRUE else sides[:1]:
+                self.set_aside(side, f"it now depends on `{shown(test, 80)}`")
+        was, self._is_switched = self._is_switched, self._is_switched or is_switch
+        try:
+            return self.branch(formula, test if test.line else term, then, otherwise)
+        finally:
+            self._is_switched = was
 
     eval_choice = eval_if
 
@@ -342,6 +362,12 @@ class Control(Walk[Place]):
             self.leavings.append(replace(each, guards=(*self.guards, *inner)))
         self.resume(before, since, ("throw", "return", "leave"))
         return result
+
+
+def _is_switch(formula: Term) -> bool:
+    """Whether it asks only the environment, or flags such as `DEBUG`."""
+    asked = [each.kids[0] for each in atoms_of(formula).values() if each.kids]
+    return all(is_from_environment(each) or each.last_name.isupper() for each in asked)
 
 
 def asserted(formula: Term) -> Term:

@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from tallygate.analysis.lexer import lines_of
 from tallygate.analysis.roles import is_tooling
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.core.facts import Evidence, Fact
 from tallygate.core.git import Tree
 from tallygate.core.text import clip
-from tallygate.producers.history.blame.trace import Place, Tracer, Trail
+from tallygate.producers.history.blame.objects import Place
+from tallygate.producers.history.blame.trace import Trail, trace
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.facts import PROTECTION, Position, Protected
 from tallygate.producers.history.fixes import words
@@ -32,16 +32,14 @@ def protection_facts(
     ):
         if each.is_reported and (each.sites or not _is_example(each.way[0].path)):
             worst.setdefault(((each.sites or each.way)[0], each.argument), each)
+    before, after = _reader(change.before), _reader(change.after)
     trails = {
         site: Trail(site.path, site.line, deep=True)
         for each in worst.values()
         for site in each.sites[:_MOST_SITES]
-        if 0 < site.line <= len(lines_of(change.before.read(site.path).decode(errors="replace")))
+        if 0 < site.line <= len(before(site.path).lines)
     }
-    tracer = Tracer(classifier.objects)
-    tracer.add(change.base, trails.values())
-    tracer.run()
-    before, after = _reader(change.before), _reader(change.after)
+    trace(classifier.objects, change.base, trails.values())
     for site, argument in sorted(worst):
         outcome = worst[site, argument]
         made = [(s, trails[s].places) for s in outcome.sites if s in trails and trails[s].places]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tallygate.analysis.lexer import indent_of
 from tallygate.analysis.project import Module, Project, Unit, language_for
 from tallygate.analysis.roles import presumed_role
 from tallygate.core.change import Change
@@ -17,6 +18,7 @@ _LONGEST_HELPERS = 60, 15
 # A name that more files use is too common to tell its users by it.
 _MOST_USERS, _MOST_NAMES, _MOST_CALLERS = 6, 60, 6
 _LEAST_ALIKE = 0.4
+_LAST_ONE_WINS = ("python", "javascript", "ruby")
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,20 @@ class Scope:
             is_near = any(word.encode(errors="replace") in data for word in words)
             if is_near and (module := self.before.module(each)):
                 yield from (u for u in module.units if any(_mentions(u, word) for word in words))
+
+
+def redefined_lines(module: Module) -> Iterator[tuple[int, str]]:
+    """The lines of each function that a later one of the same name replaces, and the cause."""
+    latest: dict[tuple[str, int], Unit] = {}
+    lines = module.text.split("\n")
+    for unit in reversed(module.units) if module.language.family in _LAST_ONE_WINS else ():
+        head = lines[unit.function.line - 1] if unit.function.line <= len(lines) else ""
+        # Those under an `if` or a `try` are alternatives, and those with decorators are overloads.
+        is_plain = unit.name and not unit.function.decorators and not unit.function.modifiers
+        if is_plain and (indent_of(head) > 0) == bool(unit.owner):
+            later = latest.setdefault((unit.qualified, indent_of(head)), unit)
+            cause = f"line {later.function.line} defines {unit.name} again"
+            yield from ((number, cause) for number in unit.lines if later is not unit)
 
 
 def _is_production(pair: Pair) -> bool:

@@ -9,6 +9,7 @@ from tallygate.analysis.project import Project, Unit, language_for
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.producers.history.edits import Edit
+from tallygate.producers.history.lines.disabled import Idle
 from tallygate.producers.history.protections.calls import Calls
 from tallygate.producers.history.protections.compare import Comparison, Scene
 from tallygate.producers.history.protections.control import TooLarge
@@ -16,7 +17,12 @@ from tallygate.producers.history.protections.explained import Explained
 from tallygate.producers.history.protections.measures import Measures
 from tallygate.producers.history.protections.newpaths import is_endpoint, new_paths, target_of
 from tallygate.producers.history.protections.outcomes import Outcome, Ruling
-from tallygate.producers.history.protections.scope import Pair, Scope, parameter_names
+from tallygate.producers.history.protections.scope import (
+    Pair,
+    Scope,
+    parameter_names,
+    redefined_lines,
+)
 from tallygate.producers.history.protections.trace import Trace
 from tallygate.producers.history.protections.vocabulary import mentions_protection
 
@@ -34,7 +40,7 @@ _UNFOLLOWED = (TooLarge, RecursionError, IndexError, ValueError)
 
 class Survey:
     def __init__(self, change: Change, edits: Sequence[Edit]) -> None:
-        self.scope = Scope(change, edits)
+        self.scope, self._edits = Scope(change, edits), set(edits)
         self.outcomes: list[Outcome] = []
         self.explained = Explained()
         self.followed = self._steps = 0
@@ -61,6 +67,32 @@ class Survey:
             self.outcomes += outcomes
             self.explained.add(outcomes, old_scene, new_scene)
         return self
+
+    def idle_in(self, edit: Edit) -> Idle | None:
+        """The lines that do not always run, on both sides. None unless all were followed."""
+        paths = edit.old.path, edit.new.path
+        if edit not in self._edits or not self._missed.isdisjoint(paths):
+            return None
+        was, now = (side.get(path, {}) for side, path in zip(self._idle, paths, strict=True))
+        modules = self.scope.before.module(paths[0]), self.scope.after.module(paths[1])
+        if not (modules[0] and modules[1]):
+            return None
+        return was | dict(redefined_lines(modules[0])), now | dict(redefined_lines(modules[1]))
+
+    @cached_property
+    def _missed(self) -> set[str]:
+        return {unit.module.path for unit in self.unfollowed}
+
+    @cached_property
+    def _idle(self) -> list[dict[str, dict[int, str]]]:
+        sides = []
+        for traces in ([old for _, old, _ in self._traces], [new for _, _, new in self._traces]):
+            by_path: dict[str, dict[int, str]] = {}
+            for trace in filter(None, traces):
+                for site in trace.idle.keys() - trace.reached:
+                    by_path.setdefault(site.path, {})[site.line] = trace.idle[site]
+            sides.append(by_path)
+        return sides
 
     def _trace(
         self, project: Project, unit: Unit | None, names: list[str], *, with_defaults: bool = True

@@ -164,6 +164,10 @@ class Trace:
     """The functions that it followed calls into, each with the first such call."""
     constants: set[Site] = field(default_factory=set)
     """Where the constants that it read are defined."""
+    reached: set[Site] = field(default_factory=set)
+    """The statements that can run, whatever switch is set."""
+    idle: dict[Site, str] = field(default_factory=dict)
+    """The lines that never run, or only if a switch is set, each with the cause."""
     defaults: set[str] = field(default_factory=set)
     """The parameters that have true or false as their default."""
 

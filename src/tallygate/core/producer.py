@@ -34,6 +34,8 @@ class Context:
     """The reports of the producers that it needs, by name."""
     store: Store | None = None
     """The audit's cache, if it has one, for what a producer keeps beside its facts."""
+    is_replay: bool = False
+    """A replay derives everything again, so it may not use the user's cache either."""
 
 
 def _never(_given: object) -> bool:

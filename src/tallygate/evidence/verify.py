@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -142,7 +142,7 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
             if audit.is_replayed_as_recorded(name)
         }
         try:
-            outcome = run_in_process(audit, recorded)
+            outcome = run_in_process(replace(audit, is_replay=True), recorded)
         except KeyError as error:
             raise other_release from error
         keys = {name: producer_key(audit, name) for name in audit.producers}

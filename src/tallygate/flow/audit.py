@@ -47,6 +47,7 @@ class Audit:
     producers: tuple[str, ...]
     """Each comes after those that it needs."""
     extensions: registry.Extensions = ()
+    is_replay: bool = False
 
     @classmethod
     def of(
@@ -111,7 +112,7 @@ class Audit:
         declared = self.producer(name)
         options = {option.name: self.options[option.name] for option in declared.options}
         policy = self.policy if declared.reads_policy else Policy()
-        return Context(self.change, policy, options, facts or {}, store)
+        return Context(self.change, policy, options, facts or {}, store, self.is_replay)
 
     def produce(
         self, name: str, facts: Facts | None = None, store: Store | None = None

@@ -9,8 +9,6 @@ from itertools import groupby
 
 from tallygate.analysis.lexer import squeeze
 from tallygate.producers.history.edits import EditedLine, Edits
-from tallygate.producers.history.guards.exits import unreachable
-from tallygate.producers.history.guards.weakened import call_moved_before_check
 
 # Git's own bound for calling a block moved: less than this recurs by chance.
 _MOVED_MIN_CHARACTERS = 20
@@ -132,12 +130,8 @@ def _same_function(old: EditedLine, new: EditedLine) -> bool:
 
 
 def _has_same_effect(old: EditedLine, new: EditedLine) -> bool:
-    """Equal text is no move if it is now behind another condition, out of reach or too late."""
+    """Equal text is no move if it is now behind another condition, or no longer called."""
     if bool(old.code.source) != bool(new.code.source):
-        return False
-    if new.number in unreachable(new.code) and old.number not in unreachable(old.code):
-        return False
-    if old.edit is new.edit and call_moved_before_check(old.edit, old.number, new.number):
         return False
     before, after = (set(line.code.conditions(line.number)) for line in (old, new))
     if not (after == before if _same_function(old, new) else after <= before):

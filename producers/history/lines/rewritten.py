@@ -8,10 +8,8 @@ from tallygate.analysis.lexer import STRING
 from tallygate.core.change import Hunk
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, Edits
-from tallygate.producers.history.guards.disabled import new_condition
-from tallygate.producers.history.guards.exits import unreachable
-from tallygate.producers.history.guards.shapes import shapes_of
-from tallygate.producers.history.guards.weakened import call_moved_before_check
+from tallygate.producers.history.lines.disabled import new_condition
+from tallygate.producers.history.lines.shapes import shapes_of
 
 _TOKEN = re.compile(rf"{STRING}|\.?\w+\(?|[=!<>]=+|&&|\|\||=>|->|\S")
 _SENTENCE = re.compile(r"[\"'].*[A-Za-z]{2},? [A-Za-z]+ |[\"'][A-Z][a-z]+ [a-z]")
@@ -115,14 +113,10 @@ class _Rewrites:
             line.counterpart, line.fate = twin, "rewritten"
             if not line.of_fix:
                 continue
-            was, now = line.code.conditions(line.number), twin.code.conditions(twin.number)
             if line.tokens == twin.tokens:
-                line.cause = new_condition(was, now, twin.code, twin.number)
-                line.cause = line.cause or call_moved_before_check(
-                    self.edit, line.number, twin.number
+                line.cause = new_condition(
+                    line.code.conditions(line.number), twin.code, twin.number
                 )
-            if twin.number in unreachable(twin.code) and line.number not in unreachable(line.code):
-                line.cause = "it can no longer be reached"
             line.fate = "disabled" if line.cause else "rewritten"
             line.altered = self._altered(line, twin)
 

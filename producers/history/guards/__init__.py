@@ -1,1 +1,0 @@
-"""What became of a line that protects something: moved, rewritten, disabled or gone."""
