@@ -19,8 +19,9 @@ Example = tuple[Labelled, frozenset[str]]
 
 HELD_OUT_FILE = Path(__file__).with_name("history_held_out.json")
 
-# The weights are drawn towards these, since a hundred fixes cannot settle them alone.
+# The weights are drawn towards these, since two hundred fixes cannot settle them alone.
 _PRIORS = {"routine-subject": -1.0, "large": -1.0, "no-code": 0.0, "threat-in-subject": 2.0}
+_PRIORS |= {"mundane-subject": -1.0, "harm-in-message": 2.0}
 _PRIOR, _PULL, _LEAST = 1.0, 3.0, 0.3
 # Below the 8% that is allowed, to leave room for repositories that are not in the sample.
 _MOST_FLAGGED = 0.065

@@ -14,7 +14,9 @@ from tallygate.gates.regressions.rules import (
     REVERTED,
     REWRITTEN,
     TOUCHED,
+    is_sample,
 )
+from tallygate.gates.regressions.wording import told
 from tallygate.producers.history.facts import (
     DELETION,
     DISABLEMENT,
@@ -30,6 +32,8 @@ from tallygate.producers.history.facts import (
 
 # In a fix of fewer lines, each one is taken to matter.
 _SMALL_FIX = 20
+# Of a commit that is only inferred to be a fix, each token matters if it is as small as this.
+_TINY_FIX = 2
 _RULES = {"deleted": REMOVED, "rewritten": REWRITTEN, "disabled": DISABLED}
 _VERBS = {
     REMOVED: "deletes",
@@ -89,7 +93,7 @@ def _losses(fact: Fact[Blamed]) -> Iterator[Finding]:
         if line.get("flow") not in ("kept", "gone") or fact.detail.get("reverted")
     ]
     undone = fact.detail.get("reverted", False) or (
-        fact.detail["grounds"] != "inferred" and _is_undone(fact.detail, sum(map(_is_lost, lines)))
+        fact.detail["grounds"] != "inferred" and _is_undone(fact.detail, sum(map(_is_taken, lines)))
     )
     by_file: dict[str, list[BlamedLine]] = defaultdict(list)
     for line in lines:
@@ -115,6 +119,20 @@ def _is_lost(line: BlamedLine) -> bool:
     return line["fate"] in ("deleted", "disabled") or bool(line.get("altered"))
 
 
+def _is_spent(line: BlamedLine) -> bool:
+    """Where the code was followed and no loss was found, a new spelling proves nothing."""
+    if line.get("flow") != "followed" or line["fate"] == "disabled":
+        return _is_lost(line)
+    return "takenBack" in line if line["fate"] == "rewritten" else not line.get("rebuilt")
+
+
+def _is_taken(line: BlamedLine) -> bool:
+    """A rewrite that keeps what the fix brought, and adds no logic, takes none of it back."""
+    is_edit = line["fate"] == "rewritten" and "takenBack" not in line
+    adds_logic = any(each.startswith("+") for each in line.get("altered", ()))
+    return _is_spent(line) and (adds_logic or not is_edit)
+
+
 def _is_undone(detail: Blamed, lost: int) -> bool:
     """Whether the change takes back most of what the commit did."""
     if not (size := detail.get("commitLines")):
@@ -128,13 +146,19 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
         return False
     if undone or detail["grounds"] == "advisory":
         return True
+    if not _is_spent(line) or (detail["grounds"] != "stated" and is_sample(line["file"])):
+        return False
     shapes = set(line.get("shapes", ())) - {"early-return"}
     in_use = line.get("surroundingsRemain", True)
     is_gone = in_use and line["fate"] != "rewritten" and not line.get("replaced")
     if detail["grounds"] == "stated":
         is_small = "commitLines" in detail and detail["commitLines"]["added"] < _SMALL_FIX
         return bool(shapes) or (is_small and (is_gone or "takenBack" in line))
-    # Where the function was followed and no loss was found, a new spelling proves nothing.
+    is_tiny = "commitLines" in detail and detail["commitLines"]["added"] <= _TINY_FIX
+    if detail.get("classificationBasis") == "message" and is_tiny and in_use:
+        named = (each for each in line.get("takenBack", ()) if any(map(str.isalpha, each)))
+        if any(named) and not line.get("rebuilt"):
+            return True
     is_shown = line.get("flow") != "followed"
     return bool(in_use and is_shown and shapes & SECURITY_SHAPES) or bool(is_gone and shapes)
 
@@ -231,5 +255,5 @@ def _commit_details(fact: Fact[Classified], label: str) -> tuple[tuple[str, str]
     return (
         (label, f"{fact.evidence.commit} {detail['commitSubject']}"),
         ("Author", f"{detail['commitAuthor']}, {detail['commitDate'][:10]}"),
-        ("Signals", "; ".join(detail["signals"] if "grounds" in detail else detail["hints"])),
+        ("Signals", told(detail["signals"] if "grounds" in detail else detail["hints"])),
     )

@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from tallygate.core.facts import Fact, FactReport
 from tallygate.core.gate import Finding, Line, Rule
-from tallygate.gates.regressions.rules import CHANGED, DISABLED, LOST, SWITCHED_OFF, TOUCHED
+from tallygate.core.text import clip
+from tallygate.gates.regressions.rules import (
+    CHANGED,
+    DISABLED,
+    LOST,
+    SWITCHED_OFF,
+    TOUCHED,
+    is_sample,
+)
+from tallygate.gates.regressions.wording import told
 from tallygate.producers.history.facts import PROTECTION, Position, Protected
 
 # These matter whichever commit wrote them.
@@ -47,13 +56,14 @@ def _rule_of(detail: Protected) -> Rule | None:
     if not detail["lines"]:
         return SWITCHED_OFF if state == "lost" else CHANGED
     # A commit that speaks of security and does much else also adds checks that are ordinary.
-    is_its_point = "purpose" in detail or "comment" in detail or bool(families - _COMMON)
+    is_its_point = bool({"purpose", "comment"} & detail.keys() or families - _COMMON)
     if grounds == "stated" and not is_its_point:
         return CHANGED
     is_sure = grounds in ("advisory", "stated")
     if is_sure and (state == "lost" or (state == "changed" and not detail["newPath"])):
         return DISABLED
-    if state == "lost" and (families & _INHERENT or "comment" in detail or _was_meant(detail)):
+    matters = families & _INHERENT or "comment" in detail or _was_meant(detail)
+    if state == "lost" and matters and not is_sample(detail["lines"][0]["file"]):
         return LOST
     is_notable = families - _COMMON or "comment" in detail or grounds or _was_meant(detail)
     return CHANGED if is_notable else None
@@ -62,9 +72,14 @@ def _rule_of(detail: Protected) -> Rule | None:
 def _was_meant(detail: Protected) -> bool:
     """Whether a commit that does not call itself a fix put the protection there on purpose."""
     families = set(detail["families"])
+    if detail["newPath"] and not (detail["sink"] or families - _COMMON or detail.get("purpose")):
+        return False
+    if detail.get("threat"):
+        return True
     if "grounds" in detail.get("origin", {}):
         return bool(families - _COMMON or detail["sink"] or (families and detail.get("purpose")))
-    if "purpose" not in detail:
+    # An early return is ordinary logic, unless its commit says that it keeps something out.
+    if "purpose" not in detail or not (detail.get("refuses", True) or detail["purpose"]):
         return False
     signs = [families, detail["sink"], detail["purpose"]]
     return sum(map(bool, signs)) >= 2
@@ -86,12 +101,20 @@ def _shows_its_lines(finding: Finding, fact: Fact[Protected]) -> bool:
 
 def _way(detail: Protected) -> tuple[tuple[str, str], ...]:
     steps = " → ".join(f"{each['file']}:{each['line']}" for each in reversed(detail["way"]))
-    shown = {
-        "Protected": f"{detail['operation']}, by `{detail['check']}`" if detail["lines"] else "",
-        "Now": detail["reason"],
-        "Way": steps and f"{steps}  {detail['way'][0].get('text', '').strip()}",
-    }
+    shown = {"Protected": "", "Now": detail["reason"], "Way": steps}
+    if detail["lines"]:
+        # A bare `try` says nothing of what is checked.
+        telling = (each for each in map(_quoted, detail["lines"]) if not each[1:-1].isalpha())
+        check = next(telling, "") or f"`{detail['check']}`"
+        operation = _quoted(detail["way"][0]) if detail["way"] else ""
+        is_one_line = operation in ("", check)
+        shown["Protected"] = f"{detail['operation'] if is_one_line else operation}, by {check}"
     return tuple(each for each in shown.items() if each[1])
+
+
+def _quoted(position: Position) -> str:
+    text = clip(position.get("text", "").strip().rstrip(" {:;,"), 100)
+    return text and f"`{text}`"
 
 
 def _with_way(finding: Finding, fact: Fact[Protected]) -> Finding:
@@ -107,13 +130,15 @@ def _finding(rule: Rule, fact: Fact[Protected]) -> Finding:
         (each for each in detail["lines"] or [first] if each["file"] == first["file"]),
         key=lambda each: each["line"],
     )
+    # A fix's lines that are still there have one fingerprint, whether text or flow shows the loss.
+    about = map(_squeezed, lines) if rule is DISABLED else _cause(first, detail)
     return Finding(
         rule=rule.id,
         message=_message(rule, detail, commit[:12]),
         file=first["file"],
         line=first["line"],
         head_location=(head["file"], head["line"]) if head else None,
-        identity=(commit, _squeezed(first), detail["operation"], detail["reason"]),
+        identity=(commit, *about),
         excerpt=tuple(
             Line(each["line"], each.get("text", ""), " " if detail["lines"] else "+")
             for each in lines
@@ -122,6 +147,10 @@ def _finding(rule: Rule, fact: Fact[Protected]) -> Finding:
         command=fact.command,
         facts=(fact.id,),
     )
+
+
+def _cause(first: Position, detail: Protected) -> Iterator[str]:
+    yield from (_squeezed(first), detail["operation"], detail["reason"])
 
 
 def _squeezed(position: Position) -> str:
@@ -146,8 +175,10 @@ def _origin(detail: Protected, commit: str) -> tuple[tuple[str, str], ...]:
     signs = [*signs, *(f"comment: {each}" for each in detail.get("comment", ()))]
     signs += [f"protects: {', '.join(detail['families'])}"] * bool(detail["families"])
     signs += ["its commit did little else"] * ("purpose" in detail)
+    if "grounds" not in origin and detail.get("threat"):
+        signs.append(f"harm-in-message: {', '.join(detail['threat'])}")
     return (
         ("Added by", f"{commit} {origin['commitSubject']}"),
         ("Author", f"{origin['commitAuthor']}, {origin['commitDate'][:10]}"),
-        ("Signals", "; ".join(signs)),
+        ("Signals", told(signs)),
     )

@@ -71,3 +71,8 @@ CHANGED = Rule(
     remedy="Follow the way that the finding shows, and see that it is meant.",
     mode="advise",
 )
+
+
+def is_sample(path: str) -> bool:
+    """Sample code changes freely. Only a stated fix is held to there."""
+    return not {"examples", "samples", "demos"}.isdisjoint(path.split("/")[:2][: path.count("/")])

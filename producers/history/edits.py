@@ -14,6 +14,7 @@ from tallygate.producers.history.facts import Fate, Flow
 from tallygate.producers.history.lines.shapes import shapes_of
 
 _SMALL_CUT = 12
+_BARE_CALL = re.compile(r"\s*(?:await )?[\w$@.:>-]+(?:!?\(.*\)|!|\s*=\s*(?i:null|none|nil|0));?\s*")
 
 
 @dataclass(eq=False)
@@ -39,8 +40,10 @@ class EditedLine:
     """Tokens that a rewrite drops (`-x`) or adds (`+x`), where they can change what it does."""
     taken_back: tuple[str, ...] = ()
     """Those dropped tokens that were the point of a fix, or that nothing replaces."""
+    is_rebuilt: bool = False
+    """Whether all that it named is in the code that the change adds."""
     cause: str = ""
-    """What disables or bypasses it."""
+    """What disables it."""
     shapes: Set[str] = frozenset()
     flow: Flow | None = None
     of_fix: bool = False
@@ -49,6 +52,12 @@ class EditedLine:
     @property
     def text(self) -> str:
         return self.code.text(self.number)
+
+    @property
+    def is_judged_by_flow(self) -> bool:
+        """Where code was followed, only a bare call that is no check can lose by a new condition."""
+        is_bare = not self.shapes and _BARE_CALL.fullmatch(self.code.bare(self.number)[:500])
+        return self.flow == "kept" or bool(self.flow and not is_bare)
 
     @property
     def role(self) -> str:

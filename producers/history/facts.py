@@ -7,9 +7,11 @@ from tallygate.core.facts import Kind
 Class = Literal["security", "fix", "none"]
 Grounds = Literal["advisory", "stated", "inferred", "line"]
 Fate = Literal["deleted", "moved", "reformatted", "rewritten", "disabled", "bypassed"]
+"""Only the facts of earlier releases have `bypassed`."""
 State = Literal["kept", "gone", "replaced", "optional", "changed", "lost"]
 """What became of a protection. `gone` went with what it guarded, `replaced` gave way to another,
-`optional` holds unless someone asks otherwise, and of `changed` nothing could be shown."""
+`optional` most likely holds, as when a caller has to ask to skip it, and of `changed` nothing could
+be shown."""
 Flow = Literal["kept", "gone", "lost", "followed"]
 Direction = Literal[
     "added", "removed", "moved", "moved forwards", "moved backwards", "moved sideways"
@@ -70,6 +72,8 @@ class BlamedLine(TypedDict):
     altered: NotRequired[list[str]]
     # Those dropped tokens that were the point of the fix.
     takenBack: NotRequired[list[str]]
+    # Given if all that the line named is in the code that the change adds.
+    rebuilt: NotRequired[bool]
     cause: NotRequired[str]
     # What following its function showed of the line's work. Absent if that was not followed.
     flow: NotRequired[Flow]
@@ -140,6 +144,8 @@ class Protected(TypedDict):
     # The kind of operation, if it is one that input can abuse: `file`, `query` and so on.
     sink: str
     newPath: bool
+    # Whether the other paths end in an error, and do not merely leave early.
+    refuses: NotRequired[bool]
     # The lines of the base that make it. A setting that new code switches off has none.
     lines: list[Position]
     # At the head: the operation, then the calls that lead to it.
@@ -148,6 +154,8 @@ class Protected(TypedDict):
     origin: NotRequired[Classified]
     # Given if that commit did little else: the defensive words of its subject, if any.
     purpose: NotRequired[list[str]]
+    # Given with `purpose`: the words by which that commit's message says what could go wrong.
+    threat: NotRequired[list[str]]
     # The words by which a comment says that it is there for security.
     comment: NotRequired[list[str]]
 

@@ -139,6 +139,8 @@ class Measurement:
         self._trails: dict[EditedLine, Trail] = {}
         self._searches: dict[EditedLine, Search] = {}
         self._texts: dict[EditedLine, bytes] = {}
+        self._relocated: set[str] = set()
+        """The commits whose files are as before them, only because their checks moved out."""
 
     def trace(self, beside: Executor) -> None:
         self._fresh = [line for line in self.edits.added if self.pickaxe and self._is_fresh(line)]
@@ -152,11 +154,13 @@ class Measurement:
                 Gap("history", "a binary file has no lines", "binary", path)
             )
         attributions = self._attribute_all(edits.deleted)
+        survey = self._survey(follow)
+        for line in edits.deleted if survey else ():
+            line.flow = survey and survey.explained.state_of(Site(line.code.path, line.number))
         if edits.deleted:
             pair_survivors(edits)
         fresh = [line for line in self._fresh if not line.counterpart]
         mark_rewrites(edits)
-        survey = self._survey(follow)
         skipped = [
             line
             for edit in edits.files
@@ -210,8 +214,9 @@ class Measurement:
         from tallygate.producers.history.protections.origins import protection_facts
 
         idle = {edit: survey.idle_in(edit) for edit in self.edits.files}
+        for line in self.edits.added:
+            line.cause = (idle[line.edit] or ({}, {}))[1].get(line.number, "")
         for line in lines:
-            line.flow = survey.explained.state_of(Site(line.code.path, line.number))
             now = line.counterpart if line.of_fix else None
             was, left = idle[line.edit], idle[now.edit] if now else None
             if now and was and left and now.number in left[1] and line.number not in was[0]:
@@ -324,6 +329,9 @@ class Measurement:
         """The commit and the merges that brought it, as far as the change takes each back."""
         if not (study.advisories or any(line.role == "source" for line in lines)):
             return []
+        if self.reverts.lives_on(study.patch, lines):
+            self._relocated |= {study.commit.id, *(merge for merge, _ in study.merges)}
+            return []
         merges = (self.study(merge) for merge, _ in study.merges)
         found = [each for each in (study, *merges) if self.reverts.restores_files(each.patch)]
         return [study, *found] if self.reverts.reverts(study.patch, lines) else found
@@ -333,7 +341,7 @@ class Measurement:
         latest = {trail.latest for line, trail in self._trails.items() if line.role == "source"}
         latest |= {search.latest for search in self._searches.values()}
         seen = {fact.evidence.commit for fact in self.report.of(DELETION) if "hints" in fact.detail}
-        for commit in sorted({*self.named.commits, *latest} - seen - {""}):
+        for commit in sorted({*self.named.commits, *latest} - seen - self._relocated - {""}):
             study = self.study(commit)
             if self.reverts.restores_files(study.patch) and study.hints:
                 paths = [*study.patch.sources] or [file.path for file in study.patch.files]

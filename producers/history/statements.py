@@ -223,6 +223,8 @@ def _add_particulars(detail: BlamedLine, line: EditedLine) -> None:
         detail["altered"] = list(line.altered)
     if line.taken_back:
         detail["takenBack"] = list(line.taken_back)
+    if line.is_rebuilt:
+        detail["rebuilt"] = True
     if line.flow:
         detail["flow"] = line.flow
     if line.cause:

@@ -1,5 +1,6 @@
 """Lines that a commit only carried along: reformatted, rewrapped or moved."""
 
+import re
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
@@ -13,6 +14,8 @@ from tallygate.producers.history.blame.objects import Objects, Place, Version, t
 # Shorter lines recur by chance.
 MIN_TRACED_LENGTH = 10
 _MIN_LENGTH_ACROSS_FILES = 16
+_WORD = re.compile(rb"\w+")
+_MOST_COMPARED, _ALIKE = 20, 0.5
 _LAYOUT = b" \t\r\f\v\0,;"
 
 
@@ -57,6 +60,19 @@ class Carried:
         if len(text) < _MIN_LENGTH_ACROSS_FILES or len(parents) != 1:
             return None
         return self._left_commit(parents[0], version.commit, splitext(version.path)[1]).get(text)
+
+    def rewritten(self, version: Version, source: Version, hunk: Hunk, number: int) -> Place | None:
+        """The line that this one replaced, if they share most of their words."""
+        ours = set(_WORD.findall(self._text(version.blob)[number - 1]))
+        old = self._text(source.blob)
+        theirs = {n: set(_WORD.findall(old[n - 1])) for n in hunk.deleted[:_MOST_COMPARED]}
+        likeness = {n: len(ours & each) / (len(ours | each) or 1) for n, each in theirs.items()}
+        best = max(likeness, key=likeness.__getitem__, default=0)
+        is_alike = best and likeness[best] >= _ALIKE and len(ours) > 2
+        return Place(source.commit, source.path, best) if is_alike else None
+
+    def _text(self, blob: str) -> list[bytes]:
+        return self.objects.blob(blob).split(b"\n")
 
     def _join_replaced(self, blob: str, deleted: range) -> tuple[bytes, list[int]]:
         lines = self.lines(blob)[deleted.start - 1 : deleted.stop - 1]

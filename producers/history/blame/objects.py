@@ -21,6 +21,8 @@ _ENTRY = re.compile(rb"(?s)0*(\d+) ([^\0]+)\0(.{20})")
 _WHOLE_ENTRY = re.compile(rb"(?s)[^\0]+\0.{20}")
 _COMMIT = re.compile(rb"(?s)tree (\w{40})\n((?:parent \w{40}\n)*)(?:author [^\n]*> (\d+)[^\n]*\n)?")
 _COMMITTED = re.compile(rb"committer [^\n]*> (\d+)")
+# Such files hold rows that a program appends, and no fix is made of those.
+_RECORDS = (".jsonl", ".ndjson", ".csv", ".tsv", ".log")
 _TAIL_BLOCK = 1024
 _MOST_TIPS, _MANY_COMMITS = 20, 500
 
@@ -122,6 +124,8 @@ class Objects:
 
     def role(self, file: ChangedFile) -> Role:
         """By the file's own name and content, so that the answer holds for every later audit."""
+        if file.path.endswith(_RECORDS):
+            return "generated"
         if presumed_role(file.path) == "source" or file.path in self.production:
             return "source"
         return self._role(file.path, file.new_id or file.old_id)

@@ -23,6 +23,11 @@ class Trail:
     deep: bool = False
     """Whether to go on past commits that only carried the line along."""
     is_source: bool = True
+    edits: int = 0
+    """Through how many commits that rewrote the line to go on, to what it was before."""
+    forebears: list[Place] = field(default_factory=list)
+    """Where those earlier forms were written, newest first."""
+    is_rewritten: bool = False
     places: list[Place] = field(default_factory=list)
     """The first is git's blame, and the last is where the line was written."""
     cut: str = ""
@@ -95,24 +100,28 @@ class _Tracer:
             passed: list[_Item] = []
             kept: list[tuple[int, Trail]] = []
             done = shift = 0
-            for hunk in hunks:
-                start = bisect_left(lines, hunk.added.start, done, key=_NUMBER)
-                stop_at = bisect_left(lines, hunk.added.stop, start, key=_NUMBER)
+            for each in hunks:
+                start = bisect_left(lines, each.added.start, done, key=_NUMBER)
+                stop_at = bisect_left(lines, each.added.stop, start, key=_NUMBER)
                 passed += _shifted(lines[done:start], shift)
                 for number, trail in lines[start:stop_at]:
                     kept.append((number, trail))
-                    holders.setdefault(number, hunk)
-                done, shift = stop_at, hunk.deleted.stop - hunk.added.stop
+                    holders.setdefault(number, each)
+                done, shift = stop_at, each.deleted.stop - each.added.stop
             passed += _shifted(lines[done:], shift)
             self.walk.send(source.commit, source.path, passed)
             lines = kept
         first = next(iter(stop.sources), None)
         onward: dict[tuple[str, str], list[_Item]] = defaultdict(list)
         for number, trail in lines:
-            trail.places.append(Place(version.commit, version.path, number))
-            if trail.deep and (
-                before := self.carried.earlier(version, first, holders.get(number), number)
-            ):
+            found = trail.forebears if trail.is_rewritten else trail.places
+            found.append(Place(version.commit, version.path, number))
+            hunk = holders.get(number)
+            before = self.carried.earlier(version, first, hunk, number) if trail.deep else None
+            if not before and trail.edits and first and hunk:
+                before = self.carried.rewritten(version, first, hunk, number)
+                trail.edits, trail.is_rewritten = trail.edits - 1, True
+            if before:
                 onward[before.commit, before.path].append((before.line, trail))
         for (commit, path), items in onward.items():
             self.walk.send(commit, path, items)

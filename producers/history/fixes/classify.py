@@ -20,6 +20,7 @@ ORDER: tuple[Class, ...] = ("security", "fix", "none")
 
 # In lines and files of source code.
 _ONE_PURPOSE = 25, 4
+_NO_HINTS = {"routine-subject", "mundane-subject", "failure-in-subject"}
 _BASES = {"subject": "message", "body": "message", "merge": "merge", "changelog": "changelog"}
 
 
@@ -120,9 +121,7 @@ class CommitAnalysis:
     @property
     def is_announced(self) -> bool:
         """Whether anything but its code and tests hints at security."""
-        return bool(
-            self.advisories or self.wording.keys() - {"routine-subject", "failure-in-subject"}
-        )
+        return bool(self.advisories or self.wording.keys() - _NO_HINTS)
 
     @cached_property
     def classification(self) -> Classification:
@@ -183,6 +182,12 @@ class CommitAnalysis:
         told = words.prose(self.commit.subject)
         lists = (words.DEFENCE, words.THREAT, words.NARROWING)
         return sorted({term for each in lists for term in words.terms(each, told)})
+
+    @property
+    def threat_words(self) -> list[str]:
+        """Those by which its message says what could go wrong."""
+        named = ("threat-in-subject", "harm-in-message", "failure-in-subject")
+        return sorted({term for name in named for term in self.wording.get(name, ())})
 
     def removed_as_fix(self, path: str, number: int, code: str) -> bool:
         """The same for a line that it removed. The path and number are those in its parent."""

@@ -1,5 +1,6 @@
 """How much of an earlier commit a change takes back."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -11,10 +12,16 @@ from tallygate.producers.history.lines.rewritten import meaningful_tokens
 from tallygate.producers.history.lines.shapes import is_substantive
 
 _MOST = 0.75
+_NAMES = re.compile(r"\w")
 
 
 def _is_code(line: EditedLine) -> bool:
     return line.role == "source" and is_substantive(line.code.bare(line.number))
+
+
+def _names(line: EditedLine) -> list[str]:
+    """Its names and literals."""
+    return [each for each in meaningful_tokens(line.code.bare(line.number)) if _NAMES.search(each)]
 
 
 def _is_gone(line: EditedLine) -> bool:
@@ -51,8 +58,16 @@ class Reverts:
     @cached_property
     def _new_tokens(self) -> set[str]:
         lines = (line for line in self.edits.added if _is_code(line) and not line.counterpart)
+        lines = (line for line in lines if not line.cause)
         found = (meaningful_tokens(line.code.bare(line.number)) for line in lines)
-        return {token.rstrip("(") for tokens in found for token in tokens}
+        return {token.strip(".(") or token for tokens in found for token in tokens}
+
+    def _is_written_again(self, token: str) -> bool:
+        """An option such as `"data"` may have become a name such as `data_filter`."""
+        if (token.strip(".(") or token) in self._new_tokens:
+            return True
+        is_word = token.startswith('"') and token[1:-1].isalpha() and len(token) > 5
+        return is_word and any(each.startswith(f"{token[1:-1]}_") for each in self._new_tokens)
 
     def mark_taken_back(self, patch: Patch, lines: list[EditedLine]) -> None:
         """Notes on each rewritten line which of its dropped tokens were the point of the fix.
@@ -60,6 +75,17 @@ class Reverts:
         If a fix added `.resolve()` to a line, dropping that call takes the fix back. Renaming
         another variable on the same line does not.
         """
+        for line in (each for each in lines if _is_gone(each)):
+            named = _names(line)
+            missing = [each for each in named if not self._is_written_again(each)]
+            line.is_rebuilt = len(named) > 1 and not missing
+            # It is rewritten over several lines, so that no one of them is much like it.
+            if (
+                line.fate == "deleted"
+                and line.hunk.added
+                and 0 < 5 * len(missing) <= 2 * len(named)
+            ):
+                line.altered = tuple(f"-{each}" for each in missing)
         if not (lines := [line for line in lines if line.altered]) or not patch.is_focused:
             return
         brought = Counter[str]()
@@ -75,8 +101,11 @@ class Reverts:
             line.taken_back = tuple(
                 token
                 for token in dropped
-                if (brought[token] > 0 or left <= was)
-                and (token in left or token.rstrip("(") not in self._new_tokens)
+                if (brought[token] > 0 or (left <= was and now is not line))
+                and (
+                    (token in left and now is not line and not token.isidentifier())
+                    or not self._is_written_again(token)
+                )
             )
 
     @cached_property
@@ -96,6 +125,19 @@ class Reverts:
             self._steps.get(file.path) == (file.new_id, file.old_id) for file in edited
         )
 
+    def lives_on(self, patch: Patch, owned: list[EditedLine]) -> bool:
+        """Whether other files that the change edits have taken over the work of these lines."""
+        flows = {line.flow for line in owned if _is_code(line)} - {None}
+        if not flows or "lost" in flows or not any(line.shapes for line in owned):
+            return False
+        added = (line for line in self.edits.added if _is_code(line))
+        elsewhere = [line for line in added if line.code.path not in patch.sources]
+        if flows == {"kept"}:
+            return bool(elsewhere)
+        theirs = {name for line in elsewhere for name in _names(line)}
+        guards = (_names(line) for line in owned if line.shapes)
+        return any(2 * len(theirs.intersection(each)) > len(each) for each in guards)
+
     def reverts(self, patch: Patch, owned: list[EditedLine]) -> bool:
         """Whether the commit is singled out and taken back, not swept up in other work."""
         gone = [line for line in owned if _is_gone(line)]
@@ -113,7 +155,7 @@ class Reverts:
         if not size["removed"]:
             # Code that only added is taken back by deleting it, and not by replacing it.
             gone = [line for line in gone if line.fate == "deleted" and len(line.hunk.added) <= 1]
-            gone = [line for line in gone if line.flow != "kept"]
+            gone = [line for line in gone if line.flow != "kept" and not line.is_rebuilt]
         return bool(
             len(gone) >= _MOST * size["added"] and size["restored"] >= _MOST * size["removed"]
         )

@@ -15,7 +15,7 @@ Signals = dict[str, list[str]]
 _MOST_LINES, _MOST_FILES = 150, 15
 _MOST_NOTE_LINES = 25
 FEW_COMMITS = 4
-_LONGEST_TEXT = 20_000
+_LONGEST_TEXT, _LONG_BODY, _LONGEST_OPENING = 20_000, 700, 400
 _REPEATS = re.compile(r"(?:\\[sSwWd]|\[\^[^]]{1,40}\]|\(\.|\w-\w[^]\s]{0,20}\])[*+]")
 _SECURITY_NOTE = re.compile(r"(?i)\W{0,6}security(?:[:*\]]|\s*$)")
 _MERGE_TARGET = re.compile(r"(?m) into \S+$")
@@ -46,6 +46,12 @@ def speaks(commit: Commit) -> bool:
     return bool(_named(commit.message) or vocabulary.SECURITY.search(commit.subject.lower()))
 
 
+def harm(text: str) -> list[str]:
+    """The first and last word of each phrase, since those between may be anything."""
+    phrases = (each.split() for each in terms(vocabulary.HARM, prose(text)))
+    return [" ".join(each if len(each) < 4 else [each[0], "…", each[-1]]) for each in phrases]
+
+
 def wording(
     commit: Commit, merges: list[tuple[Commit, int]], brought: list[Commit], patch: Patch
 ) -> Signals:
@@ -74,6 +80,11 @@ def wording(
     # A large feature, refactoring or release mentions a vulnerability as one thing among many.
     in_body, in_notes = (_named(body) if patch.has_source else []), _named(notes)
     in_passing = (in_body or in_notes) and vocabulary.BULK.search(subject) and not patch.is_focused
+    # So does a long account of much work, unless it opens with that or names an advisory.
+    opening = body.strip().partition("\n\n")[0][:_LONGEST_OPENING]
+    is_buried = in_body and len(body) > _LONG_BODY and not _named(opening)
+    if is_buried and not vocabulary.ADVISORY.search(body) and not patch.is_focused:
+        in_body = []
     security = terms(vocabulary.SECURITY, subject.lower())
     told = prose(f"{body}\n{notes}")
     return _raised(
@@ -89,7 +100,9 @@ def wording(
             ("defence-in-description", terms(vocabulary.DEFENCE, told)),
             ("sensitive-subject", terms(vocabulary.SENSITIVE, f"{headline}\n{titles}")),
             ("failure-in-subject", terms(vocabulary.FAILURE, f"{headline}\n{titles}")),
+            ("harm-in-message", harm(f"{subject}\n{opening}")),
             ("routine-subject", routine),
+            ("mundane-subject", terms(vocabulary.MUNDANE, headline)),
         ]
     )
 

@@ -11,7 +11,7 @@ from tallygate.core.documents import Json
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights.json"
 
 # Any small fix can have these.
-_GENERAL = {"tiny", "adds-test", "adds-guard", "adds-bound"}
+_GENERAL = {"tiny", "adds-test", "adds-guard", "adds-bound", "defence-in-description"}
 
 
 def states_it(signals: Iterable[str]) -> bool:

@@ -63,7 +63,7 @@ VULNERABILITY = any_word(r"""
     (?:auth\w*|access~control|permissions?|security)~bypass (?:user\w*|account)~enumeration
     (?:buffer|heap)~over(?:flow|read|run)s? use~after~free (?:decompression|zip|xml)~bombs?
     billion~laughs (?:information|info)~(?:disclosure|leak\w*|exposure)
-    (?:unsafe|insecure)~deseriali\w+
+    (?:unsafe|insecure)~deseriali\w+ injectable (?:extract\w*|archive|tar|zip|symlink)~traversal
     security~(?:fix\w*|issues?|holes?|bugs?|flaws?|patch\w*|problems?|risks?|concerns?|advisor\w+|reports?)
     for~security \w*漏洞\w*
 """)
@@ -91,15 +91,32 @@ THREAT = any_word(
     outside~(?:of~)?(?:the~)?(?:\w+~)?(?:root|director(?:y|ies)|dir|folder)
 """
 )
+_ABLE = r"(?:could|can|can.?t|cannot|able~to|lets?|allow(?:s|ed)?|must~not|never)"
+_DEED = (
+    r"(?:read|overwrite|write|delete|run|execute|inject|download|access|see|view|edit|modify|escape"
+    r"|forge|steal|guess|crash|reach|log~in|join|redirect|fetch|approve|change|become|open|add)"
+)
+_ANYONE = r"(?:any(?:one|body)?|arbitrary|strangers?|guests?|visitors?|anonymous|someone~else)"
+_OTHERS = r"(?:an)?other~(?:user|people|person|tenant|customer|account|team|org|member)\w*"
+_GAP = r"[^.\n]{0,50}"
+# Says what someone could do before the fix, in place of the name of the hole.
+HARM = any_word(rf"""
+    {_ABLE}\b{_GAP}\b{_DEED}\b{_GAP}\b(?:{_ANYONE}|{_OTHERS}|outside|internal~\w+|scripts?)
+    (?:{_ANYONE}|a~different~(?:user|account))\b{_GAP}\b{_ABLE}~(?:\w+~)?{_DEED}
+    {_OTHERS} (?:across|cross|between)~(?:tenants?|accounts?|organi[sz]ations?)
+    tak(?:e|es|en|ing)~over guessing replay(?:ed|able) as~root drop\w*~privileges
+    without~(?:logging~in|signing~in|auth\w*|permission|a~password)
+    (?:exhaust|fill)\w*~(?:\w+~)?(?:memory|disk|stack) amplification
+""")
 ENEMY = any_word(r"malicious(?:ly)? attack(?:s|ers?)? untrusted spoof\w* forge(?:d|ry) tamper\w*")
 # A subject that says what is no longer let through.
 NARROWING = any_word(r"""
     only must require[sd]? caps? truncat\w+ clamp\w* bound(?:s|ed)? inside outside within
-    (?:in)?valid unknown too oversized plain~text check(?:s|ing)? ensure\w* confin\w+ strip\w*
+    (?:in)?valid unknown too oversized plain~text check(?:s|ing)? confin\w+ strip\w*
 """)
 # A failure that input can bring about, which is a hole if the input is a stranger's.
 FAILURE = any_word(r"""
-    crash\w* panics? hangs? null~?(?:pointer|ptr)\w* deref\w* divi\w+~by~(?:zero|0) fpe
+    crash\w* panic(?:s|ked|king)? hangs? null~?(?:pointer|ptr)\w* deref\w* divi\w+~by~(?:zero|0) fpe
     (?:infinite|endless)~(?:loop|recursion)s? stack~overflows? out~of~memory oom uninitiali[sz]ed
     malformed (?:huge|very~(?:long|large)|too~(?:long|large|many)|excessive\w*) fuzz\w* slow
 """)
@@ -108,7 +125,7 @@ DEFENCE = any_word(r"""
     reject\w* disallow\w* forbid\w* den(?:y|ies) refus\w+ (?:rate~?)?limit(?:s|ing)? throttl\w+
     validat(?:e|es|ed|ion|ing) verif(?:y|ies|ication) guard defen[cs]e harden\w* redact\w*
     invalidat\w+ revok\w+ discard sandbox\w* (?:white|allow|black|deny|block)~?list\w*
-    ^(?:\w+:~)?block only~allow
+    ^(?:\w+:~)?(?:block|bound|cap|confine|expire|require) only~allow tighten\w* html~entities
     (?:don.?t|do~not|never)~(?:allow|trust|expose|accept|leak|load|log|send|follow)
     (?:avoid|stop)~(?:\w+~)?(?:expos|leak|logg|trust|execut|eval)\w* mask(?:s|ed|ing)? stricter
     (?:add\w*|missing)~(?:\w+~){1,2}check(?:s|ing)?
@@ -121,7 +138,7 @@ SENSITIVE = any_word(r"""
     csp origin cross~(?:host|domain) redirect\w* access~control symlinks? content~type x~forwarded
     control~char\w+ saniti[sz]\w+ saml oidc open~?id ldap hmac nonces? encrypt\w* decrypt\w*
     private~keys? null~bytes? crlf (?:host|referr?er)~headers? pickle eval (?:safe|yaml)~load
-    exec~file shell=true
+    exec~file shell=true upload\w* mime~types? tenants? owner(?:ship)? signatures? bearer
 """)
 FIX = re.compile(
     r"^\W*(?:fix|bugfix|hotfix|patch)|\b(?:fix(?:es|ed|ing)?|patches|revert\w*)\b|修复", re.I
@@ -132,6 +149,11 @@ ROUTINE = re.compile(
     r"|\b(?:typos?|lint\w*|flake8|pep ?8|docs?|documentation|docstrings?|readme|renam\w+"
     r"|refactor\w*|deprecat\w+|support|translat\w+|reformat\w*|type (?:hints?|annotations?))\b"
 )
+# What is prevented or limited is a nuisance, and no attack.
+MUNDANE = any_word(r"""
+    flak(?:y|es?|iness) windows macos ci deadlock\w* duplicat\w+ warnings? noise noisy flicker\w*
+    coverage unit~tests? accidental\w* confus\w+ stale spurious false~positives? shutdown clean~?up
+""")
 BULK = re.compile(
     r"(?i)^\W*(?:feat|refactor|perf|chore|implement|introduce|rewrite|migrate|release|prepare"
     r"|bump version|v?\d+\.\d+)"
@@ -140,13 +162,16 @@ BULK = re.compile(
 DEPENDENCY_UPDATE = re.compile(
     r"(?i)\bbump\w* .* from \S+ to \S+|\bbump the .* group|\(deps(?:-dev)?\)|dependabot|renovate"
     r"|\bupdate (?:dependency|module) \S+ to |^\[snyk\]"
+    r"|\b(?:p?npm|yarn|cargo|pip|bundler?)[ -]audit|\bvulnerable (?:\w+ )?(?:dependenc|package)"
+    r"|\b(?:dependency|transitive) (?:\w+ )?vulnerab"
 )
-# A fix often sets these too, and they protect nothing: a version, or an attribute for a linter.
+# A fix often sets these too, and they protect nothing: a version, a linter's attribute, a type.
 BOOKKEEPING = re.compile(
     r"""(?i)[^=(]{0,60}(?<![a-z])(?<!tls_)(?<!ssl_)(?<!min_)(?<!minimum_)"""
     r"""version(?:_?info)?[\W_]{0,8}"""
     r"""[=:\s]\W{0,3}(?:\w+\()?v?\d+[.,] ?\d"""
     r"""|\s*(?:#!?\[(?:allow|warn|expect)\(|@SuppressWarnings)"""
+    r"""|\s*(?:(?:export )?(?:type \w+(?:<.*>)? =|interface \w)|\w+\?: [\w<>\[\] |]+[;,]?\s*$)"""
 )
 PAYLOAD = re.compile(
     r"<script|javascript:|\bon(?:error|load)=|alert\(|\.\./\.\./(?:\.\./)*etc|%2[eE]%2[eE]"

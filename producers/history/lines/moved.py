@@ -134,7 +134,8 @@ def _has_same_effect(old: EditedLine, new: EditedLine) -> bool:
     if bool(old.code.source) != bool(new.code.source):
         return False
     before, after = (set(line.code.conditions(line.number)) for line in (old, new))
-    if not (after == before if _same_function(old, new) else after <= before):
+    is_alike = after == before if _same_function(old, new) else after <= before
+    if not is_alike and not old.is_judged_by_flow:
         return False
     source, target = old.code.function_at(old.number), new.code.function_at(new.number)
     if source is None or (target and target.name == source.name and old.edit is new.edit):

@@ -14,7 +14,9 @@ from tallygate.producers.history.lines.shapes import shapes_of
 _TOKEN = re.compile(rf"{STRING}|\.?\w+\(?|[=!<>]=+|&&|\|\||=>|->|\S")
 _SENTENCE = re.compile(r"[\"'].*[A-Za-z]{2},? [A-Za-z]+ |[\"'][A-Z][a-z]+ [a-z]")
 _EXCEPTION = re.compile(r"\b(raise|throw)\s+(?:new\s+)?[\w.]+")
-_RAISES = re.compile(r"\s*(?:raise|throw)\s+\w(?!.* (?:if|unless) )")
+_RAISES = re.compile(
+    r"\s*(?:(?:raise|throw)\s+\w|return (?:nil, )?[\w.]*Err(?:orf?)?\()(?!.* (?:if|unless) )"
+)
 _DEFINES = re.compile(r"\b(?:def|function|func|fn)\s+(\w+)")
 # Anything that is pinned as `name@version`, such as a package, an image or an action.
 _PINNED = re.compile(r"(?<![\w./-])([\w./-]++)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
@@ -113,7 +115,7 @@ class _Rewrites:
             line.counterpart, line.fate = twin, "rewritten"
             if not line.of_fix:
                 continue
-            if line.tokens == twin.tokens:
+            if line.tokens == twin.tokens and not line.is_judged_by_flow:
                 line.cause = new_condition(
                     line.code.conditions(line.number), twin.code, twin.number
                 )

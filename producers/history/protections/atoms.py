@@ -8,7 +8,7 @@ refuses by raising, and `holds(value)` for anything else.
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
 from tallygate.analysis.logic import FALSE, FORMULAS, either, every, opposite, some
@@ -21,6 +21,7 @@ from tallygate.producers.history.protections.vocabulary import (
     meaning,
     names_in,
     plain,
+    says,
 )
 
 COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is-not", "=~", "!~"}
@@ -77,7 +78,8 @@ def succeeded(term: Term) -> Term:
 
 def without_context(result: Term) -> Term:
     """A result of Rust's, before its error was reworded."""
-    adapters = ("map_err", "ok", "ok_or", "ok_or_else", "context", "with_context")
+    adapters: tuple[str, ...] = ("map_err", "ok", "ok_or", "ok_or_else", "context", "with_context")
+    adapters += ("then_some", "then")
     while result.op == "call" and result.last_name in adapters and result.kids[0].kids:
         result = result.kids[0].kids[0]
     return result
@@ -230,7 +232,7 @@ def _equal(left: Term, right: Term) -> Term:
     is_answer = left.op in FORMULAS or (left.op == "call" and meaning("tests", left.last_name))
     if right.key == "true" or (right.key == "1" and is_answer):
         return formula_of(left)
-    if right.key in ("false", "null", "0", '""'):
+    if right.key in ("false", "null", "0", '""', '"\\0"'):
         return opposite(formula_of(left))
     return atom("equal", left, right)
 
@@ -310,6 +312,8 @@ def families_of(term: Term) -> frozenset[str]:
     # A function's name says what is asked. A variable's only says what it is asked about.
     asked = [each.kids[0] for kid in kids for each in kid.walk() if each.op == "call"]
     found = set(families_named(names_in(*asked)))
+    # The error of a read says nothing of the limit that the read was given.
+    found -= {"limit", "headers"} - families_named(kid.dotted for kid in kids)
     found |= families_named(names_in(*kids)) & {"access"}
     is_verified = any(meaning("tests", each.last_name) == "verify" for each in asked)
     if question == "secret" or (is_verified and question in ("holds", "passed")):
@@ -318,12 +322,18 @@ def families_of(term: Term) -> frozenset[str]:
         found.add("containment")
     if question == "inside" or (question in ("prefix", "in") and "resolve" in kinds):
         found.add("containment")
+    if question == "equal" and all(map(has_input, kids)) and _is_about_owner(kids):
+        found.add("ownership")
     if question == "match":
         found.add("pattern")
     if question == "less":
         found.add("bound")
     is_listed = question == "in" or (question in ("equal", "prefix", "suffix") and bool(texts))
     return frozenset(found | {"list"} if is_listed else found)
+
+
+def _is_about_owner(sides: Sequence[Term]) -> bool:
+    return any(each.op in ("name", "attr") and says("owners", each.dotted) for each in sides)
 
 
 def shown(formula: Term, limit: int = 100) -> str:
@@ -358,6 +368,8 @@ def _shown(term: Term) -> str:
         return "…"
     if term.op in joiners:
         return joiners[term.op].join(kids)
+    if term.op == "attr" and term.kids[0].op in joiners:
+        return f"({kids[0]}).{term.text}"
     if term.op == "choice":
         return f"({kids[1]} or {kids[2]})"
     if term.op == "opaque":

@@ -77,6 +77,7 @@ class Bodies(Expressions):
             made = self.made("call", call, [call.kids[0], *map(self.evaluate, call.kids[1:])])
             spoken = [call.dotted, *self._told_by(call.kids[0])]
             spoken += [each.dotted for each in call.walk() if each.op in ("name", "attr")]
+            spoken += ["authorize"] * bool(self.frame.route and says("wrappers", call.last_name))
             if not named(call) and (families_named(spoken) or says("step", call.last_name)):
                 self._passed(made, call, spoken)
 

@@ -1,12 +1,12 @@
 """Calls: those into the project are followed, and the others are the operations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tallygate.analysis.logic import FORMULAS, every, opposite, some
 from tallygate.analysis.project import Unit
 from tallygate.analysis.symbolic import Input, Value, has_input, value
-from tallygate.analysis.terms import NOTHING, Definition, Term
+from tallygate.analysis.terms import NOTHING, SCALARS, Definition, Term
 from tallygate.producers.history.protections.atoms import (
     compared,
     formula_of,
@@ -44,6 +44,10 @@ _GATEKEEPERS = frozenset({"signature", "access"})
 
 
 class Calls(Bodies):
+    slow: Collection[str] = ()
+    """The outside calls that the base waited for, and that so give a promise."""
+    _reads = 0
+
     def eval_call(self, term: Term) -> Term:
         statement, callee = self.statement, term.kids[0]
         is_awaited = term is self.awaited or term is self._inside[-1].body if self._inside else True
@@ -71,7 +75,19 @@ class Calls(Bodies):
         else:
             callee = self.made("name", term, text=head.text)
         made = Value("call", "", [callee, *given], self.site(term))
+        if not is_awaited and made.dotted in self.slow and _is_check(made):
+            return self.made("promise", term, [made])
+        self._fill(term)
         return self._standard(made, term) or self._external(made, term)
+
+    def _fill(self, call: Term) -> None:
+        """A buffer that a call reads into holds input from then on."""
+        for argument in call.arguments if meaning("calls", call.last_name) == "reads" else ():
+            for name in (each.text for each in argument.walk() if each.op == "name"):
+                held = self.here.values.get(name)
+                if held is not None and held.op not in SCALARS and not has_input(held):
+                    self._reads += 1
+                    self.here.values[name] = Input("name", f"read{self._reads}")
 
     def eval_name(self, term: Term) -> Term:
         """Ruby calls a method by its bare name."""
@@ -84,7 +100,7 @@ class Calls(Bodies):
         if meaning("calls", head.last_name) != "aborts":
             return self.language.family == "c" and head.key in ("err", "errx")
         owner = head.kids[0].last_name.lower() if head.op == "attr" else ""
-        return owner in ("", "sys", "os", "flask", "process", "system", "log", "anyhow", "std")
+        return is_listed("aborting", owner) or not owner
 
     def _target(self, head: Term, given: Sequence[Term]) -> Unit | None:
         helpers = self.frame.helpers
@@ -156,6 +172,10 @@ class Calls(Bodies):
         before, since, frame = self.here, len(self.leavings), self.frame
         *rest, handler = (each for each in term.kids[2:] if each.op != "kw")
         guards = [each for kid in rest for each in (kid.kids if kid.op == "list" else [kid])]
+        inner = handler
+        while inner.op == "call" and inner.arguments:
+            inner = inner.arguments[-1]
+        self.trace.handlers[route] = inner.dotted
         while handler.op == "call" and handler.arguments and not self._target(handler.kids[0], []):
             guards.append(
                 Term("call", "", [handler.kids[0], *handler.arguments[:-1]], handler.line)
@@ -228,7 +248,7 @@ class Calls(Bodies):
         """Rust's `?`. Only the paths that did not fail go on."""
         result = without_context(result)
         is_check = says("step", result.last_name) or families_named(names_in(*result.kids[:1]))
-        if result.op == "choice" or is_check:
+        if result.op in ("choice", *FORMULAS) or is_check:
             self.demand(succeeded(result), source, "return")
         return _inside_result(result)
 
@@ -293,6 +313,10 @@ class Calls(Bodies):
             if is_ordered and families & _GATEKEEPERS:
                 made = self.made("call", source, [Term("name", "use"), Term("name", name)])
                 self._passed(made, source, [name, *self._told_by(head)])
+
+
+def _is_check(call: Term) -> bool:
+    return says("question", call.last_name) or says("step", call.last_name)
 
 
 def _spread(argument: Term) -> list[Term]:

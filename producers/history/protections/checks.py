@@ -1,6 +1,7 @@
 """Whether a condition that held before an operation still holds before its counterpart."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from tallygate.analysis.logic import (
@@ -16,8 +17,8 @@ from tallygate.analysis.logic import (
     satisfy,
 )
 from tallygate.analysis.patterns import Unreadable, only_in
-from tallygate.analysis.symbolic import has_input
-from tallygate.analysis.terms import SCALARS, Term
+from tallygate.analysis.symbolic import has_input, remembered
+from tallygate.analysis.terms import SCALARS, Term, callees, names
 from tallygate.producers.history.protections.atoms import atom, consequences, families_of, shown
 from tallygate.producers.history.protections.drift import drift, is_folder
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
@@ -27,6 +28,10 @@ from tallygate.producers.history.protections.vocabulary import families_named, p
 
 _CODES = ({"-1"}, {"-1", "0"})
 _MOST_SUBJECTS, _LARGEST_SURE = 3, 45
+_TOO_LARGE = Ruling("optional", "what it tests now is too large to compare")
+_LONG_LIST = 5
+_WORD = re.compile(r"\.?\w[\w./-]*")
+_LIKE_TEXT = {"Sequence", "Iterable", "Container", "Collection", "str"}
 _STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
 _GATEKEEPERS = frozenset({"signature", "access"})
 
@@ -51,12 +56,27 @@ class Checks:
         """The ruling, and the clause as it would be written at the head."""
         if clause.key in self.known:
             return KEPT, clause
+        ruling, now = self._judge(clause, families)
+        # Of a very large value only the identity is kept, so any edit to it makes it another.
+        if ruling.rank > _TOO_LARGE.rank and any(map(_is_opaque, self._near(clause))):
+            return _TOO_LARGE, now
+        return ruling, now
+
+    def _near(self, clause: Term) -> list[Term]:
+        """The new questions about the same inputs."""
+        return [each for each in self.fresh if meet(sources_in(clause), sources_in(each))]
+
+    def _judge(self, clause: Term, families: frozenset[str]) -> tuple[Ruling, Term]:
         drifts, missing, now = [], [], {}
         for each, sign in literals_of(clause):
             if each.key in self.atoms:
                 continue
             if twin := self._twin(each):
                 now[each.key], ruling = _carried_over(each, twin, sign)
+                if ruling.state == "changed" and self._moves_with_its_use(each, twin):
+                    ruling = KEPT
+                if _takes_text_for_list(each, twin, clause):
+                    ruling = Ruling("lost", "a string now counts as a list, so a part of it passes")
                 drifts.append(ruling)
             else:
                 missing.append(each)
@@ -79,6 +99,21 @@ class Checks:
         is_tangled = len({each.kids[0].key for each in atoms_of(clause).values()}) > _MOST_SUBJECTS
         is_sure = not is_tangled and not is_reworked and all(e.state != "changed" for e in drifts)
         return ruling if is_sure else Ruling("changed", ruling.reason), clause
+
+    def _moves_with_its_use(self, old: Term, new: Term) -> bool:
+        """Whether the value is computed anew, and is still the very one that is used."""
+        pairs = [
+            pair for pair in zip(old.kids, new.kids, strict=True) if pair[0].key != pair[1].key
+        ]
+        return (
+            old.text not in ("holds", "passed")
+            and len(pairs) == 1
+            and callees(pairs[0][0]) <= names(pairs[0][1])
+            and all(
+                any(each.key == held.key for each in operation.term.walk())
+                for held, operation in zip(pairs[0], (self.old, self.new), strict=True)
+            )
+        )
 
     def _way_round(self, clause: Term) -> Model | None:
         near = atoms_of(clause, *connected(self.known.values(), clause))
@@ -142,7 +177,8 @@ class Checks:
             return Ruling("lost", f"`{shown(others[0])}` also lets a longer name through")
         if ruling := _in_kind(missing, others, signs):
             return ruling
-        if all(any(_is_weaker(old, new, signs[old.key]) for old in missing) for new in others):
+        weaker = [new for new in others if any(_is_weaker(e, new, signs[e.key]) for e in missing)]
+        if {(e.text, e.kids[0].key) for e in others} <= {(e.text, e.kids[0].key) for e in weaker}:
             return Ruling("lost", f"`{shown(others[0])}` tests less than it did")
         ours = frozenset().union(*map(families_of, missing)) | (families & _GATEKEEPERS)
         theirs = frozenset().union(*map(self._families, others))
@@ -181,12 +217,24 @@ class Checks:
             is_twin = old.text == new.text and old.kids[0].key == new.kids[0].key
             if is_twin and (ruling := self._loosened(old, new, way)):
                 return ruling
+        if listed := self._listed(ours.values(), [each for each in fresh if way[each.key]]):
+            return Ruling("optional", f"its list now has {listed}")
         if fresh:
             when = every(each if way[each.key] else opposite(each) for each in fresh[:3])
             return Ruling("lost", f"it is not needed when `{shown(when)}`")
         if is_missing or ours.keys().isdisjoint(self.atoms):
             return Ruling("lost", "nothing on the way tests it any more")
         return Ruling("lost", f"the way is open when `{shown(opposite(clause))}`")
+
+    def _listed(self, old: Collection[Term], fresh: list[Term]) -> str:
+        """A harmless value that joins a long list. Such lists grow with the features."""
+        subjects = {each.kids[0].key if each.text == "equal" else "" for each in (*old, *fresh)}
+        is_long = len(old) >= _LONG_LIST or (len(old) > 1 and self.new.sink == "query")
+        if len(subjects) > 1 or "" in subjects or not fresh or not is_long:
+            return ""
+        come = [e.kids[1] for e in self.fresh if e.text == "equal" and e.kids[0].key in subjects]
+        is_plain = all(e.op == "str" and _WORD.fullmatch(e.text) for e in come)
+        return shown(come[0]) if is_plain and not any(says("risky", e.text) for e in come) else ""
 
     def _loosened(self, old: Term, new: Term, way: Model) -> Ruling | None:
         if old.text == "match":
@@ -202,6 +250,21 @@ class Checks:
         if is_swap and not _privileges([old]) and len(self.fresh) == 1:
             return Ruling("changed", f"it now accepts {shown(new.kids[1])}")
         return None
+
+
+@remembered
+def _is_opaque(term: Term) -> bool:
+    return any(each.op == "opaque" for each in term.walk())
+
+
+def _takes_text_for_list(old: Term, new: Term, clause: Term) -> bool:
+    """`in` looks for a part of a string, and a string is a `Sequence`."""
+    tests = [each.kids[0] for each in (old, new)]
+    if any(each.last_name != "isinstance" or len(each.arguments) != 2 for each in tests):
+        return False
+    was, now = ({e.text for e in each.arguments[1].walk()} & _LIKE_TEXT for each in tests)
+    searched = {each.kids[1].key for each in atoms_of(clause).values() if each.text == "in"}
+    return bool(now and not was) and tests[0].arguments[0].key in searched
 
 
 def _is_open_prefix(new: Term) -> bool:

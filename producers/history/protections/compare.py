@@ -11,20 +11,35 @@ from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of, shown
 from tallygate.producers.history.protections.checks import Checks
 from tallygate.producers.history.protections.control import TooLarge
-from tallygate.producers.history.protections.drift import cleaned, link, options_of, spliced
+from tallygate.producers.history.protections.drift import (
+    cleaned,
+    link,
+    options_of,
+    spliced,
+    stalled,
+)
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Outcome, Ruling, worst
 from tallygate.producers.history.protections.trace import Guard, Operation, Trace
 from tallygate.producers.history.protections.values import (
     CLEANERS,
     NORMALISERS,
+    amount,
+    is_failure,
     kind_of,
     meet,
     sources_in,
 )
-from tallygate.producers.history.protections.vocabulary import families_named, says
+from tallygate.producers.history.protections.vocabulary import (
+    families_named,
+    is_listed,
+    plain,
+    says,
+)
 
 _MOST_CANDIDATES, _MOST_CLAUSES, _MOST_WORK = 3, 40, 1000
 _GATEKEEPERS = frozenset({"signature", "access"})
+# The languages in which code tests for itself that an index or a size is in range.
+_LOW = ("c", "rust")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +92,7 @@ class Protection:
             self.is_check,
             is_new_path,
             operation.sink if meet(sources_in(self.clause), operation.sources) else "",
+            refuses=guard.refuses,
         )
 
 
@@ -128,6 +144,8 @@ class Comparison:
         for operation in old.operations:
             self._by_kind[operation.kind].append(operation)
         self.work = 0
+        self.found: dict[tuple[str, Site], Outcome] = {}
+        """What is judged so far. A loss stands even if the rest is too much to compare."""
         self._kinds = {each.kind for each in new.operations}
         self._remaining = {each.term.key for each in new.operations}
 
@@ -156,14 +174,28 @@ class Comparison:
 
     def outcomes(self) -> list[Outcome]:
         """The worst for each protection."""
-        found: dict[tuple[str, Site], Outcome] = {}
+        found = self.found
         same = {each.identity: each for each in self.old.operations}
         for operation in self.new.operations:
             for outcome in self._of(operation, same.get(operation.identity), found):
                 key = outcome.check, outcome.sites[0]
                 if key not in found or _weight(outcome) > _weight(found[key]):
                     found[key] = outcome
+        for outcome in self._bounded_instead():
+            found[outcome.check, outcome.sites[0]] = outcome
         return list(found.values())
+
+    def _bounded_instead(self) -> Iterator[Outcome]:
+        """A test of a size may give way to a standard call that makes the same test."""
+        was, now = (_bounded_calls(each) for each in (self.old, self.new))
+        for call, new in (pair for name in now.keys() - was.keys() for pair in now[name]):
+            for old in (
+                each for each in self.old.operations if each.term.key not in self._remaining
+            ):
+                for each in self.protections(old):
+                    is_gone = atoms_of(each.clause).keys().isdisjoint(self.new.atoms)
+                    if is_gone and _only_keeps_in_range(each.clause, call):
+                        yield each.outcome(Ruling("replaced"), new)
 
     def _of(
         self, new: Operation, same: Operation | None, known: dict[tuple[str, Site], Outcome]
@@ -179,7 +211,17 @@ class Comparison:
             if self.work > self._allowance:
                 raise TooLarge
             judged = [list(self._judge(old, variant)) for old in self._counterparts(variant, new)]
-            yield from min(judged, key=_badness, default=[])
+            best = min(judged, key=_badness, default=[])
+            yield from best
+            if variant.has_effect and any(map(_is_widened, best)):
+                # The way that skips a check is itself a counterpart, and now more can take it.
+                others = (each for outcomes in judged if outcomes is not best for each in outcomes)
+                reason = next(filter(_is_widened, best)).ruling.reason
+                yield from (
+                    replace(each, ruling=Ruling("lost", reason))
+                    for each in others
+                    if each.families & _GATEKEEPERS and not each.holds
+                )
 
     def _counterparts(self, variant: Operation, whole: Operation) -> list[Operation]:
         scored = [
@@ -200,7 +242,9 @@ class Comparison:
 
     def _stood_for(self, new: Operation) -> Iterator[Operation]:
         """A new call may do the work of one that is gone, or abuse the input of one that is not."""
-        for old in self.old.operations if new.sink or new.has_effect else ():
+        # A helper that can no longer be found by its name still does what it did.
+        is_new = (new.sink or new.has_effect) and new.name not in self._dropped
+        for old in self.old.operations if is_new else ():
             is_work = old.name not in ("return", "store") and (old.sink or old.has_effect)
             is_gone = old.term.key not in self._remaining and old.kind not in self._kinds
             if is_work and (new.sink or is_gone) and meet(old.sources, new.sources):
@@ -216,6 +260,8 @@ class Comparison:
                 continue
             if not has_input(new.term) and _picks_value(protection, old):
                 continue
+            if _only_extracts(protection, old):
+                continue
             if _is_bare_result(new) and self._guards_more(protection):
                 continue
             self._count_work(protection.clause, checks)
@@ -226,6 +272,10 @@ class Comparison:
                 continue
             if ruling.state in ("kept", "replaced") and protection.is_check:
                 ruling = worst(ruling, link(old, protection.clause, new, now))
+                if new.name in (self.new.trace.unit.name, *self.new.helpers):
+                    ruling = worst(ruling, stalled(old, now, new))
+            elif ruling.state == "changed" and new.name == "return" and self._stands_on(protection):
+                continue
             elif ruling.state == "lost":
                 ruling = self._weighed(ruling, protection, now, new)
             yield protection.outcome(ruling, new)
@@ -282,6 +332,12 @@ class Comparison:
             return True
         return any(key in each.identity[1] and (each.sink or each.has_effect) for each in others)
 
+    def _stands_on(self, protection: Protection) -> bool:
+        """Whether its line also guards work, for which it is judged more exactly."""
+        work = (each for each in self.old.operations if each.sink or each.has_effect)
+        guards = (guard for each in work for guard in each.guards if guard.exit)
+        return any(guard.sites[0] == protection.guard.sites[0] for guard in guards)
+
     def _cleanings(self, old: Operation, new: Operation) -> Iterator[Outcome]:
         for kind, call, ruling in cleaned(old, new):
             site = site_of(call) or old.sites[0]
@@ -327,7 +383,38 @@ def _arguments(old: Operation, new: Operation) -> Iterator[Outcome]:
 def _only_reports(operation: Operation) -> bool:
     """Logging, or setting the status of a refusal. Reaching either does no harm."""
     is_refusal = any(each.key in ("401", "403") for each in operation.term.arguments[:1])
-    return operation.name == "log" or is_refusal
+    is_answer = operation.term.op == "call" and not operation.sink and is_failure(operation.term)
+    return operation.name == "log" or is_refusal or (is_answer and "status" in operation.parts)
+
+
+def _only_extracts(protection: Protection, old: Operation) -> bool:
+    """A pattern whose match is what the operation uses picks a value, and refuses none."""
+    atoms = list(atoms_of(protection.clause).values())
+    if protection.guard.refuses or [each.text for each in atoms] != ["match"] or old.sink:
+        return False
+    return any(len(part) > 3 and part in atoms[0].kids[1].text for part in old.parts if "(" in part)
+
+
+def _is_widened(outcome: Outcome) -> bool:
+    return not outcome.is_check and outcome.ruling.reason.startswith("it is not needed when")
+
+
+def _bounded_calls(scene: Scene) -> dict[str, list[tuple[Term, Operation]]]:
+    found = defaultdict(list)
+    for operation in scene.operations if scene.trace.unit.module.language.family in _LOW else ():
+        for call in (each for each in operation.term.walk() if each.op == "call"):
+            if is_listed("bounded", plain(call.last_name)):
+                found[call.last_name].append((call, operation))
+    return found
+
+
+def _only_keeps_in_range(clause: Term, call: Term) -> bool:
+    """Whether it compares the call's own input with a length or a type's limit, and no quota."""
+    atoms = list(atoms_of(clause).values())
+    if [each.text for each in atoms] != ["less"] or not meet(sources_in(clause), sources_in(call)):
+        return False
+    limits = (kid for kid in atoms[0].kids if not has_input(kid))
+    return all(each.op != "num" or (amount(each) or 0) >= 2**31 - 1 for each in limits)
 
 
 def _is_bare_result(operation: Operation) -> bool:

@@ -19,6 +19,7 @@ from tallygate.producers.history.protections.values import is_failure, is_from_e
 from tallygate.producers.history.protections.vocabulary import families_named, names_in, says
 
 _MOST_STEPS = 6000
+_EXITS = ("return", "throw", "leave", "break", "goto")
 _MOST_ROUNDS = 12
 _SHORT_REFUSAL = 4
 _CATCHES_ALL = {"Exception", "BaseException", "Throwable", "Error", "StandardError"}
@@ -100,16 +101,29 @@ class Control(Walk[Place]):
         return NOTHING
 
     def eval_block(self, term: Term) -> Term:
-        result = NOTHING
+        result = last = NOTHING
         for kid in term.kids:
             if self.is_live:
-                self.statement = kid
+                self.statement = last = kid
                 if not self._is_switched:
                     self.trace.reached.add(self.site(kid))
                 result = self.evaluate(kid)
-            elif not isinstance(kid, Definition):
-                self.set_aside(kid, f"line {self.statement.line} always leaves before it")
+            elif not isinstance(kid, Definition) and self._plainly_leaves(last):
+                self.set_aside(kid, f"line {last.line} always leaves before it")
         return result
+
+    def _plainly_leaves(self, statement: Term) -> bool:
+        if statement.op == "if":
+            return self._is_plain(statement.kids[0])
+        return statement.op in _EXITS
+
+    def _is_plain(self, test: Term) -> bool:
+        """Whether its answer rests on no call, since a call may be followed to the wrong place."""
+        held = (self.here.values.get(each.key, each) for each in test.walk())
+        return not any(e.op == "call" for e in test.walk()) and all(
+            each.op not in ("call", "choice", "index", "list") and each.key != "null"
+            for each in held
+        )
 
     def set_aside(self, term: Term, cause: str) -> None:
         """Notes code that does not run. A caller's own arguments can do that to any helper."""
@@ -189,7 +203,7 @@ class Control(Walk[Place]):
         formula = formula_of(self.evaluate(test))
         then, otherwise = (partial(self._side, each, is_idle) for each in [*sides, NOTHING][:2])
         is_switch = formula.op != "const" and not has_input(formula) and _is_switch(formula)
-        if is_idle and (is_switch or formula.op == "const"):
+        if is_idle and (is_switch or (formula.op == "const" and self._is_plain(test))):
             for side in sides if is_switch else sides[1:] if formula is TRUE else sides[:1]:
                 self.set_aside(side, f"it now depends on `{shown(test, 80)}`")
         was, self._is_switched = self._is_switched, self._is_switched or is_switch

@@ -95,6 +95,8 @@ def _by_parts(was: Term, now: Term, question: str) -> Ruling:
     for kind in ("privileged", "identity"):
         if _says(kind, was) and not _says(kind, now):
             return Ruling("lost", f"it now tests `{shown(now)}`")
+    if question == "passed" and _says("signed_in", now) and not _says("signed_in", was) and gone:
+        return Ruling("lost", f"`{shown(now)}` only asks that someone is signed in")
     if question == "less" and any(each.op == "num" for each in now.kids) and come and not gone:
         return Ruling("changed", f"it now compares `{shown(now)}`")
     if gone or (has_input(was) and has_input(now) and not meet(sources_in(was), sources_in(now))):
@@ -163,10 +165,12 @@ def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
     sides = list(_sides(now, new))
     after = [each for each in sides if each[0] in linked or not is_aligned]
     rulings = []
+    # No cleaning of another value makes it one of those that a list allows.
+    is_listed = all(e.text == "equal" and e.kids[1].op == "str" for e in atoms_of(now).values())
     for at, use, checked in after:
         if not checked:
             is_replaced = not any(c for place, _, c in sides if place == at or old.name != new.name)
-            rulings += [_unchecked(use, old, new, is_replaced)] if is_aligned else []
+            rulings += [_unchecked(use, old, new, is_replaced, is_listed)] if is_aligned else []
         elif spoiled := (_apart(use, checked) - done) & _SPOILING:
             call = next(
                 each for each in use.wrappers if kind_of(each) in spoiled or _extracts(each)
@@ -185,14 +189,26 @@ def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
     return worst(*rulings)
 
 
+def stalled(old: Operation, clause: Term, new: Operation) -> Ruling:
+    """A function that calls itself keeps its limit only if the depth still grows."""
+    counted = {kid.key for e in atoms_of(clause).values() if e.text == "less" for kid in e.kids}
+    for was, now in zip(old.values, new.values, strict=False):
+        if was.op == "bin" and now.key == was.kids[0].key and now.key in counted:
+            return Ruling("lost", f"`{shown(now)}` is passed on as it is, and never reaches it")
+    return KEPT
+
+
 def _adds_danger(call: Term) -> bool:
     return any(each.op == "str" and each.text in ("/", "..", "<") for each in call.arguments[-1:])
 
 
-def _unchecked(use: Use, old: Operation, new: Operation, is_replaced: bool) -> Ruling:
+def _unchecked(
+    use: Use, old: Operation, new: Operation, is_replaced: bool, is_listed: bool
+) -> Ruling:
     """An input that the check never saw now stands where the checked one did, or beside it."""
     is_known = any(overlaps(use.source, each) for each in old.sources)
-    if cleanings(use) or use.source[0] == "self" or (is_known and not is_replaced):
+    is_clean = cleanings(use).keys() - ({"basename"} if is_listed and is_replaced else set())
+    if is_clean or use.source[0] == "self" or (is_known and not is_replaced):
         return KEPT
     is_built = any(each.op == "join" or plain(each.last_name) == "join" for each in use.wrappers)
     if not is_replaced and not (new.sink and is_built):
@@ -228,6 +244,8 @@ def cleaned(old: Operation, new: Operation) -> Iterator[tuple[str, Term, Ruling]
 def _still(kind: str, was: Use, now: Use) -> Ruling:
     ours, theirs = cleanings(was), cleanings(now)
     if kind in theirs:
+        if added := _risky_additions(ours[kind], theirs[kind]):
+            return Ruling("lost", f"`{theirs[kind].last_name}` now lets `{added[0][:40]}` through")
         outside = now.wrappers[: now.wrappers.index(theirs[kind])]
         undoing = next((each for each in outside if kind_of(each) == "decode"), None)
         if undoing and "decode" not in was.kinds:
@@ -250,6 +268,16 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
         return Ruling("changed", f"it now goes through `{others[0].last_name or '…'}` instead")
     how = f"through `{ours[kind].last_name}`" if kind in CLEANERS else f"with {kind} replaced"
     return Ruling("lost", f"`{_written(now.source)}` gets there, and no longer {how}")
+
+
+def _risky_additions(was: Term, now: Term) -> list[str]:
+    """What a cleaning such as `permit(:name)` is now told to let through, if that can do harm."""
+    before, after = (
+        {e.text for kid in call.kids[1:] if not has_input(kid) for e in kid.walk() if e.op == "str"}
+        for call in (was, now)
+    )
+    is_list = before and kind_of(now) != "replace" and not says("hiding", now.last_name)
+    return sorted(each for each in after - before if is_list and says("risky", each[:40]))
 
 
 def spliced(old: Operation, new: Operation) -> Ruling | None:

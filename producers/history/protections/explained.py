@@ -1,8 +1,8 @@
 """The lines of the base that a change may edit, since all that they did is still done."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from tallygate.analysis.project import Module, Unit
+from tallygate.analysis.project import Module
 from tallygate.analysis.symbolic import Input, Site, site_of, sites_in
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.facts import Flow
@@ -65,12 +65,12 @@ class Explained:
         """An import does nothing by itself. What it brought in is judged where it is used."""
         self._kept.update(Site(module.path, line) for line in module.import_lines)
 
-    def add_gone(self, scene: Scene, fresh: Sequence[Scene], called: Collection[Unit]) -> None:
-        """A feature goes with its guard, if nothing new does its work and nothing called it."""
+    def add_gone(self, scene: Scene, heirs: Sequence[Scene]) -> None:
+        """A feature goes with its guard, if none of the scenes that might does its work."""
         work = [each for each in scene.operations if each.guards and (each.sink or each.has_effect)]
-        others = [each for other in fresh for each in other.operations]
+        others = [each for other in heirs for each in other.operations]
         is_redone = any(e.kind == o.kind and likeness(e, o) >= 0.5 for e in work for o in others)
-        if work and not is_redone and (scene.route or scene.trace.unit not in called):
+        if work and not is_redone:
             self._gone |= _extent(scene)
 
 

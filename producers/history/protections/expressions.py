@@ -118,6 +118,8 @@ class Expressions(Control):
         self.statement = term.kids[0] if self.statement is term else self.statement
         self.awaited = term.kids[0]
         result = self.evaluate(term.kids[0])
+        if term.op == "await" and result.op == "call":
+            self.trace.awaited.add(result.dotted)
         return result.kids[0] if result.op == "promise" else result
 
     eval_parenthesized_statements = eval_interpolation = eval_await

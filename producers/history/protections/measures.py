@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tallygate.analysis.logic import every
 from tallygate.analysis.symbolic import has_input, sites_in
+from tallygate.analysis.terms import Term
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.drift import exempted, parts_of
 from tallygate.producers.history.protections.outcomes import KEPT, Outcome, Ruling
 from tallygate.producers.history.protections.trace import Measure, Trace
-from tallygate.producers.history.protections.values import is_from_environment
+from tallygate.producers.history.protections.values import amount, is_from_environment
 from tallygate.producers.history.protections.vocabulary import plain
 
 # Libraries leave these on, so a setting that goes away switches nothing off.
 _ON_BY_DEFAULT = frozenset({"certificate", "signature"})
+_FAR = 50
 _ACTIONS = frozenset({"index", "show", "new", "edit", "create", "update", "destroy"})
 
 
@@ -83,7 +85,10 @@ class Measures:
             is_fresh = any(each.sites[0] == measure.sites[0] for each in self._fresh)
             was_there = old and any(_label(each) == _label(measure) for each in old.measures)
             if is_fresh and not was_there and measure.name not in earlier:
-                asked = [each.formula for each in measure.guards if not each.exit]
+                # Nobody asks for what happens after an error.
+                asked = [
+                    e.formula for e in measure.guards if not e.exit and e.formula.text != "raised"
+                ]
                 if asked and old and is_from_environment(every(asked)):
                     ruling = Ruling("lost", f"it is off when `{shown(every(asked))}`")
                 elif asked:
@@ -136,6 +141,8 @@ def _still(was: Measure, now: Measure, trace: Trace) -> Ruling:
         return Ruling("lost" if is_switch else "changed", f"it is now `{shown(now.term)}`")
     if exempt := exempted(was.term, now.term):
         return Ruling("lost", exempt)
+    if "limit" in was.families and (raised := _raised_limit(was.term, now.term)):
+        return Ruling("lost", raised)
     if "except" in was.term.keywords and "only" in now.term.keywords:
         named = parts_of(was.term.keywords["except"]) | parts_of(now.term.keywords["only"])
         left = sorted(_ACTIONS.intersection(trace.unit.module.by_name) - named)
@@ -148,6 +155,15 @@ def _still(was: Measure, now: Measure, trace: Trace) -> Ruling:
         is_switch = is_from_environment(added) or not has_input(added)
         return Ruling("lost" if is_switch else "changed", f"it now depends on `{shown(added)}`")
     return KEPT
+
+
+def _raised_limit(was: Term, now: Term) -> str:
+    """Tuning moves a limit by a few times. Far more than that takes it away."""
+    for old, new in zip(was.arguments, now.arguments, strict=False):
+        low, high = amount(old), amount(new)
+        if low and high and high >= _FAR * low > 0:
+            return f"the limit moves from {shown(old)} to {shown(new)}"
+    return ""
 
 
 def _outcome(measure: Measure, ruling: Ruling, now: Measure | None, new: Trace) -> Outcome:

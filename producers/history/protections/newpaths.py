@@ -1,8 +1,10 @@
 """New code that reaches an operation without the check that every older way to it has."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from tallygate.analysis.logic import atoms_of, literals_of
+from tallygate.analysis.symbolic import has_input
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of
 from tallygate.producers.history.protections.compare import Protection, Scene, protections_of
@@ -31,9 +33,32 @@ def target_of(operation: Operation) -> str:
         return ""
     owner = shape(term.kids[0].kids[0]) if term.kids[0].op == "attr" else ""
     first = shape(term.arguments[0]) if term.arguments else "_"
+    if operation.sink == "query" and term.arguments and term.arguments[0].op == "join":
+        first = _slots(term.arguments[0])
     if not any(each[0] != "self" for each in operation.sources) or (owner == first == "_"):
         return ""
     return f"{owner} {operation.kind} {first}"
+
+
+def _slots(query: Term) -> str:
+    """The words before each input in a query's text. Its other clauses make no difference."""
+    pairs = pairwise(query.kids)
+    leads = (text.text.split()[-2:] for text, part in pairs if text.op == "str" and has_input(part))
+    return ",".join(" ".join(each).lower() for each in leads) or shape(query)
+
+
+def new_routes(scene: Scene, older: Sequence[Scene]) -> Iterator[Outcome]:
+    """A new route to a handler that every older route puts a check of the caller before."""
+    if not (handler := scene.trace.handlers.get(scene.route)) or not scene.operations:
+        return
+    ways = [each for each in older if each.trace.handlers.get(each.route) == handler]
+    ours, *theirs = (
+        [p for o in each.operations for p in _checks(o) if p.families & _GATEKEEPERS]
+        for each in (scene, *ways)
+    )
+    if theirs and all(theirs) and not ours:
+        ruling = Ruling("lost", "a new route gets there without it, and every older one has it")
+        yield theirs[0][0].outcome(ruling, scene.operations[0], is_new_path=True)
 
 
 def is_endpoint(scene: Scene) -> bool:

@@ -1,8 +1,10 @@
 """Which commit made each protection that no longer plainly holds, written as facts."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from tallygate.analysis.roles import is_tooling
 from tallygate.analysis.symbolic import Site
@@ -19,7 +21,8 @@ from tallygate.producers.history.fixes.classify import Classifier
 from tallygate.producers.history.protections.outcomes import Outcome
 from tallygate.producers.history.statements import commit_detail
 
-_MOST_SITES, _COMMENT_LINES = 8, 6
+_WORD = re.compile(r"[a-z]{4,}")
+_MOST_SITES, _COMMENT_LINES, _MOST_EDITS = 8, 6, 4
 
 
 def protection_facts(
@@ -31,10 +34,12 @@ def protection_facts(
         outcomes, key=lambda each: (-each.ruling.rank, not each.sink, -len(each.sites))
     ):
         if each.is_reported and (each.sites or not _is_example(each.way[0].path)):
-            worst.setdefault(((each.sites or each.way)[0], each.argument), each)
+            first = worst.setdefault(key := ((each.sites or each.way)[0], each.argument), each)
+            if each.ruling.state == first.ruling.state and "injection" in each.families:
+                worst[key] = first if "injection" in first.families else each
     before, after = _reader(change.before), _reader(change.after)
     trails = {
-        site: Trail(site.path, site.line, deep=True)
+        site: Trail(site.path, site.line, deep=True, edits=_MOST_EDITS)
         for each in worst.values()
         for site in each.sites[:_MOST_SITES]
         if 0 < site.line <= len(before(site.path).lines)
@@ -42,7 +47,7 @@ def protection_facts(
     trace(classifier.objects, change.base, trails.values())
     for site, argument in sorted(worst):
         outcome = worst[site, argument]
-        made = [(s, trails[s].places) for s in outcome.sites if s in trails and trails[s].places]
+        made = [trails[s] for s in outcome.sites if s in trails and trails[s].places]
         detail: Protected = {
             "state": outcome.ruling.state,
             "check": outcome.check,
@@ -51,12 +56,13 @@ def protection_facts(
             "operation": outcome.operation,
             "sink": outcome.sink,
             "newPath": outcome.is_new_path,
+            "refuses": outcome.refuses,
             "lines": [
                 _position(each, before) for each in outcome.sites[:_MOST_SITES] if each in trails
             ],
             "way": [_position(each, after) for each in outcome.way],
         }
-        if outcome.sites and (told := _comment_on(before(site.path), site.line)):
+        if outcome.sites and (told := _comment_on(before(site.path), site.line, outcome.sites)):
             detail["comment"] = told
         commit = _attribute(detail, classifier, made, outcome) if made else None
         if not outcome.argument or _brought(classifier, commit, outcome.argument):
@@ -78,9 +84,11 @@ def _position(site: Site, read: Callable[[str], Code]) -> Position:
     return {"file": site.path, "line": line, "text": clip(read(site.path).text(line), 300)}
 
 
-def _comment_on(code: Code, number: int) -> list[str]:
-    """The words by which a comment on a line, or just above it, says that it is for security."""
-    comment = [code.text(number).removeprefix(code.bare(number))]
+def _comment_on(code: Code, number: int, sites: Sequence[Site]) -> list[str]:
+    """The words by which a comment in a check, or just above it, says that it is for security."""
+    own = (each.line for each in sites if each.path == code.path)
+    last = max(line for line in own if line <= number + _COMMENT_LINES)
+    comment = [code.text(each).removeprefix(code.bare(each)) for each in range(number, last + 1)]
     for above in range(number - 1, max(0, number - 1 - _COMMENT_LINES), -1):
         if code.bare(above).strip() or not code.text(above).strip():
             break
@@ -94,18 +102,22 @@ def _comment_on(code: Code, number: int) -> list[str]:
 def _attribute(
     detail: Protected,
     classifier: Classifier,
-    made: list[tuple[Site, list[Place]]],
+    made: list[Trail],
     outcome: Outcome,
 ) -> str:
     """To the oldest fix that wrote one of its lines, else to the commit that wrote the first."""
-    for place in (each for _, places in made for each in reversed(places)):
+    written = [each for trail in made for each in reversed(trail.places)]
+    # Later commits edit a check, and it is still the fix's if the fix brought one of its words.
+    earlier = (each for trail in made for each in reversed(trail.forebears))
+    brought = (each for each in earlier if _brought_part(classifier, each, outcome.check))
+    for place in chain(written, brought):
         study = classifier.study(place.commit)
         if study.added_as_fix(place.path, place.line, outcome.is_check):
             detail["origin"] = commit_detail(study.commit, study.classification)
             if study.was_made_for(place.path, place.line):
-                detail["purpose"] = study.defensive_words
+                detail["purpose"], detail["threat"] = study.defensive_words, study.threat_words
             return place.commit
-    firsts = [places[-1] for _, places in made]
+    firsts = [trail.places[-1] for trail in made]
     studies = [classifier.study(each.commit) for each in firsts]
     aimed = (
         s
@@ -119,8 +131,19 @@ def _attribute(
         for each in firsts
         if each.commit == study.commit.id
     ):
-        detail["purpose"] = study.defensive_words
+        detail["purpose"], detail["threat"] = study.defensive_words, study.threat_words
     return study.commit.id
+
+
+def _brought_part(classifier: Classifier, place: Place, check: str) -> bool:
+    study = classifier.study(place.commit)
+    if not study.is_stated or not (file := study.patch.sources.get(place.path)):
+        return False
+    was, now, wanted = (
+        set(_WORD.findall(words.words(text)))
+        for text in ("\n".join(file.removed.values()), file.added.get(place.line, ""), check)
+    )
+    return not wanted.isdisjoint(now - was)
 
 
 def _brought(classifier: Classifier, commit: str | None, argument: str) -> bool:

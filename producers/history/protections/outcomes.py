@@ -47,6 +47,7 @@ class Outcome:
     sink: str = ""
     argument: str = ""
     """The name of a mere argument, which is a protection only if a fix added it."""
+    refuses: bool = True
 
     @property
     def is_reported(self) -> bool:

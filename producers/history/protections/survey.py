@@ -1,5 +1,6 @@
 """Every protection that a change can affect, and what became of it."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,8 +16,13 @@ from tallygate.producers.history.protections.compare import Comparison, Scene
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.explained import Explained
 from tallygate.producers.history.protections.measures import Measures
-from tallygate.producers.history.protections.newpaths import is_endpoint, new_paths, target_of
-from tallygate.producers.history.protections.outcomes import Outcome, Ruling
+from tallygate.producers.history.protections.newpaths import (
+    is_endpoint,
+    new_paths,
+    new_routes,
+    target_of,
+)
+from tallygate.producers.history.protections.outcomes import Outcome, Ruling, worst
 from tallygate.producers.history.protections.scope import (
     Pair,
     Scope,
@@ -28,6 +34,7 @@ from tallygate.producers.history.protections.vocabulary import mentions_protecti
 
 MANY_FILES = 25
 
+_SECURITY = re.compile(r"(?i)secur|attack|vulnerab|\bCVE-")
 _MOST_SIBLINGS, _NEAR = 12, 8
 # Of all the walks together. What changed is walked first, and then what uses it.
 _MOST_STEPS = 80_000
@@ -53,7 +60,8 @@ class Survey:
     def run(self) -> "Survey":
         for pair in self.scope.pairs():
             old = self._trace(self.scope.before, pair.old, parameter_names(pair.old))
-            new = self._trace(self.scope.after, pair.new, pair.parameters)
+            slow = old.awaited if old else ()
+            new = self._trace(self.scope.after, pair.new, pair.parameters, slow=slow)
             if (old is None) == (pair.old is None) and (new is None) == (pair.new is None):
                 self._traces.append((pair, old, new))
         self.followed = len(self._traces)
@@ -95,7 +103,13 @@ class Survey:
         return sides
 
     def _trace(
-        self, project: Project, unit: Unit | None, names: list[str], *, with_defaults: bool = True
+        self,
+        project: Project,
+        unit: Unit | None,
+        names: list[str],
+        *,
+        with_defaults: bool = True,
+        slow: Collection[str] = (),
     ) -> Trace | None:
         if unit is None:
             return None
@@ -103,6 +117,7 @@ class Survey:
         is_broken = any(e.start < lines.stop and lines.start < e.stop for e in unit.module.broken)
         if not is_broken and self._steps < _MOST_STEPS:
             walk = Calls(project, unit, self.scope.changed.__contains__)
+            walk.slow = slow
             try:
                 with suppress(*_UNFOLLOWED):
                     return walk.run(names, with_defaults=with_defaults)
@@ -126,7 +141,8 @@ class Survey:
                 come.remove(twin)
                 self._compare(scene, twin)
             else:
-                self.explained.add_gone(scene, come, self._called)
+                is_called = not scene.route and scene.trace.unit in self._called
+                self.explained.add_gone(scene, self._head_scenes if is_called else come)
         for scene in come:
             if scene.route or scene.trace.unit not in self._called:
                 self._found.append((scene.trace.unit, self._new_paths(scene), None, None))
@@ -137,7 +153,13 @@ class Survey:
             self._found.append((new.trace.unit, comparison.outcomes(), old, new))
         except _UNFOLLOWED:
             self.unfollowed.append(new.trace.unit)
+            lost = [each for each in comparison.found.values() if each.ruling.state == "lost"]
+            self._found.append((new.trace.unit, lost, None, None))
         self._allowance = max(self._allowance - comparison.work, _LEAST_WORK)
+
+    @cached_property
+    def _head_scenes(self) -> list[Scene]:
+        return [scene for _, _, new in self._traces for scene in _scenes(new).values()]
 
     @cached_property
     def _called(self) -> set[Unit]:
@@ -157,7 +179,9 @@ class Survey:
         ]
         inner = {unit for trace in traces if trace for unit in trace.entered}
         older = [s for t in traces if t and t.unit not in inner for s in _scenes(t).values()]
-        return list(new_paths(scene, older))
+        beside = [old for pair, old, _ in self._traces if old and pair.new is scene.trace.unit]
+        routes = [each for trace in beside for each in _scenes(trace).values()]
+        return [*new_paths(scene, older), *new_routes(scene, routes)]
 
     def _compare_options(self) -> None:
         """Again, with any value for the parameters that default to true or false."""
@@ -204,6 +228,8 @@ class Survey:
         theirs = [each for found in seen for each in found]
         if theirs and all(each.holds for each in theirs):
             return replace(outcome, ruling=Ruling("kept"))
+        if theirs and all(each.ruling.rank < outcome.ruling.rank for each in theirs):
+            return replace(outcome, ruling=worst(*(each.ruling for each in theirs)))
         return outcome
 
 
@@ -216,6 +242,8 @@ def worth_following(edits: Sequence[Edit], with_fixes: Collection[Edit]) -> list
 
 
 def _is_near_protection(edit: Edit) -> bool:
+    if _SECURITY.search("\n".join(edit.old.text(n) for hunk in edit.hunks for n in hunk.deleted)):
+        return True
     for code, spans in (
         (edit.old, [hunk.deleted for hunk in edit.hunks]),
         (edit.new, [hunk.added for hunk in edit.hunks]),

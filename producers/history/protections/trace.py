@@ -7,7 +7,7 @@ from typing import Literal
 
 from tallygate.analysis.logic import FALSE, every, given, opposite
 from tallygate.analysis.project import Unit
-from tallygate.analysis.symbolic import Site, Value, remembered, with_kids
+from tallygate.analysis.symbolic import Site, Value, has_input, remembered, with_kids
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.values import Source, is_failure, sink_of, sources_in
 from tallygate.producers.history.protections.vocabulary import plain
@@ -75,7 +75,9 @@ class Operation:
 
     @cached_property
     def sink(self) -> str:
-        return sink_of(self.name, self.term) if self.sources else ""
+        place = self.term.kids[0] if self.name == "store" else None
+        is_member = place and not (place.op == "index" and has_input(place.kids[-1]))
+        return sink_of(self.name, self.term) if self.sources and not is_member else ""
 
     @property
     def kind(self) -> str:
@@ -164,6 +166,10 @@ class Trace:
     """The functions that it followed calls into, each with the first such call."""
     constants: set[Site] = field(default_factory=set)
     """Where the constants that it read are defined."""
+    handlers: dict[str, str] = field(default_factory=dict)
+    """The name of each route's handler, inside whatever wraps it."""
+    awaited: set[str] = field(default_factory=set)
+    """The outside calls whose answer it waits for."""
     reached: set[Site] = field(default_factory=set)
     """The statements that can run, whatever switch is set."""
     idle: dict[Site, str] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Which inputs a value is made from, and what is done to each on the way."""
 
 import operator
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ CLEANERS = ESCAPES | {"basename", "number", "bound"}
 NORMALISERS = frozenset({"resolve", "fold", "decode", "basename"})
 
 _MOST_USES = 16
+# A longer pattern looks for some text, and does not take a character out wherever it stands.
+_ONE_CLASS = re.compile(r"[/#~(]*\[(?:[^]\\]|\\.)+\][+*)/#~]*[a-z]{0,3}")
 _DANGEROUS = frozenset("<>\"'&\n\r\\/;`\0")
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -142,7 +145,8 @@ def cleanings(use: Use) -> dict[str, Term]:
             found[kind] = wrapper
         elif kind == "replace" and (sought := _first_text(wrapper)) is not None:
             is_set = len(_unescaped(sought)) <= 2 or not any(map(str.isalpha, _unescaped(sought)))
-            marks = _DANGEROUS.intersection(_unescaped(sought) if is_set or "[" in sought else "")
+            is_set = is_set or bool(_ONE_CLASS.fullmatch(sought))
+            marks = _DANGEROUS.intersection(_unescaped(sought) if is_set else "")
             is_negated = sought.startswith("[^")
             found |= (
                 {"cleaner": wrapper} if is_negated else {f"`{m}`": wrapper for m in sorted(marks)}

@@ -10,7 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tallygate.analysis.language import Language
 from tallygate.analysis.lowering import lower
@@ -29,6 +29,7 @@ _GIVEN = re.compile(
     rb"[ \t]*(?::[^\n=(]{0,60})?=[^=]|:|[ \t]*\([^;{()]{0,400}\)[\w\s,:?]{0,80}(?:\{|=>)"
 )
 _INTRODUCED = re.compile(rb"\b(?:define|def|fn|func|function|const|var) (?:\([^()]*\) |self\.)?$")
+_INTRODUCING = (*(b"%b " % end for end in b"ne ef fn nc on st ar )".split()), b"self.")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 _BUILT_IN = frozenset({*dir(builtins), "fetch", "require", "next", "escape"})
 _PACKAGES = ("__init__", "index", "mod")
@@ -153,6 +154,7 @@ class Module:
             self.constants[target.last_name] = held
 
 
+@lru_cache(16384)
 def language_for(path: str) -> Language | None:
     """Also of a header, whose constants other files use."""
     shared = (each for each in LANGUAGES if each.headers and path.endswith(each.headers))
@@ -315,9 +317,10 @@ def _may_define(data: bytes, name: str) -> bool:
     """A quick filter that spares the parsing of files which merely use a name."""
     word, at = name.encode(errors="replace"), -1
     while (at := data.find(word, at + 1)) >= 0:
-        before = data[max(0, at - 80) : at].rpartition(b"\n")[2]
-        if not before[-1:].isalnum() and (
-            _GIVEN.match(data, at + len(word)) or _INTRODUCED.search(before)
-        ):
+        if data[at - 1 : at].isalnum() or data[at + len(word) : at + len(word) + 1].isalnum():
+            continue
+        if _GIVEN.match(data, at + len(word)):
+            return True
+        if data.endswith(_INTRODUCING, 0, at) and _INTRODUCED.search(data[max(0, at - 80) : at]):
             return True
     return False
