@@ -55,7 +55,7 @@ class EditedLine:
 
     @property
     def is_judged_by_flow(self) -> bool:
-        """Where code was followed, only a bare call that is no check can lose by a new condition."""
+        """In code that was followed, a new condition counts only against a bare call."""
         is_bare = not self.shapes and _BARE_CALL.fullmatch(self.code.bare(self.number)[:500])
         return self.flow == "kept" or bool(self.flow and not is_bare)
 

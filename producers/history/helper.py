@@ -77,7 +77,7 @@ def _from_helper(job: bytes) -> dict[str, Table]:
     with suppress(OSError), tempfile.TemporaryDirectory(prefix="tallygate-") as scratch:
         file = Path(scratch, "job")
         file.write_bytes(job)
-        command = [sys.executable, "-P", "-m", __name__, file]
+        command = [sys.executable, "-P", "-m", __name__, str(file)]
         if not subprocess.run(command, input=b"", capture_output=True, check=False).returncode:
             records: dict[str, Table] = marshal.loads(file.read_bytes())
             return records

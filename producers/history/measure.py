@@ -155,8 +155,9 @@ class Measurement:
             )
         attributions = self._attribute_all(edits.deleted)
         survey = self._survey(follow)
-        for line in edits.deleted if survey else ():
-            line.flow = survey and survey.explained.state_of(Site(line.code.path, line.number))
+        for line in edits.deleted:
+            if survey:
+                line.flow = survey.explained.state_of(Site(line.code.path, line.number))
         if edits.deleted:
             pair_survivors(edits)
         fresh = [line for line in self._fresh if not line.counterpart]
@@ -164,7 +165,7 @@ class Measurement:
         skipped = [
             line
             for edit in edits.files
-            for line in disabled_in(edit, survey and survey.idle_in(edit))
+            for line in disabled_in(edit, survey.idle_in(edit) if survey else None)
         ]
         trace(self.classifier.objects, self.change.base, *self._plan(skipped, []))
         attributions |= self._attribute_all(skipped)

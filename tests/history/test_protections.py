@@ -26,7 +26,8 @@ def test_a_finding_shows_the_way_through(project):
     project.commit("Tidy", {"app.py": late})
     result = tallygate("check", "--gate", "regressions", "--base", "HEAD~1")
     assert result.code == 10
-    for told in ("security-fix-disabled", "protected:", "is inside", "unquote", "way:", "app.py:"):
+    quoted = "`return path.read_bytes()`, by `if not path.is_relative_to(root)`"
+    for told in ("security-fix-disabled", quoted, "unquote", "way:", "its subject names CVE-"):
         assert told in result.out
 
 
@@ -117,3 +118,55 @@ def test_later_notes_can_name_a_commit_as_a_fix(project, message, entry, code):
         checked(project, {"app.py": PLAIN.format(CHECK.replace("():", "() and STRICT:"))}).code
         == code
     )
+
+
+def test_a_section_on_security_in_the_docs_names_a_fix(project):
+    project.commit("Add", {"app.py": PLAIN.format("")})
+    project.commit("Tweak\n\nCloses #12", {"app.py": PLAIN.format(CHECK)})
+    notes = "## 1.1\n\n### {}\n\n- Stale orders are refused (#12)\n".format
+    for heading, code in (("Fixed", 0), ("Security", 10)):
+        project.commit(
+            "Notes", {"app.py": PLAIN.format(CHECK), "docs/changelog.md": notes(heading)}
+        )
+        loosened = PLAIN.format(CHECK.replace("():", "() and STRICT:"))
+        assert checked(project, {"app.py": loosened}).code == code
+
+
+def test_a_check_is_still_the_fixs_after_a_later_edit(project):
+    guard = "    if order.is_stale() or order.{}:\n        raise Stale(order)\n".format
+    project.commit("Add", {"app.py": PLAIN.format(CHECK)})
+    fix = project.commit(FIX_MESSAGE, {"app.py": PLAIN.format(guard("replayed"))})
+    project.commit("Use the new flag", {"app.py": PLAIN.format(guard("flags.replayed"))})
+    result = checked(project, {"app.py": PLAIN.format(CHECK)})
+    assert result.code == 10
+    assert fix[:12] in result.findings[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (GUARDED.replace("if not path.is_relative_to(root):", "if not ok(path, root):")
+         + "\n\ndef ok(leaf, top):\n    return leaf.is_relative_to(top)\n", 0),
+        (GUARDED.replace("    return", "    path = root / unquote(name)\n    return"), 10),
+    ],
+)  # fmt: skip
+def test_the_history_command_agrees_with_check(project, text, code):
+    project.with_security_fix()
+    assert checked(project, {"app.py": text}).code == code
+    assert tallygate("history", "--base", "HEAD~1").code == code
+
+
+def test_init_lists_the_fixes_that_it_recognises(project):
+    stated = project.with_security_fix()
+    quiet = project.commit("Tweak", {"pay.py": PLAIN.format(CHECK)})
+    project.commit("Describe an XSS attack", {"README.md": "Take care.\n"})
+
+    def listed():
+        fixes = tallygate("init", "--json", "--commits=0").json["fixes"]
+        return [(each["commit"], each["grounds"]) for each in fixes]
+
+    assert listed() == [(stated, "stated")]
+    assert f"{stated[:12]} Stop path traversal" in tallygate("init", "--commits=0").out
+    policy = f'[gates.regressions]\nfixes = ["{quiet}"]\nnot_fixes = ["{stated}"]\n'
+    project.write({"tallygate.toml": policy})
+    assert listed() == [(quiet, "advisory")]

@@ -32,6 +32,7 @@ def classified(revision="HEAD"):
             "attack-in-test",
         ),
         ("Reject crafted names", {}, "defence-in-subject"),
+        ("Reject names that could read any file", {}, "harm-in-message"),
         ("Fix a DoS in export", {}, "subject-names-vulnerability"),
         ("Fix a crash", {"tests/test_a.py": "export(root, 'a' * 100_000)\n"}, "failure-in-subject"),
         ("Security: check names", {}, "subject-names-vulnerability"),
@@ -58,6 +59,7 @@ def test_a_quiet_fix_is_recognised_and_names_its_signal(project, message, beside
         "Tidy the export\n\nThis wasn't a security issue.",
         "Rework the security manager",
         "Read DOS line ends",
+        "Resolve pnpm audit vulnerabilities by dropping a package",
     ],
 )
 def test_words_that_only_look_like_security(project, message):
@@ -90,7 +92,8 @@ def test_a_merge_speaks_for_the_commits_that_it_brought(project):
 
 def test_a_merge_of_many_commits_taints_none(project):
     inner, _ = merged(project, "Merge branch 'develop'\n\n* Fix XSS in other", siblings=5)
-    assert classified(inner)[0] == "none"
+    assert "merge-names-vulnerability" not in classified(inner)[1]
+    assert classified("side")[0] == "none"
 
 
 def test_a_merge_is_classified_by_what_it_brought(project):
@@ -144,3 +147,26 @@ def test_the_lexer_drops_every_comment_and_nothing_else(path, code, comments):
         parts = chance.choices(code + comments, k=8)
         expected = [line if part in code else "" for part in parts for line in part.split("\n")]
         assert code_lines(path, "\n".join(parts)) == expected
+
+
+def test_a_mention_deep_in_the_message_of_a_large_commit_makes_no_fix(project):
+    project.commit("Add", {"app.py": UNGUARDED})
+    rest = "".join(f"LIMIT_{n} = {n}\n" for n in range(100))
+    steps = "* Move a helper to its own module\n\n" * 30
+    project.commit(f"Tidy\n\n{steps}* Note the XSS case", {"app.py": rest + GUARDED})
+    assert classified()[0] == "none"
+
+
+def test_rows_of_data_make_no_fix(project):
+    project.commit("Add", {"issues.jsonl": '{"id": 1}\n'})
+    project.commit("Prevent crafted ids", {"issues.jsonl": '{"id": 2, "title": "an attack"}\n'})
+    project.commit("Sync", {"issues.jsonl": '{"id": 1}\n'})
+    assert tallygate("history", "--base", "HEAD~1").code == 0
+
+
+@pytest.mark.parametrize(("what", "code"), [("hanging on Windows", 0), ("long uploads", 10)])
+def test_preventing_a_nuisance_is_no_hint_of_a_fix(project, what, code):
+    project.commit("Add", {"app.py": "wait(worker)\n"})
+    project.commit(f"Add a timeout to prevent {what}", {"app.py": "wait(worker, 5)\n"})
+    project.commit("Tidy", {"app.py": "wait(worker)\n"})
+    assert tallygate("history", "--base", "HEAD~1").code == code

@@ -91,8 +91,8 @@ class Objects:
 
     def ancestry(self, tips: Sequence[str]) -> dict[str, list[str]]:
         """The parents of at least every commit that the tips reach."""
-        parents: dict[str, list[str]]
-        listed, parents = self.index.table("ancestry").get("all", ([], {}))
+        listed, known = self.index.table("ancestry").get("all", ([], {}))
+        parents: dict[str, list[str]] = known
         if new := [tip for tip in tips if tip not in parents]:
             rows = self.beyond(("rev-list", "--parents"), new, listed).decode().splitlines()
             parents |= {row[:40]: row[41:].split() for row in rows}

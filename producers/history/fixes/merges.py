@@ -24,6 +24,17 @@ class Merges:
             merges.append((commit, sizes[commit]))
         return merges
 
+    def brought(self, merge: str) -> list[str]:
+        """The commits whose nearest merge it is, unless they are too many for it to speak for."""
+        return found if len(found := self._by_carrier.get(merge, [])) <= MOST_COMMITS else []
+
+    @cached_property
+    def _by_carrier(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for commit, merge in self._carriers[0].items():
+            found.setdefault(merge, []).append(commit)
+        return found
+
     def is_reached(self, commit: str) -> bool:
         return commit in self._carriers[0]
 

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
-from tallygate.analysis.logic import atoms_of, clauses, opposite
-from tallygate.analysis.symbolic import Site, has_input, remembered, site_of, sites_in
-from tallygate.analysis.terms import SCALARS, Term
-from tallygate.producers.history.protections.atoms import families_of, shown
+from tallygate.analysis.logic import atoms_of, opposite
+from tallygate.analysis.symbolic import Site, has_input, site_of, sites_in
+from tallygate.analysis.terms import Term
+from tallygate.producers.history.protections.atoms import families_of
 from tallygate.producers.history.protections.checks import Checks
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.drift import (
@@ -18,11 +17,17 @@ from tallygate.producers.history.protections.drift import (
     spliced,
     stalled,
 )
-from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Outcome, Ruling, worst
-from tallygate.producers.history.protections.trace import Guard, Operation, Trace
+from tallygate.producers.history.protections.outcomes import KEPT, Outcome, Ruling, worst
+from tallygate.producers.history.protections.scenes import (
+    Protection,
+    Scene,
+    likeness,
+    name_of,
+    protections_of,
+)
+from tallygate.producers.history.protections.trace import Guard, Operation
 from tallygate.producers.history.protections.values import (
     CLEANERS,
-    NORMALISERS,
     amount,
     is_failure,
     kind_of,
@@ -30,109 +35,16 @@ from tallygate.producers.history.protections.values import (
     sources_in,
 )
 from tallygate.producers.history.protections.vocabulary import (
-    families_named,
     is_listed,
     plain,
-    says,
 )
 
-_MOST_CANDIDATES, _MOST_CLAUSES, _MOST_WORK = 3, 40, 1000
+_MOST_CANDIDATES, _MOST_WORK = 3, 1000
 _GATEKEEPERS = frozenset({"signature", "access"})
 # The languages in which code tests for itself that an index or a size is in range.
 _LOW = ("c", "rust")
 
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """The part of a trace that one caller or one route sets off."""
-
-    trace: Trace
-    route: str
-
-    @property
-    def operations(self) -> list[Operation]:
-        return self.trace.routes.get(self.route, [])
-
-    @cached_property
-    def atoms(self) -> dict[str, Term]:
-        guards = {id(guard): guard for each in self.operations for guard in each.guards}
-        return atoms_of(*(guard.formula for guard in guards.values()))
-
-    @cached_property
-    def helpers(self) -> set[str]:
-        return {each.name for each in self.trace.entered}
-
-
-@dataclass(frozen=True)
-class Protection:
-    guard: Guard
-    clause: Term
-    families: frozenset[str]
-
-    @property
-    def is_check(self) -> bool:
-        return bool(self.guard.refuses or self.families)
-
-    def outcome(
-        self, ruling: Ruling, operation: Operation, *, is_new_path: bool = False
-    ) -> Outcome:
-        """A call that leads to an unnamed check is no part of it, and only happens to reach it."""
-        guard = self.guard
-        is_named = self.families - COMMON or any(says("step", each) for each in guard.helpers)
-        inner = _deciding_sites(self.clause) if self.families else []
-        own = guard.sites if is_named or not guard.helpers else guard.sites[:1]
-        return Outcome(
-            ruling,
-            shown(self.clause),
-            tuple(dict.fromkeys([*own, *inner])),
-            frozenset({*guard.sites, *sites_in([self.clause])}),
-            self.families,
-            name_of(operation),
-            operation.sites,
-            self.is_check,
-            is_new_path,
-            operation.sink if meet(sources_in(self.clause), operation.sources) else "",
-            refuses=guard.refuses,
-        )
-
-
-@remembered
-def _deciding_sites(clause: Term) -> list[Site]:
-    """Those of its limits, lists and patterns, and of the calls that normalise what it tests."""
-    operands = [kid for each in atoms_of(clause).values() for kid in each.kids]
-    parts = [each for each in operands if each.op in SCALARS]
-    parts += [each for kid in operands for each in kid.walk() if kind_of(each) in NORMALISERS]
-    return [site for each in parts if (site := site_of(each))]
-
-
-def name_of(operation: Operation) -> str:
-    return "the result" if operation.name == "return" else f"`{shown(operation.term, 60)}`"
-
-
-def protections_of(guard: Guard, dropped: set[str]) -> list[Protection]:
-    """`dropped` are the helpers that are no longer called, whose names speak for their checks."""
-    parts = clauses(guard.formula)[:_MOST_CLAUSES]
-    told = families_named([*guard.words, *(each for each in guard.helpers if each in dropped)])
-    own = [frozenset().union(*map(families_of, atoms_of(part).values())) for part in parts]
-    found = []
-    for part, families in zip(parts, own, strict=True):
-        # In `if not note or not allowed(note)`, the words are not about the first half.
-        is_aside = len(parts) > 1 and all(map(_asks_presence, atoms_of(part).values()))
-        inherited = frozenset() if is_aside or not (guard.refuses or guard.exit) else told
-        is_ordinary = not (guard.refuses or guard.exit) and families <= COMMON and guard.words
-        found.append(Protection(guard, part, frozenset() if is_ordinary else families | inherited))
-    return found
-
-
-def _asks_presence(atom: Term) -> bool:
-    return atom.text == "raised" or (atom.text == "holds" and atom.kids[0].op != "call")
-
-
-def likeness(one: Operation, other: Operation) -> float:
-    if one.term.key == other.term.key:
-        return 2.0
-    ours, theirs = ({*each.parts, *map(str, each.sources)} for each in (one, other))
-    return len(ours & theirs) / (len(ours | theirs) or 1)
+_Key = tuple[str, Site, bool]
 
 
 class Comparison:
@@ -144,7 +56,7 @@ class Comparison:
         for operation in old.operations:
             self._by_kind[operation.kind].append(operation)
         self.work = 0
-        self.found: dict[tuple[str, Site], Outcome] = {}
+        self.found: dict[_Key, Outcome] = {}
         """What is judged so far. A loss stands even if the rest is too much to compare."""
         self._kinds = {each.kind for each in new.operations}
         self._remaining = {each.term.key for each in new.operations}
@@ -178,11 +90,11 @@ class Comparison:
         same = {each.identity: each for each in self.old.operations}
         for operation in self.new.operations:
             for outcome in self._of(operation, same.get(operation.identity), found):
-                key = outcome.check, outcome.sites[0]
+                key = _key(outcome)
                 if key not in found or _weight(outcome) > _weight(found[key]):
                     found[key] = outcome
         for outcome in self._bounded_instead():
-            found[outcome.check, outcome.sites[0]] = outcome
+            found[_key(outcome)] = outcome
         return list(found.values())
 
     def _bounded_instead(self) -> Iterator[Outcome]:
@@ -198,10 +110,10 @@ class Comparison:
                         yield each.outcome(Ruling("replaced"), new)
 
     def _of(
-        self, new: Operation, same: Operation | None, known: dict[tuple[str, Site], Outcome]
+        self, new: Operation, same: Operation | None, known: dict[_Key, Outcome]
     ) -> Iterator[Outcome]:
         if same:
-            sites = {site for _, site in known}
+            sites = {site for _, site, _ in known}
             fresh = (each for each in self.protections(same) if each.guard.sites[0] not in sites)
             yield from (each.outcome(KEPT, new) for each in fresh)
             yield from self._cleanings(same, new)
@@ -258,27 +170,8 @@ class Comparison:
         for protection in self.protections(old) if not _only_reports(new) else ():
             if is_tested and old.term.key != new.term.key and new.name != old.name:
                 continue
-            if not has_input(new.term) and _picks_value(protection, old):
-                continue
-            if _only_extracts(protection, old):
-                continue
-            if _is_bare_result(new) and self._guards_more(protection):
-                continue
-            self._count_work(protection.clause, checks)
-            ruling, now = checks.judge(protection.clause, protection.families)
-            if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
-                if ruling.state == "kept":
-                    yield protection.outcome(ruling, new)
-                continue
-            if ruling.state in ("kept", "replaced") and protection.is_check:
-                ruling = worst(ruling, link(old, protection.clause, new, now))
-                if new.name in (self.new.trace.unit.name, *self.new.helpers):
-                    ruling = worst(ruling, stalled(old, now, new))
-            elif ruling.state == "changed" and new.name == "return" and self._stands_on(protection):
-                continue
-            elif ruling.state == "lost":
-                ruling = self._weighed(ruling, protection, now, new)
-            yield protection.outcome(ruling, new)
+            if self._applies(protection, old, new) and (ruling := self._ruling(protection, checks)):
+                yield protection.outcome(ruling, new)
         for outcome in self._cleanings(old, new) if old.kind == new.kind or new.sink else ():
             is_checked = outcome.ruling.state != "kept" and _checks_instead(checks)
             yield replace(outcome, ruling=Ruling("replaced")) if is_checked else outcome
@@ -295,6 +188,28 @@ class Comparison:
                 new.sites,
                 sink=new.sink,
             )
+
+    def _applies(self, protection: Protection, old: Operation, new: Operation) -> bool:
+        return not (
+            (not has_input(new.term) and _picks_value(protection, old))
+            or _only_extracts(protection, old)
+            or (_is_bare_result(new) and self._guards_more(protection))
+        )
+
+    def _ruling(self, protection: Protection, checks: Checks) -> Ruling | None:
+        """None if this pair of operations says nothing of the protection."""
+        old, new = checks.old, checks.new
+        self._count_work(protection.clause, checks)
+        ruling, now = checks.judge(protection.clause, protection.families)
+        if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
+            return ruling if ruling.state == "kept" else None
+        if ruling.state in ("kept", "replaced") and protection.is_check:
+            is_recursive = new.name in (self.new.trace.unit.name, *self.new.helpers)
+            linked = link(old, protection.clause, new, now)
+            return worst(ruling, linked, stalled(old, now, new) if is_recursive else KEPT)
+        if ruling.state == "changed" and new.name == "return" and self._stands_on(protection):
+            return None
+        return self._weighed(ruling, protection, now, new) if ruling.state == "lost" else ruling
 
     def _count_work(self, clause: Term, checks: Checks) -> None:
         if clause.key not in checks.known:
@@ -446,6 +361,10 @@ def _place(target: Term) -> str:
     if target.op == "index" and has_input(target.kids[-1]):
         return f"{target.kids[0].key}[]"
     return target.text or target.key
+
+
+def _key(outcome: Outcome) -> _Key:
+    return outcome.check, outcome.sites[0], outcome.is_check
 
 
 def _weight(outcome: Outcome) -> tuple[int, bool]:

@@ -6,8 +6,8 @@ from tallygate.analysis.project import Module
 from tallygate.analysis.symbolic import Input, Site, site_of, sites_in
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.facts import Flow
-from tallygate.producers.history.protections.compare import Scene, likeness
 from tallygate.producers.history.protections.outcomes import Outcome
+from tallygate.producers.history.protections.scenes import Scene, likeness
 from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import kind_of
 from tallygate.producers.history.protections.vocabulary import meaning, plain

@@ -7,8 +7,8 @@ from tallygate.analysis.logic import atoms_of, literals_of
 from tallygate.analysis.symbolic import has_input
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of
-from tallygate.producers.history.protections.compare import Protection, Scene, protections_of
 from tallygate.producers.history.protections.outcomes import COMMON, Outcome, Ruling
+from tallygate.producers.history.protections.scenes import Protection, Scene, protections_of
 from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import cleanings, source_of, uses_in
 from tallygate.producers.history.protections.vocabulary import plain, says

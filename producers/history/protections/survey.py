@@ -12,7 +12,7 @@ from tallygate.core.change import Change
 from tallygate.producers.history.edits import Edit
 from tallygate.producers.history.lines.disabled import Idle
 from tallygate.producers.history.protections.calls import Calls
-from tallygate.producers.history.protections.compare import Comparison, Scene
+from tallygate.producers.history.protections.compare import Comparison
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.explained import Explained
 from tallygate.producers.history.protections.measures import Measures
@@ -23,6 +23,7 @@ from tallygate.producers.history.protections.newpaths import (
     target_of,
 )
 from tallygate.producers.history.protections.outcomes import Outcome, Ruling, worst
+from tallygate.producers.history.protections.scenes import Scene
 from tallygate.producers.history.protections.scope import (
     Pair,
     Scope,

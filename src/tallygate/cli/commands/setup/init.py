@@ -1,7 +1,8 @@
 """Write a policy, enrol yourself as approver, and preview what would have blocked.
 
 An existing tallygate.toml is kept, and only gains your key. The preview checks each of the
-latest commits against its first parent. The policy takes effect once it is in the base.
+latest commits against its first parent. The commits that count as security fixes are listed, for
+you to review. The policy takes effect once it is in the base.
 
 With no terminal it may be an agent that runs this, so nobody is enrolled unless you give --key or
 --no-passphrase.
@@ -36,6 +37,7 @@ from tallygate.flow.audit import Audit, check_names
 from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
 from tallygate.producers.approvals.record import public_line
+from tallygate.producers.history.fixes.listing import fixes_at
 from tallygate.report.terminal import Row
 from tallygate.runner.detect import Detection
 
@@ -108,12 +110,15 @@ def run(arguments: Namespace) -> int:
         preview = _preview(repo, arguments.commits, policy if existed else Policy())
         head = repo.find("HEAD")
         detected = list(Detection(repo, [head]).tests(plain=True)) if head else []
+        with working("looking for security fixes"):
+            fixes = fixes_at(repo, head, policy, arguments.commits) if head else []
     tests = policy.document.get("tests", {})
     document = {
         "tests": {"run": tests.get("run", False), "detected": detected},
         "policy": {"path": POLICY_FILE, "created": not existed},
         "approver": approver,
         "preview": preview,
+        "fixes": fixes,
     }
     emit(arguments, document, _rows(document, arguments.mode))
     return 0
@@ -221,6 +226,7 @@ def _rows(document: Json, mode: str | None) -> Iterator[Row]:
         if mode != "advise":
             yield f'To start with warnings only, set mode = "advise" in {POLICY_FILE}.', ""
     yield "", ""
+    yield from _fix_rows(document["fixes"])
     if not document["tests"]["run"]:
         found = " and ".join(f"`{clip(each, 60)}`" for each in document["tests"]["detected"])
         yield f"Audits only read a change. They can also run {found or 'its tests'}, sandboxed:", ""
@@ -229,3 +235,17 @@ def _rows(document: Json, mode: str | None) -> Iterator[Row]:
             "",
         )
     yield f"Next: commit {POLICY_FILE}, and run `tallygate install` for the hooks.", ""
+
+
+def _fix_rows(fixes: list[Json]) -> Iterator[Row]:
+    listed = f"under [gates.regressions] in {POLICY_FILE}"
+    if not fixes:
+        yield f"No commit was recognised as a security fix. Name any as `fixes` {listed}.", ""
+    else:
+        yield f"{counted(len(fixes), 'commit')} will be protected as security work:", "bold"
+        for each in fixes[:_COMMITS_LISTED]:
+            yield f"  {each['commit'][:12]} {clip(each['subject'], 60)} ({each['grounds']})", "dim"
+        if fixes[_COMMITS_LISTED:]:
+            yield f"  and {len(fixes[_COMMITS_LISTED:])} more, with --json", "dim"
+        yield f"Correct the list with `fixes` and `not_fixes` {listed}.", ""
+    yield "", ""
