@@ -1,7 +1,7 @@
 """Run the same gates in one process, on a range, the index or the working tree.
 
-Nothing is written or signed, and only runs of the tests are cached. With --staged or --worktree
-the change starts at HEAD, or at its merge base with --base.
+Nothing is written or signed. Only runs of the tests and the index of history are cached. With
+--staged or --worktree the change starts at HEAD, or at its merge base with --base.
 """
 
 from argparse import ArgumentParser, Namespace
