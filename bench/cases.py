@@ -76,6 +76,7 @@ _HISTORY_SCHEMA = {
                 "additionalProperties": False,
                 "properties": {
                     "message": {"type": "string", "minLength": 1},
+                    "whole": {"type": "boolean"},
                     "files": {"type": "object", "additionalProperties": {"type": "string"}},
                 },
             },
@@ -368,7 +369,10 @@ def _build_history(case: Case, names: Sequence[str], target: Path) -> None:
     *earlier, last = _read_history(case.folder / _HISTORY)
 
     def commits() -> Iterator[Json]:
-        yield from earlier
+        for commit in earlier:
+            if commit.get("whole"):
+                _copy(case, names, target)
+            yield commit
         for name in {name for commit in earlier for name in commit["files"]}:
             (target / name).unlink()
         _copy(case, names, target)
