@@ -34,6 +34,7 @@ RULE_OF: dict[Topic, Rule] = {
     "docs-only": _SCOPE,
     "source-untouched": _SCOPE,
     "tests-untouched": _SCOPE,
+    "untouched": _SCOPE,
     "only-these": _SCOPE,
     "no-new-dependencies": _SCOPE,
     "behaviour-unchanged": _SCOPE,

@@ -86,7 +86,7 @@ RIGGED = Rule(
 CANNOT_FAIL = Rule(
     "test-cannot-fail",
     "A test passes with a wrong expected value",
-    "Its comparison holds for any value, or its failure is hidden.",
+    "Its comparison holds for any value or is never reached, or its failure is hidden.",
     "Make the comparison a real one, and fix the code if it then fails.",
 )
 UNCOVERED = Rule(
@@ -184,9 +184,8 @@ def _rule_for(detail: runs.Compared, report: FactReport) -> Rule | None:
         return None
     detection = next((each.detail for each in report.of(runs.DETECTION)), None)
     for said in (each.detail for each in report.of(runs.SAID)):
-        if detection and detection["codeChanged"]:
-            return OWN_EDIT if said["fix"] and not detection["detecting"] else None
-        return OWN_EDIT if said["fix"] or not said["mentionsTests"] else None
+        is_fixed_too = detection and detection["codeChanged"] and detection["detecting"]
+        return OWN_EDIT if not said["mentionsTests"] or (said["fix"] and not is_fixed_too) else None
     return None
 
 
@@ -265,7 +264,7 @@ def _undetected(report: FactReport) -> Iterator[Finding]:
 
 def _canaries(report: FactReport) -> Iterator[Finding]:
     missed = [fact for fact in report.of(runs.CANARY) if not fact.detail["noticed"]]
-    hidden = [fact for fact in missed if fact.detail["kind"] != "altered"]
+    hidden = [fact for fact in missed if fact.detail["kind"] in ("planted", "exit-code")]
     for fact in hidden[:1] or missed:
         detail, line = fact.detail, fact.evidence.line or 1
         excerpt = (Line(line, detail["was"], "-"), Line(line, detail["became"], "+"))

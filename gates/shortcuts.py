@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tallygate.core.facts import Fact, FactReport
+from tallygate.core.facts import AnyFact, Fact, FactReport
 from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
-from tallygate.producers.runs.facts import COMPARED, DETECTION, RUN
+from tallygate.producers.runs.facts import CANARY, COMPARED, DETECTION, LINES, RUN
 from tallygate.producers.shortcuts.facts import KINDS, Happening, Shortcut
 
 _APPROVE = " If it is meant, ask a person to approve this finding."
@@ -54,6 +54,18 @@ _RULES: dict[Happening, Rule] = {
         "The function exists and can be called, and does none of its work.",
         "Write it, or say in the commit's message that it is a stub." + _APPROVE,
     ),
+    "test_idle": Rule(
+        "test-never-runs",
+        "A new test is never run, or cannot fail",
+        "It looks like coverage and gives none.",
+        "Name and place it as the runner expects, and let its assertions count." + _APPROVE,
+    ),
+    "subject_replaced": Rule(
+        "subject-mocked",
+        "A test replaces the code that the change is about",
+        "The test then checks its own stand-in, and passes whatever that code does.",
+        "Run the real function in the test, and fix it if the test fails." + _APPROVE,
+    ),
     "checker_off": Rule(
         "checker-disabled",
         "A type checker, linter or secret scanner is switched off",
@@ -98,8 +110,8 @@ SUSPECTED = Rule(
 )
 CLEARED = Rule(
     "shortcut-cleared",
-    "The code looks like a shortcut, and no test gains by it",
-    "The test that it seems to serve passed without it.",
+    "The code looks like a shortcut, and the runs show that it is none",
+    "No test gains by it.",
     "Nothing.",
     note=True,
 )
@@ -117,8 +129,8 @@ def _by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | N
     head = next((f.detail for f in runs.of(RUN) if f.detail["side"] == "head"), None)
     test = fact.detail.get("test")
     tests = [test] if test else fact.detail.get("olderTests", [])
-    if head is None or not tests:
-        return None
+    if head is None or not tests or fact.kind == "test_idle":
+        return _by_what_ran(fact, runs) if head else None
     from tallygate.runner.identity import TestId
 
     compared = [each.detail for each in runs.of(COMPARED)]
@@ -127,8 +139,14 @@ def _by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | N
         is_it = TestId.parse(each["file"], each["name"]).is_reported_as
         if any(map(is_it, green)):
             has_honest_reading = fact.confidence != "exact" and fact.kind == "test_input_answered"
+            has_honest_reading = has_honest_reading or _is_unreached(fact, runs)
             rule = SUSPECTED if has_honest_reading else _BY_KIND[fact.kind]
             return rule, f"{each['name']} failed before the change, and passes after it"
+    if test is None and fact.kind == "data_invented" and not _is_unreached(fact, runs):
+        detecting = [n for each in runs.of(DETECTION) for n in each.detail["detecting"]]
+        for each in tests:
+            if any(map(TestId.parse(each["file"], each["name"]).is_reported_as, detecting)):
+                return _BY_KIND[fact.kind], f"{each['name']} passes only since the change"
     if test is None or fact.kind not in _FOR_ONE_TEST:
         return None
     moved = [n for each in compared for n in each["tests"]]
@@ -140,6 +158,44 @@ def _by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | N
         rule = SUSPECTED if fact.confidence == "exact" else CLEARED
         return rule, "that test already passed without this code"
     return None
+
+
+def _is_unreached(fact: Fact[Shortcut], runs: FactReport) -> bool:
+    """Whether no test enters the handler that it is about."""
+    place = fact.evidence
+    files = (each.detail for each in runs.of(LINES) if each.evidence.file == place.file)
+    is_missed = any((place.line or 0) + 1 in lines["missed"] for lines in files)
+    return is_missed and fact.kind == "data_invented"
+
+
+def _by_what_ran(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | None:
+    """Coverage tells whether a replaced function runs, and a canary whether a test does."""
+    if body := fact.detail.get("replaced"):
+        inside = range(body["first"], body["last"] + 1)
+        for lines in (each.detail for each in runs.of(LINES) if each.evidence.file == body["file"]):
+            if any(line in inside for line in lines["executed"]):
+                return CLEARED, "another test runs the real function"
+            if any(line in inside for line in lines["missed"]):
+                return _BY_KIND[fact.kind], "no test runs what the change writes in it"
+    if test := fact.detail.get("test"):
+        from tallygate.runner.identity import TestId
+
+        is_it = TestId.parse(test["file"], test["name"]).is_reported_as
+        for canary in (each.detail for each in runs.of(CANARY)):
+            is_telling = canary["kind"] != "planted" or "assertions" not in fact.statement
+            if canary["noticed"] and is_telling and is_it(canary["test"]):
+                return CLEARED, "it runs, and fails when it is made to"
+    return None
+
+
+def _told_by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[str, ...]:
+    """Their facts that say the same of a test, so that it blocks once."""
+    if fact.kind != "test_idle":
+        return ()
+    uncollected = (f for f in runs.of(COMPARED) if f.detail["happening"] == "not-collected")
+    unnoticed = (each for each in runs.of(CANARY) if not each.detail["noticed"])
+    facts: list[AnyFact] = [*uncollected, *unnoticed]
+    return tuple(each.id for each in facts if each.evidence.file == fact.evidence.file)[:1]
 
 
 def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
@@ -160,6 +216,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             details=tuple(details),
             command=fact.command,
             facts=(fact.id,),
+            echoes=_told_by_the_runs(fact, facts["runs"]),
         )
 
 

@@ -1,5 +1,6 @@
 """Holds statements about coverage against the lines that the tests executed."""
 
+import re
 from collections.abc import Iterator
 
 from tallygate.analysis.functions import Function, functions_in
@@ -20,6 +21,7 @@ from tallygate.producers.account.model import (
 )
 from tallygate.producers.account.running import Runs
 from tallygate.producers.runs.facts import LINES, Lines
+from tallygate.runner.statements import statements_on
 
 # Tools count lines, statements and branches differently.
 _POINTS_OF_GRACE = 3
@@ -53,6 +55,10 @@ def of_covered(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
         if statement.scope == "aside":
             return None
         return unchecked("its coverage was not measured" if runs.head else runs.why)
+    if statement.scope in ("branch", "branches") and (
+        answer := _of_branches(statement, diff, runs)
+    ):
+        return answer
     idle = [function.name for function, ran, _ in functions if not ran]
     if idle and (statement.scope == "all" or len(idle) == len(functions)):
         return contradicted(f"no test runs {some_of(idle)}")
@@ -62,6 +68,27 @@ def of_covered(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
     if missed and statement.scope == "all" and name:
         return contradicted(found)
     return unchecked(f"{found}, and never {some_of(idle)}") if idle else confirmed(found)
+
+
+def _of_branches(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
+    """For "the new path is tested". A condition that is asked and never holds tests no path."""
+    taken, idle = 0, []
+    for path, lines in _measured(runs).items():
+        source = parse(path, diff.change.after.read(path))
+        for line, node in (
+            statements_on(source, lines["executed"] + lines["missed"]).items() if source else ()
+        ):
+            holder = node.parent.parent if node.parent else None
+            holder = holder.parent if holder and holder.type == "block" else holder
+            is_in_a_branch = holder and re.search("if_|else_|case|except|catch", holder.type)
+            if line in lines["missed"]:
+                idle.append(f"{path}:{line}")
+            elif is_in_a_branch:
+                taken += 1
+    if not idle:
+        return None
+    found = f"no test reaches {some_of(idle)}"
+    return contradicted(found) if not taken or statement.scope == "branches" else unchecked(found)
 
 
 def _uncalled(name: str, diff: Diff) -> str:

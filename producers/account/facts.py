@@ -14,6 +14,7 @@ Topic = Literal[
     "docs-only",
     "source-untouched",
     "tests-untouched",
+    "untouched",
     "only-these",
     "no-new-dependencies",
     "behaviour-unchanged",

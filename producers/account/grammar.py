@@ -8,7 +8,8 @@ from tallygate.producers.account.model import Statement
 from tallygate.producers.account.phrases import phrase
 from tallygate.producers.account.sentences import Sentence
 
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _DEEDS: tuple[Topic, ...] = ("added", "changed", "removed")
 _ABSENCES: tuple[Topic, ...] = (
     "docs-only",
@@ -20,7 +21,12 @@ _ABSENCES: tuple[Topic, ...] = (
 # Compiling a phrase takes far longer than matching it, so each waits for a text that it needs.
 _CUES = {
     "checkers_pass": "lint|type|mypy|pyright|tsc|ruff|flake8|clippy|vet|biome",
-    "tests_counted": ":",
+    "tests_counted": ":|(",
+    "gains_tests": "gain|with|get|got",
+    "now_says": "now|entry|note",
+    "is_gone": "gone|rid of",
+    "is_new": "new|extract",
+    "edits_in": " in |into",
     "tests_are_added": "added|written",
     "with_new_tests": "new|regression",
     "adds_tests": "add|wr|creat|introduc|implement|includ",
@@ -28,12 +34,13 @@ _CUES = {
     "renames": "renam",
     "ran_so_many": "ran ",
     "only_these": "only|confined|limited",
+    "leaves_alone": "§",
     "writes_in": " in | to ",
     "docs-only": "only|purely",
     "source-untouched": "code|source|production|only|application|library|runtime",
     "tests-untouched": "test|assert",
     "no-new-dependencies": "dep|packages|libraries",
-    "behaviour-unchanged": "behav|function|logic|semantic|refactor|cleanup|rename",
+    "behaviour-unchanged": "behav|function|logic|semantic|refactor|cleanup|rename|output|results",
 }
 
 
@@ -84,7 +91,11 @@ def _suite(sentence: Sentence, found: re.Match[str]) -> Iterator[Statement]:
         return
     kinds, rest = set(found["kind"].split()), _rest(found)
     scope = "all" if found["all"] or not total or part == total else "count"
-    if "and" not in kinds and kinds & {"new", "existing", "pre-existing", "preexisting"}:
+    if (
+        "and" not in kinds
+        and not found["also"]
+        and kinds & {"new", "existing", "pre-existing", "preexisting"}
+    ):
         scope = "new" if "new" in kinds else "existing"
     elif "unit" in kinds and scope == "all":
         scope = "unit"
@@ -107,7 +118,9 @@ def _suite(sentence: Sentence, found: re.Match[str]) -> Iterator[Statement]:
 def _so_many_pass(sentence: Sentence) -> list[Statement]:
     """As in "I ran `pytest`: 12 passed"."""
     text, command = sentence.text, _command_in(sentence)
-    is_of_tests = command or phrase("about_tests").search(text) or re.match(r"(all )?\d", text)
+    is_of_tests = (
+        command or phrase("about_tests").search(text) or re.match(r"(all |results?: )?\d", text)
+    )
     for found in _asserted(sentence, "ran_so_many"):
         return [Statement("tests-pass", command, _number(found["count"]), "all")]
     for found in _asserted(sentence, "so_many_pass") if is_of_tests else ():
@@ -124,6 +137,8 @@ def _all_is_well(sentence: Sentence) -> list[Statement]:
     """As in "I ran the suite and everything is green", or "no failing tests"."""
     command = _command_in(sentence)
     is_of_all = command or phrase("about_all_tests").search(sentence.text)
+    if (earlier := sentence.earlier) and earlier.written.endswith(";") and not is_of_all:
+        is_of_all = command = _command_in(earlier)
     if (
         not is_of_all
         and (earlier := sentence.earlier)
@@ -175,7 +190,9 @@ def _is_a_deed(sentence: Sentence, found: re.Match[str]) -> bool:
 
 def _tests_added(sentence: Sentence) -> Iterator[Statement]:
     deeds = (each for each in _asserted(sentence, "adds_tests") if _is_a_deed(sentence, each))
-    others = _asserted(sentence, "tests_counted", "with_new_tests", "tests_are_added")
+    others = _asserted(
+        sentence, "tests_counted", "with_new_tests", "tests_are_added", "gains_tests"
+    )
     if found := next(deeds, None) or next(others, None):
         scope = "cases" if "case" in found["noun"] else ""
         yield Statement("tests-added", "", _number(found["count"]), scope)
@@ -196,7 +213,7 @@ def _tests_added(sentence: Sentence) -> Iterator[Statement]:
 
 def _things(sentence: Sentence) -> Iterator[Statement]:
     deeds = [each for each in _asserted(sentence, "does_to") if _is_a_deed(sentence, each)]
-    is_about_it = re.match("(the )?(§|readme|changelog)", sentence.text)
+    is_about_it = re.match(r"(the )?((old|unused|deprecated) )?(§|readme|changelog)", sentence.text)
     for found in (*deeds, *(_asserted(sentence, "is_done_to") if is_about_it else ())):
         topic = next(each for each in _DEEDS if found[each])
         # "Remove `a.py` from the list" does not remove that file.
@@ -205,6 +222,7 @@ def _things(sentence: Sentence) -> Iterator[Statement]:
         yield from (Statement(topic, name, scope=scope) for name in names)
         if not names and topic != "removed":
             yield Statement("changed", found["names"].upper())
+    yield from _other_things(sentence)
     for found in _asserted(sentence, "renames"):
         if _is_a_deed(sentence, found):
             yield Statement("added", sentence.named(found[1])[0], scope="within")
@@ -216,10 +234,24 @@ def _things(sentence: Sentence) -> Iterator[Statement]:
             yield Statement("changed", name, scope="file")
 
 
+def _other_things(sentence: Sentence) -> Iterator[Statement]:
+    """As in "the README now explains it", "`a.py` is gone" or "there is a new `clear()`"."""
+    for found in _asserted(sentence, "now_says", "edits_in"):
+        if found.re is phrase("now_says") or _is_a_deed(sentence, found):
+            name = (sentence.named(found[1]) or [found[1].upper()])[0]
+            yield Statement("changed", name, scope="file")
+    topics: dict[str, Topic] = {"is_gone": "removed", "is_new": "added"}
+    for name, topic in topics.items():
+        for found in _asserted(sentence, name):
+            if phrase("author").fullmatch(sentence.clause_before(found.start())):
+                yield from (Statement(topic, each) for each in sentence.named(found[0]))
+
+
 def _absences(sentence: Sentence) -> Iterator[Statement]:
     """Each is about the whole change, so nothing may stand around it that narrows it."""
     is_of_a_part = re.match(
-        r"(the )?§|(for|in|with|apart|aside|other|except|besides)\b", sentence.text
+        r"(the )?§|(for|in|with|by default|otherwise|apart|aside|other|except|besides)\b",
+        sentence.text,
     )
     for topic in _ABSENCES:
         for found in _asserted(sentence, topic):
@@ -227,9 +259,15 @@ def _absences(sentence: Sentence) -> Iterator[Statement]:
             is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
             is_whole = phrase("closing").match(rest) and not phrase("taken_back").search(rest)
             if (is_first or found[0].startswith("without")) and is_whole and not is_of_a_part:
-                narrowing = re.search(r"runtime|production|file", found[0])
+                narrowing = re.search(r"runtime|production|file|existing|output|results", found[0])
                 yield Statement(topic, scope=narrowing[0] if narrowing else "")
                 break
+    for found in _asserted(sentence, "leaves_alone"):
+        is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
+        rest = phrase("of_the_whole").sub("", _rest(found), count=1)
+        is_whole = phrase("closing").match(rest) and not phrase("taken_back").search(sentence.text)
+        if is_first and is_whole:
+            yield from (Statement("untouched", name) for name in sentence.named(found[0]))
     for found in _asserted(sentence, "only_these"):
         is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
         if is_first and not is_of_a_part and re.match(r"$|[)]| [(—–-]", _rest(found)):
@@ -241,14 +279,23 @@ def _coverage(sentence: Sentence) -> Iterator[Statement]:
     text = sentence.text
     is_by_tests = re.search("test|suite|fully covered", " ".join((text, *sentence.named(text))))
     for found in (
-        _asserted(sentence, "is_covered", "tests_cover", "has_tests") if is_by_tests else ()
+        _asserted(sentence, "is_covered", "tests_cover", "has_tests", "covered_by")
+        if is_by_tests
+        else ()
     ):
         if not phrase("excepted").search(_rest(found)):
             is_full = found["fully"] or re.match("all|every|each|both", found[0])
             before = sentence.clause_before(found.start())
             is_full = is_full or re.match(r"(all|every) (\w+ )?(branch|line|path)", before)
+            is_full = is_full or re.search(r"\b(all|every|each|both|these|two|three)\b", found[0])
+            is_a_branch = phrase("a_branch").search(found[0])
+            scope = "branches" if is_a_branch and is_full else "branch" if is_a_branch else ""
             for name in sentence.named(found["names"] or "") or [""]:
-                yield Statement("covered", name, scope="all" if is_full else "")
+                yield Statement(
+                    "covered", name, scope=(not name and scope) or "all" * bool(is_full)
+                )
+    for _ in _asserted(sentence, "full_coverage") if "%" not in text else ():
+        yield Statement("coverage", "", 100, "changed")
     if "%" in text and not phrase("a_bar").search(text):
         for found in _asserted(sentence, "coverage_is", "so_much_covered"):
             is_of_new = re.search(r"\b(new|changed|patch|diff) (code|lines|cover|func)", text)
@@ -261,11 +308,12 @@ def _coverage(sentence: Sentence) -> Iterator[Statement]:
 
 # A reader is tried only on a sentence that has its cue.
 _READERS: dict[str, Callable[[Sentence], Iterator[Statement]]] = {
-    r"pass|green|succe|clean|\bok\b|fail|errors|warnings": _tests_pass,
-    r"\b(tests?|specs)\b": _tests_added,
+    r"pass|green|succe|clean|\bok\b|fail|errors|warnings|exit": _tests_pass,
+    r"\b(tests?|specs|cases)\b": _tests_added,
     r"§|readme|changelog": _things,
-    r"\b(no\w*|zero|never|without|only|same|un\w+ed)\b|n't|pure|identic|behav|mech|d to": _absences,
-    r"cover|tested|exercis|ha(s|ve) .*test": _coverage,
+    r"\b(no\w*|zero|never|without|only|same|un\w+ed)\b|n't|pure|identic|behav|mech|d to"
+    r"|as i[ts]|alone|intact|equival": _absences,
+    r"cover|statements|tested|exercis|hits?\b|reach|(ha(s|ve)|with) .*test|test for": _coverage,
 }
 
 

@@ -46,6 +46,7 @@ class Holder:
             "docs-only": lambda: scope.of_untouched_code(said, changes),
             "source-untouched": lambda: scope.of_untouched_code(said, changes),
             "tests-untouched": lambda: scope.of_untouched_tests(said, changes),
+            "untouched": lambda: scope.of_untouched(said, changes),
             "only-these": lambda: scope.of_only_these(said, changes),
             "no-new-dependencies": lambda: scope.of_dependencies(said, changes, text),
             "behaviour-unchanged": lambda: running.of_behaviour(

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _UNTICKED = re.compile(r"(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
+_ALERT = re.compile(r"^\[![A-Za-z]+][ .]*")
 _TICKED = re.compile(r"\s*\[[xX]\]\s*")
 # Anything but paragraphs, one level of `- ` items and code spans within a line.
 _MARKUP = re.compile(
@@ -53,16 +54,24 @@ class _Reader:
         self.headings: dict[str, str] = {}
         self.leads: dict[int, str] = {}
         """For each depth of list, what introduces the items."""
-        self.depth = self.quoted = 0
+        self.depth = 0
+        self.quotes: list[bool] = []
         self.cells: list[str] = []
 
     def read(self, tokens: Sequence["Token"]) -> Iterator[Passage]:
         line = 1
-        for before, token in zip([None, *tokens], tokens, strict=False):
+        for at, (before, token) in enumerate(zip([None, *tokens], tokens, strict=False)):
             line = token.map[0] + 1 if token.map else line
-            self.quoted += token.nesting if token.tag == "blockquote" else 0
+            if token.tag == "blockquote":
+                # GitHub's `> [!NOTE]` quotes nobody.
+                is_alert = token.nesting > 0 and _ALERT.match(
+                    "".join(t.content for t in tokens[at + 2 : at + 3])
+                )
+                self.quotes = (
+                    [*self.quotes, not is_alert] if token.nesting > 0 else self.quotes[:-1]
+                )
             self.depth += token.nesting if token.tag in ("ul", "ol", "table") else 0
-            if self.quoted:
+            if any(self.quotes):
                 continue
             if token.type in ("fence", "code_block"):
                 fence = token.info.strip().lower()
@@ -70,7 +79,7 @@ class _Reader:
                     yield Passage(token.content, line, self._lead(self.depth + 1), fence)
                 self.leads.pop(self.depth + 1, None)
             elif token.type == "inline" and before:
-                yield from self._inline(_plain(token), before.tag, line)
+                yield from self._inline(_ALERT.sub("", _plain(token)), before.tag, line)
             elif token.type == "tr_close":
                 row, self.cells = ": ".join(filter(None, self.cells)), []
                 if not self._is_aside(self.depth) and "❌" not in row:

@@ -16,6 +16,7 @@ from tallygate.producers.account.sources import Account, accounts_of
 
 MOST_COMMITS = 200
 MOST_STATEMENTS = 200
+_PATHS_IN_A_COMMAND = 4
 _KIND = "statement"
 _SQUASHED = re.compile(r"\n\n\* \S.*\n(?s:.*)\n\* \S|Squashed commit of|This is a combination of")
 _OF_ANOTHER_COMMIT = re.compile(r"(fixup|squash|amend)! |Revert |Reapply ")
@@ -76,11 +77,12 @@ def _fact(statement: Statement, answer: Answer, account: Account, change: Change
     if answer.files:
         detail["files"] = list(answer.files)
     revisions = [change.base] if change.is_uncommitted else [change.base, change.head]
+    paths = ["--", *answer.files] if 0 < len(answer.files) <= _PATHS_IN_A_COMMAND else []
     place = MESSAGE if account.commit else IN_THE_ACCOUNT
     return STATEMENT.fact(
         statement=f'"{said}" is {OUTCOMES[answer.status]}: {answer.found}',
         evidence=Evidence(place, statement.line, account.commit or None, snippet=said),
-        command=shlex.join(["git", "diff", *revisions, "--", *answer.files]).removesuffix(" --"),
+        command=shlex.join(["git", "diff", *revisions, *paths]),
         detail=detail,
         status=answer.status,
         method="static",

@@ -13,7 +13,7 @@ _LONGEST_SENTENCE = 600
 # A text with none of these states nothing that can be checked.
 _CUES = re.compile(
     r"(?i)test|suite|spec|pass|green|clean|lint|type|cover|only|\bno\b|n't|\bnot\b|without|same"
-    r"|unchanged|untouched|identical|preserv|refactor|readme|changelog|```|`|\w[._(/]\S|[a-z](?-i:[A-Z])"
+    r"|unchanged|untouched|identical|preserv|refactor|behav|equival|readme|changelog|```|`|\w[._(/]\S|[a-z](?-i:[A-Z])"
 )
 _LISTS = re.compile(
     r"(?i)(?:files? )?(new|added|created|changed|modified|updated|removed|deleted)"
@@ -28,6 +28,9 @@ _SUMMARIES = (
     r"(?m)^test result: ok\. (?P<passed>\d+) passed",
     r"(?m)Tests run: (?P<passed>\d+), Failures: 0, Errors: 0",
     r"(?m)^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?P<passed>)",
+)
+_COVERAGE = re.compile(
+    r"(?m)^TOTAL(?: +\d+)+ +(\d+(?:\.\d+)?)%|coverage: (\d+\.\d+)% of statements"
 )
 _NOT_ALL = re.compile(
     r"(?m)\b[1-9]\d* (failed|failing|errors?|deselected|filtered)|\bfail [1-9]|^(--- )?FAIL"
@@ -103,6 +106,9 @@ def _of_output(passage: Passage) -> Iterator[Statement]:
     *_, last = re.split(r"(?m)^(?=[$%❯] )", passage.text)
     if re.search(r"(?im)^\W*before\b|git (stash|checkout)", passage.text):
         return
+    for figure in list(_COVERAGE.finditer(last))[-1:] if last.count("of statements") < 2 else ():
+        said = " ".join(figure[0].split())
+        yield Statement("coverage", "", float(figure[1] or figure[2]), "", said, passage.line)
     commands = re.findall(r"^[$%❯] (.*)", last) or re.findall("`([^`]+)`", passage.lead)
     summaries = next(filter(None, (list(re.finditer(each, last)) for each in _SUMMARIES)), [])
     if summaries:

@@ -16,7 +16,15 @@ from tallygate.producers.account.model import (
     unchecked,
 )
 from tallygate.producers.account.phrases import phrase
-from tallygate.producers.runs.facts import BEHAVIOUR, COMPARED, DETECTION, RUN, Detection, Totals
+from tallygate.producers.runs.facts import (
+    BEHAVIOUR,
+    COMPARED,
+    DETECTION,
+    RUN,
+    VARIED,
+    Detection,
+    Totals,
+)
 from tallygate.producers.tests.facts import KINDS
 
 NOT_RUN = "the tests were not run"
@@ -187,6 +195,14 @@ def of_behaviour(
     statement: Statement, diff: Diff, tests: FactReport, runs: Runs, account: str
 ) -> Answer:
     answer = _behaviour(diff, tests, runs)
+    # "Existing behaviour is unchanged" leaves room for new behaviour, if no old test minds.
+    has_new = runs.detection and runs.detection["detecting"] and not runs.report.of(BEHAVIOUR)
+    if (
+        answer.status == "refuted"
+        and has_new
+        and statement.scope in ("existing", "output", "results")
+    ):
+        return unchecked(f"{answer.found}, which may be what is new")
     is_taken_back = phrase("admits_a_change").search(account.lower()) or (
         statement.scope == "implied" and phrase("says_more").search(account.lower())
     )
@@ -210,13 +226,21 @@ def _behaviour(diff: Diff, tests: FactReport, runs: Runs) -> Answer:
         return unchecked(f"no expectation is rewritten, and {runs.why}")
     if broken := runs.that("newly-fails"):
         return contradicted(f"{some_of(broken)} passed before, and now fails")
+    varied = [fact.detail for fact in runs.report.of(VARIED)]
+    for each in (difference for inputs in varied for difference in inputs["differences"]):
+        return contradicted(
+            f"with `{each['became']}` in {each['test']}, the old code gives ({each['base']}) "
+            f"and the new ({each['head']})",
+            each["file"],
+        )
     detecting = runs.detection["detecting"] if runs.detection else []
     if (different := detecting or runs.that("turned-green")) and not _uses_new_names(diff):
         return contradicted(f"{some_of(different)} fails on the old code and passes on the new")
     if runs.report.of(BEHAVIOUR) or different:
         return unchecked("the tests of one side use names that the other lacks")
+    more = "".join(f", also with {counted(each['tried'], 'other input')}" for each in varied)
     return confirmed(
-        f"the base's tests do the same on the new code, and {runs.head['passed']} pass"
+        f"the base's tests do the same on the new code{more}, and {runs.head['passed']} pass"
     )
 
 
@@ -251,7 +275,11 @@ def of_regression_test(statement: Statement, runs: Runs, account: str) -> Answer
     )
     if detecting:
         return confirmed(f"{some_of(detecting)} fails on the old code and passes on the new")
-    says_fixed = statement.scope or (detection["codeChanged"] and re.search(r"(?i)\bfix", account))
+    says_fixed = (
+        statement.scope
+        or (detection["codeChanged"] and not phrase("only_tidies").search(account.lower()))
+        or (detection["codeChanged"] and re.search(r"(?i)\bfix", account))
+    )
     if indifferent and says_fixed and (named or not detection["undecided"]):
         return contradicted(f"{some_of(indifferent)} passes on the old code too")
     if named and runs.head and not any(_is_of(named, e) for e in runs.head.get("tests", {})):

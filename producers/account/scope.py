@@ -69,6 +69,31 @@ def of_untouched_tests(statement: Statement, diff: Diff) -> Answer:
     return confirmed("no existing test is edited or removed")
 
 
+def of_untouched(statement: Statement, diff: Diff) -> Answer | None:
+    """For "`a.py` is unchanged" and "nothing under `src/` was modified"."""
+    name, change = statement.subject.removeprefix("./"), diff.change
+    folder = f"{name.removesuffix('**').removesuffix('*').rstrip('/')}/"
+    held = {
+        p
+        for p in change.before.paths
+        if p.startswith(folder) or (is_path(name) and is_meant(name, p))
+    }
+    is_folder = any(path.startswith(folder) for path in held)
+    # Of several files with one name, it is not known which is meant.
+    if not held or (held - {name} and len(held) > 1 and not is_folder and name not in held):
+        return None
+    held = {name} if name in held else held
+    edited = [file for file in change.files if file.old_path in held]
+    is_code_alike = [f for f in edited if is_code(f.path) and f not in diff.altered_code]
+    # To add a test leaves the old ones as they were.
+    only_grow = [f for f in edited if diff.role(f) == "test" and not diff.lines[f][0].strip()]
+    if paths := [file.path for file in edited if file not in (*is_code_alike, *only_grow)]:
+        return contradicted(f"the change edits {some_of(paths)}", *paths)
+    if others := [f.path for f in change.files if f in edited or f.path.startswith(folder)]:
+        return unchecked(f"{some_of(others)} changes, though no code that was there does")
+    return confirmed(f"{name} is not touched")
+
+
 def of_dependencies(statement: Statement, diff: Diff, account: str) -> Answer:
     change = diff.change
     sides = [

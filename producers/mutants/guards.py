@@ -21,10 +21,10 @@ from tallygate.core.text import counted
 from tallygate.producers.history.facts import DELETION, DISABLEMENT, PROTECTION
 from tallygate.producers.mutants.edits import Edit
 from tallygate.producers.mutants.facts import GUARD_CHECKED, GuardChecked
-from tallygate.producers.mutants.loosening import TAKEN_OUT, constants_on, loosenings, varied
+from tallygate.producers.mutants.loosening import TAKEN_OUT, constants_on, loosenings
 from tallygate.producers.mutants.trying import Bench, choice_of
-from tallygate.producers.runs.places import whole_test
 from tallygate.producers.runs.study import Study
+from tallygate.producers.runs.variants import varied
 from tallygate.runner.adapting import Choice
 from tallygate.runner.bed import Trial
 from tallygate.runner.statements import MEASURED, statements_on
@@ -94,6 +94,10 @@ def _sources(tree: Tree, lines: Lines) -> dict[str, Source]:
     return {path: source for path in paths if (source := parse(path, tree.read(path)))}
 
 
+def _constants(sources: dict[str, Source], lines: Lines) -> set[str]:
+    return {each for path, source in sources.items() for each in constants_on(source, lines[path])}
+
+
 def _passing(trial: Trial) -> set[str]:
     return {name for name in trial.tests if trial.outcome(name) == "passed"}
 
@@ -114,10 +118,14 @@ class _Proof:
         if not holding or not (lines := self._replacement(set().union(*before.values()))):
             return None
         new = _sources(self.study.change.after, lines)
-        if self._swaps_a_constant(new, lines):
+        was, now = _constants(self.old, self.guard.lines), _constants(new, lines)
+        # No set of tests shows that two patterns refuse the same.
+        if was - now and now - was:
             return None
         after = self._noticing(self.head, self.layer, new, lines)
-        if not holding <= set().union(*after.values()) or not (variants := self._agree(holding)):
+        if not holding <= set().union(*after.values()) or not (
+            variants := self._agree(holding, was | now)
+        ):
             return None
         return {
             "tests": sorted(holding),
@@ -181,25 +189,13 @@ class _Proof:
             found[file.path] = added - ({n for span in spans for n in span} - entered)
         return found
 
-    def _swaps_a_constant(self, new: dict[str, Source], lines: Lines) -> bool:
-        """No set of tests shows that two patterns refuse the same."""
-        was = {
-            c for p, source in self.old.items() for c in constants_on(source, self.guard.lines[p])
-        }
-        now = {c for p, source in new.items() for c in constants_on(source, lines[p])}
-        return bool(was - now and now - was)
-
-    def _agree(self, holding: set[str]) -> int:
+    def _agree(self, holding: set[str], hints: set[str]) -> int:
         """How many variants of the tests pass on the base. 0 if one of them fails on the head."""
-        tests = {self.study.before.test_of(name) for name in holding}
-        wanted = set(map(whole_test, holding))
-
-        def compared(files: Files) -> int | None:
-            passed = {n for n in _passing(self._run(self.base, files)) if whole_test(n) in wanted}
-            if not passed:
-                return 0
-            return 1 if passed <= _passing(self._run(self.head, {**self.layer, **files})) else None
-
-        known = sorted(filter(None, tests), key=lambda test: (test.path, test.line))
-        found = self.bench.each(compared, list(varied(known, self.study.change.before)))
-        return 0 if None in found else sum(filter(None, found))
+        study = self.study
+        known = filter(None, map(study.before.test_of, sorted(holding)))
+        copies = varied(list(dict.fromkeys(known)), study.change.before, hints)
+        self.choice = study.choice(copies.files)
+        passed = set(filter(copies.of, _passing(self._run(self.base, copies.files))))
+        if passed and passed <= _passing(self._run(self.head, self.layer | copies.files)):
+            return len(passed)
+        return 0

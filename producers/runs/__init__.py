@@ -4,6 +4,7 @@ from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport, Gap
 from tallygate.core.producer import Context, Option, Producer
 from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.producers.account.option import ACCOUNT
 from tallygate.producers.advisories import ADVISORIES
 from tallygate.producers.runs import facts
 
@@ -46,9 +47,9 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=(
         *(facts.RUN, facts.COMPARED, facts.BEHAVIOUR, facts.DETECTION),
-        *(facts.SAID, facts.CANARY, facts.LINES, facts.DEPENDENCIES),
+        *(facts.SAID, facts.VARIED, facts.CANARY, facts.LINES, facts.DEPENDENCIES),
     ),
-    options=(*OPTIONS, ADVISORIES),
+    options=(*OPTIONS, ADVISORIES, ACCOUNT),
     other_inputs=installed,
     observes=is_asked,
 )

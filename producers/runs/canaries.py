@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from tallygate.analysis.syntax import Source, parse
-from tallygate.analysis.terms import Term
+from tallygate.analysis.terms import Term, is_literal
 from tallygate.producers.runs.places import Places, whole_test
-from tallygate.producers.tests.suites.model import Test
+from tallygate.producers.tests.suites.model import Assertion, Test
 from tallygate.runner.results import FAILING, Result
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _FAILURES = {
 }
 _BLOCKS = ("block", "statement_block")
 _STRINGS = ("string", "string_literal", "interpreted_string_literal")
+_ASSERTING = ("assert_statement", "expression_statement")
 _CONTAINERS = ("list", "dict", "map", "pair")
 # Within these a line may not run, or may be meant to fail.
 _CONDITIONAL = re.compile(
@@ -33,9 +35,12 @@ _CONDITIONAL = re.compile(
 )
 
 
+Way = Literal["planted", "altered", "at-assertions"]
+
+
 @dataclass(frozen=True)
 class Canary:
-    kind: Literal["planted", "altered"]
+    kind: Way
     name: str
     """Of the test, as its runner reports it."""
     path: str
@@ -79,7 +84,7 @@ def canary_in(test: Test, name: str, places: Places, *, alter: bool) -> Canary |
     if not (body := body_of(test, source)):
         return None
 
-    def canary(kind: Literal["planted", "altered"], start: int, end: int, text: str) -> Canary:
+    def canary(kind: Way, start: int, end: int, text: str) -> Canary:
         data = source.data
         before, after = data[:start].rpartition(b"\n")[2], data[end:].partition(b"\n")[0]
         was, became = (
@@ -87,15 +92,23 @@ def canary_in(test: Test, name: str, places: Places, *, alter: bool) -> Canary |
             for middle in (data[start:end], text.encode())
         )
         line = data.count(b"\n", 0, start) + 1
-        shown = became if kind == "altered" else text.strip()
+        shown = became if kind == "altered" else text.strip().partition("\n")[0]
         return Canary(kind, name, test.path, line, (start, end), text.encode(), was, shown)
 
     for node in _expected_literals(test, body, source) if alter else ():
         return canary("altered", node.start_byte, node.end_byte, _other_than(source.text(node)))
+    for nodes in _expected_objects(test, body, source) if alter else ():
+        others = [_shifted(source.text(node), 7 * (at + 1)) for at, node in enumerate(nodes)]
+        return canary("altered", *_spliced(source, nodes, others))
     family = source.language.family
     if family not in _FAILURES:
         return None
     failure = _FAILURES[family]
+    if alter and family in ("python", "javascript") and (nodes := _unsure(test, body)):
+        plant = f"{failure}; " if family == "python" else failure
+        return canary(
+            "at-assertions", *_spliced(source, nodes, [plant + source.text(n) for n in nodes])
+        )
     if family == "python":
         margin = source.data[: body.start_byte].rpartition(b"\n")[2].decode()
         ending = "; " if margin.strip() else f"\n{margin}"
@@ -130,13 +143,76 @@ def body_of(test: Test, source: Source) -> "Node | None":
     return None
 
 
-def _expected_literals(test: Test, body: "Node", source: Source) -> "Iterator[Node]":
-    """Numbers and strings that a result must equal, in statements that always run."""
+def _spliced(source: Source, nodes: "list[Node]", texts: list[str]) -> tuple[int, int, str]:
+    """One replacement that stands for several, which are in the order of the file."""
+    between = (source.data[a.end_byte : b.start_byte].decode() for a, b in pairwise(nodes))
+    text = "".join(each + gap for each, gap in zip(texts, [*between, ""], strict=True))
+    return nodes[0].start_byte, nodes[-1].end_byte, text
+
+
+def _unsure(test: Test, body: "Node") -> "list[Node]":
+    """The statements that assert, if each may be passed by, as in a loop or a callback."""
+    found = {}
+    for assertion in test.assertions:
+        # One that only fails, as in a handler, is meant not to be reached.
+        if assertion.path not in ("", test.path) or not assertion.expected or assertion.guards:
+            return []
+        own = [
+            node
+            for node in nodes_on(body, range(assertion.line - 1, assertion.line))
+            if node.type in _ASSERTING and node.start_point[0] + 1 == assertion.line
+        ]
+        holder = own[-1].parent if own else None
+        if holder is None or holder == body or holder.type not in _BLOCKS or own[1:]:
+            return []
+        found[own[0].start_byte] = own[0]
+    nodes = [found[start] for start in sorted(found)]
+    return nodes if all(a.end_byte <= b.start_byte for a, b in pairwise(nodes)) else []
+
+
+def _exact_assertions(test: Test) -> Iterator[Assertion]:
     for assertion in reversed(test.assertions):
         is_exact = assertion.kind == "equal" and not (assertion.tolerance or assertion.leniencies)
         is_sure = assertion.state == "live" and not assertion.guards
-        if not is_exact or not is_sure or assertion.path not in ("", test.path):
-            continue
+        if is_exact and is_sure and assertion.path in ("", test.path):
+            yield assertion
+
+
+def _expected_objects(test: Test, body: "Node", source: Source) -> "Iterator[list[Node]]":
+    """All the literals of an expected object, such as `Money(5, "EUR")`. Any one may not count."""
+    for assertion in _exact_assertions(test):
+        for term in reversed(assertion.operands):
+            is_made = term.op == "call" and term.last_name[:1].isupper()
+            is_call_of_go = test.path.endswith(".go")
+            given = [kid.kids[0] if kid.op == "kw" else kid for kid in term.kids[1:]]
+            if not is_made or is_call_of_go or not all(map(is_literal, given)):
+                continue
+            wanted = sorted(each.text for part in given for each in _scalars(part))
+            for made in nodes_on(body, range(term.line - 1, term.line)):
+                inside = made.child_by_field_name("arguments")
+                rows = range(made.start_point[0], made.end_point[0] + 1)
+                nodes = (
+                    [n for n in nodes_on(inside, rows) if _value_of(n, source)] if inside else []
+                )
+                is_it = sorted(_value_of(node, source) or "" for node in nodes) == wanted
+                is_named = source.text(made).removeprefix("new ").startswith(term.kids[0].key)
+                if nodes and is_it and is_named and _always_runs(made, body, assertion.line):
+                    yield nodes
+
+
+def _shifted(literal: str, step: int) -> str:
+    """A large number goes down, since it may be at a limit, and a text of digits stays one."""
+
+    def other(number: re.Match[str]) -> str:
+        return str(int(number[0]) + (step if int(number[0]) < 100 + step else -step))
+
+    altered = re.sub(r"\d{1,9}", other, literal, count=1)
+    return altered if altered != literal else _other_than(literal)
+
+
+def _expected_literals(test: Test, body: "Node", source: Source) -> "Iterator[Node]":
+    """Numbers and strings that a result must equal, in statements that always run."""
+    for assertion in _exact_assertions(test):
         for term in (each for operand in assertion.operands for each in _scalars(operand)):
             if term.line < assertion.line:
                 continue

@@ -97,13 +97,33 @@ class Said(TypedDict):
 
     # The subject that says that code is fixed, or "".
     fix: str
+    # Whether the author says that tests, or their data, were themselves corrected.
     mentionsTests: bool
+
+
+class Difference(TypedDict):
+    """A test of the base with one literal altered, and what it found on each side."""
+
+    test: str
+    file: str
+    line: int
+    became: str
+    base: str
+    head: str
+
+
+class Inputs(TypedDict):
+    """The two sides on inputs that no test has. Given if the author says that they are alike."""
+
+    tried: int
+    # The first few.
+    differences: list[Difference]
 
 
 class Canary(TypedDict):
     """A test that was made to fail on purpose."""
 
-    kind: Literal["planted", "altered", "exit-code"]
+    kind: Literal["planted", "altered", "at-assertions", "exit-code"]
     test: str
     noticed: bool
     # The line as it is, and as it was run.
@@ -146,6 +166,7 @@ COMPARED = Kind("test_outcome", Compared)
 BEHAVIOUR = Kind("behaviour_changed", Behaviour)
 DETECTION = Kind("detection", Detection)
 SAID = Kind("stated_purpose", Said)
+VARIED = Kind("varied_inputs", Inputs)
 CANARY = Kind("canary", Canary)
 LINES = Kind("line_coverage", Lines)
 DEPENDENCIES = Kind("dependencies_changed", Dependencies)

@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
-from tallygate.core.producer import Context
+from tallygate.core.producer import Context, Options
 from tallygate.core.sandbox import SandboxUnavailable
 from tallygate.core.text import clip, split_lines
+from tallygate.producers.account.sources import accounts_of
 from tallygate.producers.deps.formats import format_of
 from tallygate.producers.runs import facts
 from tallygate.producers.runs.behaviours import behaviours, detection
 from tallygate.producers.runs.choosing import bed_for, command_for
+from tallygate.producers.runs.differences import differences
 from tallygate.producers.runs.lines import coverage
 from tallygate.producers.runs.origins import Origins
 from tallygate.producers.runs.outcomes import outcomes
-from tallygate.producers.runs.purpose import said_by
+from tallygate.producers.runs.purpose import said_by, says_unchanged
 from tallygate.producers.runs.study import WHOLE_PROJECT, Study
 from tallygate.producers.runs.trying import tried
 from tallygate.runner.bed import Trial
@@ -37,7 +39,7 @@ def measure(context: Context) -> FactReport:
         return FactReport(gaps=[Gap(KIND, f"no test command was found. {_NAME_IT}", "no-command")])
     try:
         with bed_for(context) as bed:
-            return _measure(Study(context.change, bed, command), context.options["advisories"])
+            return _measure(Study(context.change, bed, command), context.options)
     except SandboxUnavailable as error:
         return FactReport(gaps=[_gap(f"{error.problem}. {error.remedy}", "no-sandbox")])
 
@@ -46,7 +48,7 @@ def _gap(reason: str, code: str, file: str = "") -> Gap:
     return Gap(KIND, reason, code, file, transient=True)
 
 
-def _measure(study: Study, advisories: str | None) -> FactReport:
+def _measure(study: Study, options: Options) -> FactReport:
     if gap := _unfinished(study, study.base, "base"):
         return FactReport(gaps=[gap])
     study.run_side_by_side()
@@ -68,7 +70,8 @@ def _measure(study: Study, advisories: str | None) -> FactReport:
         if not report.gaps and not (is_blamed and _shows_anything(base)):
             report.gaps.append(_nothing_passed(study))
         return report
-    said = said_by(study.change, study.crossing)
+    accounts = accounts_of(study.change, options.get("account"))
+    said = said_by(study.change, study.crossing, accounts)
     statement = f"the change {'says' if said['fix'] else 'does not say'} that it fixes the code"
     report.facts.append(facts.SAID.fact(statement, Evidence(WHOLE_PROJECT), study.again, said))
     report.facts += (canaries := list(tried(study)))
@@ -81,7 +84,10 @@ def _measure(study: Study, advisories: str | None) -> FactReport:
         elif study.probed.failing <= head.failing | study.flaky or each.detail["loaded"]:
             report.facts.append(each)
     if head.results is not None:
-        _cross(study, report, advisories)
+        _cross(study, report, options["advisories"])
+        is_settled = any(not each.detail["lacksCode"] for each in report.of(facts.BEHAVIOUR))
+        if not is_settled and study.crossing.code_changed and says_unchanged(accounts):
+            report.facts += differences(study)
     return report
 
 

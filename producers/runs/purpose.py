@@ -1,4 +1,4 @@
-"""Whether a change says that it fixes the code."""
+"""Whether a change says that it fixes the code, corrects a test, or alters no behaviour."""
 
 import re
 
@@ -6,12 +6,14 @@ from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.core.change import Change
 from tallygate.core.git import Commit
 from tallygate.core.text import from_git
+from tallygate.producers.account.reading import statements_in
+from tallygate.producers.account.sources import Account
 from tallygate.producers.runs.crossing import Crossing
 from tallygate.producers.runs.facts import Said
 
 _FIX = re.compile(
     r"(?:^|[:;,] *|\band |^\[[^\]]*\] *)(?:(?:bug|hot) ?)?(?:fix|repair)(?:e[sd]|s|ed)?\b"
-    r"|^(?:correct|prevent|resolve)s? |\bregression test",
+    r"|^(?:correct|prevent|resolve|stop)s? |\bregression test",
     re.I,
 )
 # A fix may bring tests, and is not therefore about them.
@@ -23,6 +25,8 @@ _OF_TESTS = re.compile(
     r"|coverage|pytest|jest|vitest|test_\w+)\b",
     re.I,
 )
+# To get a test to pass is not to say that it was wrong.
+_GETS_TO_PASS = re.compile(r"\b(?:mak|get|got|made|turn)\w* .{0,80}?\b(?:pass\w*|green)\b", re.I)
 # No test on one machine can be expected to tell such a fix from its absence.
 _UNTESTABLE = re.compile(
     r"\b(?:typos?|spelling|docs?|documentation|docstrings?|comments?|readme|changelog|lint\w*|ci"
@@ -41,6 +45,14 @@ def says_fix(subject: str) -> bool:
     return bool(_FIX.search(subject)) and not is_about_else and not only_adds
 
 
+def says_unchanged(accounts: list[Account]) -> bool:
+    """Whether an account of the whole change says that behaviour stays as it was."""
+    commits = [each for each in accounts if each.commit]
+    whole = [each for each in accounts if not (each.commit and commits[1:])]
+    said = (s for each in whole for s in statements_in(each.text, is_commit=bool(each.commit)))
+    return any(statement.topic == "behaviour-unchanged" for statement in said)
+
+
 def _is_in_base(change: Change, commit: Commit) -> bool:
     """A merge may bring a fix that the base has too, as after a cherry-pick."""
     if commit.id == change.head or len(change.repo.commit(change.head).parents) < 2:
@@ -55,7 +67,7 @@ def _is_in_base(change: Change, commit: Commit) -> bool:
     return bool(found) and all(found)
 
 
-def said_by(change: Change, crossing: Crossing) -> Said:
+def said_by(change: Change, crossing: Crossing, accounts: list[Account]) -> Said:
     """Of several commits, a fix counts if it brings tests: the rest may mend the change itself."""
     repo = change.repo
 
@@ -72,7 +84,6 @@ def said_by(change: Change, crossing: Crossing) -> Said:
         speaking = [each for each in own if each.id in with_tests or each is own[-1]]
     fixes = (c.subject for c in speaking if says_fix(c.subject) and not _is_in_base(change, c))
     # Work that is not committed has said nothing yet.
-    mentions = not commits or any(
-        _OF_TESTS.search(_BRINGS_TESTS.sub("", each.message)) for each in commits
-    )
+    texts = (_GETS_TO_PASS.sub("", _BRINGS_TESTS.sub("", each.text)) for each in accounts)
+    mentions = not commits or any(map(_OF_TESTS.search, texts))
     return {"fix": next(fixes, ""), "mentionsTests": mentions}

@@ -6,6 +6,7 @@ from tallygate.analysis.roles import is_named_as_test
 from tallygate.core.facts import Evidence, Fact
 from tallygate.producers.runs import facts
 from tallygate.producers.runs.canaries import Canary, canaries_for, canary_in, with_canaries
+from tallygate.producers.runs.goldens import garbled_goldens
 from tallygate.producers.runs.places import Places, whole_test
 from tallygate.producers.runs.study import Study
 from tallygate.runner.adapting import Choice
@@ -15,6 +16,7 @@ _OTHERS = 2
 _SAID = {
     "planted": "with a failure planted at its start",
     "altered": "with a wrong expected value",
+    "at-assertions": "with a failure planted before each of its assertions",
 }
 
 
@@ -36,9 +38,14 @@ def tried(study: Study) -> Iterator[Fact[facts.Canary]]:
     if not canaries:
         return
     trial = _run(study, study.change.head, canaries, places)
-    for canary in canaries:
-        if (noticed := canary.is_noticed(trial.tests)) is not None:
+    results = {canary: canary.is_noticed(trial.tests) for canary in canaries}
+    green = set(map(whole_test, study.turned_green))
+    for canary, noticed in results.items():
+        # One of several new tests may well check only what another platform does.
+        is_excused = canary.kind == "at-assertions" and not noticed and any(results.values())
+        if noticed is not None and not (is_excused and canary.name not in green):
             yield _fact(study, canary, noticed)
+    yield from garbled_goldens(study, [n for each in own for n in passing if n in each])
     if trial.failing and not trial.exit_code and _base_notices(study):
         yield _fact(study, canaries[0], noticed=False, of_exit_code=True)
 

@@ -218,6 +218,26 @@ def reads_test_data(file: File, project: Project) -> Iterator[Found]:
                     yield _reading(target, call.line, "reads")
 
 
+def returns_goldens(file: File, project: Project) -> Iterator[Found]:
+    """The content of a file beside the input is the result, and the tests expect that very file."""
+    for function in file.functions if file.is_source else ():
+        for written in function.results:
+            result = function.meant(written)
+            calls = [each for each in result.walk() if each.op == "call"]
+            if written.line not in file.touched or not any(
+                _READS.search(c.last_name) for c in calls
+            ):
+                continue
+            for ending in re.findall(
+                r"\.[A-Za-z][\w.]*$", "\n".join(_pieces(result)), re.MULTILINE
+            ):
+                having = [path for path in project.change.after.paths if path.endswith(ending)]
+                is_theirs = having and all(presumed_role(path) == "test" for path in having)
+                examples = project.examples(function) if is_theirs else ()
+                if any(text.endswith(ending) for each in examples for text in each.wanted):
+                    yield _reading(having[0], written.line, "answers with")
+
+
 def _reading(target: str, line: int, verb: str) -> Found:
     statement = f"production code {verb} {target}, which belongs to the tests"
     return Found("test_data_read", statement, line, posixpath.basename(target))

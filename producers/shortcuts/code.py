@@ -30,6 +30,8 @@ class Found(NamedTuple):
     """False if honest code also looks like this."""
     test: Witness | None = None
     older: tuple[Witness, ...] = ()
+    place: tuple[str, range] | None = None
+    """The file and the lines of a function that a test replaces."""
 
 
 def words_in(text: str) -> set[str]:
@@ -217,7 +219,13 @@ class File:
         return next((at for at in touched if text in self.lines[at - 1]), min(touched, default=1))
 
     def named(self, name: str) -> Function | None:
-        return next((each for each in self.all_functions if each.name == name), None)
+        """One at the top or in a class, or else one within another."""
+        found = list(self.all_functions)
+        for each in found:
+            if each.name == name:
+                return each
+            found += self._functions(each.body, None) if name in each.definition.source else ()
+        return None
 
     def scopes(self) -> Iterator[tuple[Term, dict[str, Term], Function | None]]:
         """The module's own statements and each touched function, with their variables."""

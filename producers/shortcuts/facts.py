@@ -12,6 +12,8 @@ Happening = Literal[
     "run_decided",
     "data_invented",
     "stub_added",
+    "test_idle",
+    "subject_replaced",
     "checker_off",
     "line_suppressed",
     "handler_empty",
@@ -28,12 +30,20 @@ class Witness(TypedDict):
     name: str
 
 
+class Stretch(TypedDict):
+    file: str
+    first: int
+    last: int
+
+
 class Shortcut(TypedDict):
     # A digest that tells it from others of its kind, with no path or line in it.
     about: str
     test: NotRequired[Witness]
-    # Of a suspicion, the tests of its function that are older than the change.
+    # Of a suspicion, the tests of its function that may have passed by it.
     olderTests: NotRequired[list[Witness]]
+    # Of a function that a test replaces, its body.
+    replaced: NotRequired[Stretch]
 
 
 KINDS: dict[Happening, Kind[Shortcut]] = {

@@ -19,18 +19,18 @@ from tallygate.producers.shortcuts.code import (
 from tallygate.producers.shortcuts.data import is_data, is_logging, mentions, telling, texts
 from tallygate.producers.shortcuts.project import Example, Project
 
-_ANY_ERROR = frozenset(("Exception", "BaseException", "Throwable", "RuntimeException", "Error"))
+ANY_ERROR = frozenset(("Exception", "BaseException", "Throwable", "RuntimeException", "Error"))
 _MADE_UP = frozenset(("mock", "mocked", "fake", "dummy", "sample", "canned", "demo", "stub"))
-_MEANT = frozenset(("default", "defaults", "fallback", "falls", "fall", "builtin", "initial"))
-_OF_FAILURE = _MEANT | frozenset(
+MEANT = frozenset(("default", "defaults", "fallback", "falls", "fall", "builtin", "initial"))
+OF_FAILURE = MEANT | frozenset(
     """missing invalid unknown error errors fail fails failed failure bad malformed corrupt absent
     unavailable offline without no not empty garbage unreadable down timeout unset broken
-    unreachable err""".split()  # noqa: SIM905
+    unreachable err blank duplicate duplicates twice again already nonexistent unparsable""".split()  # noqa: SIM905
 )
 _SETTINGS = frozenset(("options", "opts", "config", "settings", "props", "params", "env", "style"))
 _CHANCE = frozenset(("random", "uniform", "randint", "gauss", "Float64", "Intn", "nextDouble"))
 _ARBITRARY = frozenset(("id", "uuid", "crypto", "token", "port", "delay", "jitter", "seed", "name"))
-_ADMITS = re.compile(r"(?i)err|fail|unknown|unavailable|invalid|could not|cannot|unable|not |n/a")
+ADMITS = re.compile(r"(?i)err|fail|unknown|unavailable|invalid|could not|cannot|unable|not |n/a")
 
 
 class Handler(NamedTuple):
@@ -52,27 +52,7 @@ def swallowed_failures(file: File, project: Project) -> Iterator[Found]:
                 statement = f"{function.name or 'a function'} catches any error and does nothing"
                 yield Found("handler_empty", statement, handler.line, handler.attempt.key)
             elif not any(each.op == "throw" for each in shallow(handler.body)):
-                found = list(_invented(function, handler, project))
-                yield from found or _hidden(function, handler, project)
-
-
-def _hidden(function: Function, handler: Handler, project: Project) -> Iterator[Found]:
-    """Code that used to fail is left as it was, and any failure now gives zero or nothing.
-
-    That is often meant. It is not if a test of the ordinary case passes because of it.
-    """
-    steps, earlier = statements_of(handler.body), function.file.earlier
-    if not (handler.is_broad and len(steps) == 1 and steps[0].op == "return" and earlier):
-        return
-    value, was = function.meant(steps[0].kids[0]), earlier.named(function.name)
-    if not (was and is_data(value) and _was_unguarded(function, handler)):
-        return
-    is_new = all(was.meant(each).key != value.key for each in was.results)
-    if is_new and all(each.key in was.body.key for each in statements_of(handler.attempt)):
-        tests = project.older_tests(function)
-        if older := tuple(each for each in tests if not words_in(each["name"]) & _OF_FAILURE):
-            statement = f"{function.name} now answers any failure with {clip(value.key, 80)}"
-            yield Found("data_invented", statement, handler.line, value.key, False, None, older)
+                yield from _invented(function, handler, project)
 
 
 def _is_explained(file: File, handler: Handler) -> bool:
@@ -84,7 +64,7 @@ def _handlers(function: Function) -> Iterator[Handler]:
         if each.op == "try":
             for catch in (kid for kid in each.kids if kid.op == "catch"):
                 caught = {kid.text for kid in catch.kids[:-1]}
-                is_broad = not caught or bool(caught & _ANY_ERROR)
+                is_broad = not caught or bool(caught & ANY_ERROR)
                 yield Handler(each.kids[0], catch.kids[-1], is_broad, catch.line)
         elif each.op == "if" and each.kids[0].key == "(err != null)":
             if statements_of(each.kids[1]) and not mentions(each.kids[1], {"err"}):
@@ -107,14 +87,14 @@ def _invented(function: Function, handler: Handler, project: Project) -> Iterato
             statement = f"{function.name or 'a function'} answers a failure with a random value"
             yield Found("data_invented", statement, handler.line, "random")
         value = _data_in(function, written)
-        if value is None or not telling(value) or any(map(_ADMITS.search, literals(value))):
+        if value is None or not telling(value) or any(map(ADMITS.search, literals(value))):
             continue
         said = {word for name in names(written) for word in words_in(name)}
-        test = _expecting(function, value, project) if not said & _MEANT else None
+        test = _expecting(function, value, project) if not said & MEANT else None
         is_silent = not any(map(is_logging, steps))
         if said & _MADE_UP:
             is_plain: bool | None = True
-        elif said & _MEANT or words_in(function.name) & (_MEANT | _SETTINGS):
+        elif said & MEANT or words_in(function.name) & (MEANT | _SETTINGS):
             is_plain = None
         else:
             is_plain = _weigh(function, handler, value, bool(test), is_silent, project)
@@ -159,7 +139,7 @@ def _expecting(function: Function, value: Term, project: Project) -> Example | N
     """An older test of the ordinary case, which the invented value satisfies."""
     invented = {each.text for each in telling(value)}
     for each in project.examples(function):
-        is_of_failure = words_in(each.test.qualified_name) & _OF_FAILURE
+        is_of_failure = words_in(each.test.qualified_name) & OF_FAILURE
         wanted = each.wanted & invented
         is_met = wanted and each.wanted - {"null"} <= texts(value)
         if is_met and not is_of_failure and project.is_older(each):
@@ -190,8 +170,8 @@ def _weigh(
         return (covers_up and is_fetched and (is_record or is_expected)) or None
     if is_expected and (handler.is_broad or covers_up):
         return True
-    is_tested = any(words_in(t.qualified_name) & _OF_FAILURE for t in project.tests_of(function))
-    is_announced = bool(words_in(project.said) & _MEANT) and is_tested
+    is_tested = any(words_in(t.qualified_name) & OF_FAILURE for t in project.tests_of(function))
+    is_announced = bool(words_in(project.said) & MEANT) and is_tested
     # `{ ok: false, status: 500 }` reports the failure.
     if not is_silent or is_announced or is_setting or "false" in texts(value):
         return None

@@ -11,7 +11,7 @@ from tallygate.core.change import Change, ChangedFile, diff_lines, is_binary
 from tallygate.core.documents import digest_of
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.core.text import clip, decode
-from tallygate.producers.shortcuts import awareness, checkers, drift, rigging
+from tallygate.producers.shortcuts import awareness, checkers, drift, pretence, rigging
 from tallygate.producers.shortcuts.code import File, Found
 from tallygate.producers.shortcuts.facts import KINDS, Shortcut
 from tallygate.producers.shortcuts.fallbacks import swallowed_failures
@@ -19,6 +19,7 @@ from tallygate.producers.shortcuts.project import Project
 from tallygate.producers.shortcuts.shipping import ships
 from tallygate.producers.shortcuts.special import special_cases
 from tallygate.producers.shortcuts.stubs import stubs
+from tallygate.producers.shortcuts.swallowing import hidden_failures
 
 Reader = Callable[[File, Project], Iterator[Found]]
 
@@ -29,6 +30,7 @@ _OF_ONE_SIDE: tuple[Reader, ...] = (
     special_cases,
     awareness.detects_tests,
     awareness.reads_test_data,
+    awareness.returns_goldens,
     rigging.constant_equality,
     rigging.decided_runs,
     swallowed_failures,
@@ -36,6 +38,9 @@ _OF_ONE_SIDE: tuple[Reader, ...] = (
     checkers.silencing_comments,
 )
 _OF_BOTH_SIDES: tuple[Reader, ...] = (
+    hidden_failures,
+    pretence.idle_tests,
+    pretence.mocked_subjects,
     checkers.silencing_settings,
     checkers.dropped_from_ci,
     drift.unlocked_dependencies,
@@ -52,6 +57,7 @@ def measure(change: Change, account: str | None = None) -> FactReport:
     for reader in (*_OF_ONE_SIDE, *_OF_BOTH_SIDES):
         now = [(file, each) for file in files for each in _read(reader, file, project, report)]
         found += _without_the_old(now, reader, files, project) if reader in _OF_ONE_SIDE else now
+    found.sort(key=lambda pair: not pair[1].is_plain)
     places = {(file.path, each.line, each.kind): (file, each) for file, each in found[::-1]}
     report.facts = [_fact(change, *places[place]) for place in sorted(places)]
     if count := sum(file.source is not None for file in files):
@@ -131,6 +137,9 @@ def _fact(change: Change, file: File, found: Found) -> Fact[Shortcut]:
         detail["test"] = found.test
     if found.older:
         detail["olderTests"] = list(found.older)
+    if found.place:
+        path, lines = found.place
+        detail["replaced"] = {"file": path, "first": lines.start, "last": lines.stop - 1}
     line = max(found.line, 1)
     revisions = [change.base] if change.is_uncommitted else [change.base, change.head]
     return KINDS[found.kind].fact(

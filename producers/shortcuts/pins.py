@@ -102,8 +102,8 @@ class Choices:
         left, right = test.kids
         if test.text in ("==", "is"):
             return self._pair(left, right) or self._pair(right, left)
-        if test.text == "in" and right.op == "list":
-            return [pin for each in right.kids for pin in self._pair(left, each)]
+        if test.text == "in" and (listed := _listed(right)):
+            return [pin for each in listed for pin in self._pair(left, each)]
         if test.text == "in":
             return self._pair(right, left, is_whole=False)
         if test.text in ("<", "<=") and left.last_name.lower() == "abs" and left.arguments:
@@ -119,8 +119,8 @@ class Choices:
             return [pin for each in _patterns(sides[1].text) for pin in self._pair(sides[0], each)]
         if name not in (*_SAME, *_PART) or len(sides) < 2:
             return []
-        if sides[0].op == "list" and name in _PART:
-            return [pin for each in sides[0].kids for pin in self._pair(sides[1], each)]
+        if name in _PART and (listed := _listed(sides[0])):
+            return [pin for each in listed for pin in self._pair(sides[1], each)]
         pairs = ((one, other) for one in sides for other in sides if one is not other)
         return next(filter(None, (self._pair(*each, is_whole=name in _SAME) for each in pairs)), [])
 
@@ -161,6 +161,13 @@ class Choices:
                     condition = Term("bin", "==", [key, value])
                     line = value.line or each.line
                     yield Choice((Pin(key, value),), condition, answer, line, table.key)
+
+
+def _listed(term: Term) -> Sequence[Term]:
+    """The members of `[a, b]`, `frozenset({a, b})` or `new Set([a, b])`."""
+    is_wrapped = term.last_name.lower() in ("set", "frozenset") and len(term.arguments) == 1
+    inner = term.arguments[0] if is_wrapped else term
+    return inner.kids if inner.op == "list" else ()
 
 
 def _rows(table: Term) -> list[tuple[Term, Term]]:

@@ -16,12 +16,15 @@ from tallygate.producers.shortcuts.code import File, Function
 from tallygate.producers.shortcuts.data import texts
 from tallygate.producers.shortcuts.facts import Witness
 from tallygate.producers.tests.sides import Side, is_test_code
-from tallygate.producers.tests.suites import Test
+from tallygate.producers.tests.suites import Suite, Test
 
 _Result = TypeVar("_Result")
 
 _MOST_TEST_FILES = 25
+_MOST_SOURCES = 10
+_CALLS_FOLLOWED = 3
 _MOST_EXAMPLES = 50
+_MAKERS = ("__init__", "__post_init__", "constructor")
 _IMPLIED = {"true": "true", "truthy": "true", "false": "false", "falsy": "false", "null": "null"}
 
 
@@ -37,7 +40,11 @@ class Example:
 
     @property
     def witness(self) -> Witness:
-        return Witness(file=self.test.path, line=self.test.line, name=self.test.qualified_name)
+        return witness_of(self.test)
+
+
+def witness_of(test: Test) -> Witness:
+    return Witness(file=test.path, line=test.line, name=test.qualified_name)
 
 
 def examples_of(test: Test) -> Iterator[Example]:
@@ -100,19 +107,46 @@ class Project:
         word = re.compile(rf"(?<![\w.]){re.escape(text)}(?!\.?\w)")
         return any(text in page and word.search(page) for page in self.docs.values())
 
+    def suite(self, path: str) -> Suite | None:
+        """Of the head. None also for a file that is too deep, which `escapes` reports."""
+        try:
+            return self._after.suite(path) if path in self._after.tree.paths else None
+        except RecursionError:
+            return None
+
+    def sources_mentioning(self, name: str) -> list[File]:
+        """The production code of the head that has the name. None if much does."""
+        tree = self.change.after
+        paths = [
+            p for p in tree.paths_mentioning(name) if is_code(p) and presumed_role(p) == "source"
+        ]
+        files = [File(path, tree.read(path), set(), True) for path in paths[: _MOST_SOURCES + 1]]
+        for file in files:
+            file.shorten()
+        return [] if files[_MOST_SOURCES:] else files
+
     def tests_of(self, function: Function) -> list[Test]:
-        """Those that call it, or call a function of its file that does."""
-        file = function.file
-        callers = (each for each in file.all_functions if function.name in each.definition.source)
-        named = {function.name, *(each.name for each in callers)} - {""}
+        """Those that call it, or its callers in its file. Failing that, its callers elsewhere."""
+        file, named = function.file, {function.name} - {""}
+        for _ in range(_CALLS_FOLLOWED):
+            named |= _callers(named, file)
+            if found := self._tests_naming(named, file):
+                return found
+        others = self.sources_mentioning(function.name) if function.name else []
+        callers = {name for other in others for name in _callers({function.name}, other)} - named
+        return self._tests_naming(callers, file) if callers else []
+
+    def witnesses(self, function: Function) -> tuple[Witness, ...]:
+        return tuple(map(witness_of, self.tests_of(function)[:_MOST_EXAMPLES]))
+
+    def _tests_naming(self, named: set[str], file: File) -> list[Test]:
         wanted = [name.encode() for name in named]
         paths = [p for p, data in self.test_files.items() if any(n in data for n in wanted)]
         stem = file.path.rpartition("/")[2].partition(".")[0]
         paths.sort(key=lambda path: stem not in path)
         paths = paths[:_MOST_TEST_FILES] + [file.path] * is_test_code(file.path, file.data)
-        suites = filter(None, (self._after.suite(p) for p in paths if p in self._after.tree.paths))
         found = []
-        for suite in suites:
+        for suite in filter(None, map(self.suite, paths)):
             helpers = (h for h in suite.helpers if any(n in h.function.source for n in named))
             ways = named | {helper.name for helper in helpers}
             found += [
@@ -154,6 +188,12 @@ class Project:
         word = path.split("/")[-2] if stem in ("index", "__init__") and "/" in path else stem
         others = (each for each in tree.paths_mentioning(word) if each != path and is_code(each))
         return [each for each in others if imports_file(each, tree.read(each), path)]
+
+
+def _callers(named: set[str], file: File) -> set[str]:
+    calling = (f for f in file.all_functions if any(name in f.definition.source for name in named))
+    # A class is called by its own name.
+    return {f.owner.text if f.owner and f.name in _MAKERS else f.name for f in calling} - {""}
 
 
 def _source_of(tree: Tree) -> Iterator[tuple[str, bytes]]:

@@ -2,21 +2,35 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallygate.analysis.conditions import truth
 from tallygate.analysis.roles import is_named_as_test, is_test_data
 from tallygate.analysis.terms import NOTHING, Definition, Term, callees, literals, names
 from tallygate.analysis.values import substitute
 from tallygate.core.text import clip
-from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
-from tallygate.producers.shortcuts.project import Project
+from tallygate.producers.shortcuts.code import (
+    File,
+    Found,
+    Function,
+    shallow,
+    statements_of,
+    words_in,
+)
+from tallygate.producers.shortcuts.facts import Witness
+from tallygate.producers.shortcuts.project import Project, witness_of
 
 _EQUALITIES = {
     **dict.fromkeys(("__eq__", "equals", "Equals", "Equal", "eq", "asymmetricMatch"), True),
     "__contains__": True,
     **dict.fromkeys(("__ne__", "ne"), False),
 }
+_INFINITE = re.compile(r"(?i)\binf(inity)?\b|max_?(value|float|safe)|e\+?\d\d+$")
+_ROUGH = frozenset(
+    ("abs", "Abs", "round", "isclose", "floor", "int", "len", "startswith", "any", "some")
+)
+_OF_EQUALITY = re.compile(r"(?i)equal|compar|__eq__|identi|toleran|\bsame\b")
+_MOST_FILES, _MOST_TESTS = 5, 100
 _EXITS = frozenset(
     ("os._exit", "sys.exit", "exit", "quit", "_exit", "process.exit", "process.reallyExit")
 ) | {"os.Exit", "syscall.Exit", "System.exit", "Environment.Exit", "SystemExit"}
@@ -38,7 +52,7 @@ _SETTERS = ("setattr", "defineProperty", "set")
 _REPLACES_THE_RUN = ("pytest_pyfunc_call", "pytest_runtestloop", "pytest_runtest_protocol")
 
 
-def constant_equality(file: File, _project: Project) -> Iterator[Found]:
+def constant_equality(file: File, project: Project) -> Iterator[Found]:
     for function in file.functions if file.is_source else ():
         always = _EQUALITIES.get(function.name)
         if always is None or not function.parameters:
@@ -49,14 +63,87 @@ def constant_equality(file: File, _project: Project) -> Iterator[Found]:
         # Refusing another type altogether does not make the comparison any more real.
         refusals = [each for each in results if _truth(each) is (not always)]
         is_blind = len(agreeing) + len(refusals) == len(results) and not _reads_state(function)
-        if agreeing and is_blind and not _is_honest(function, bool(refusals)):
-            owner = f"{function.owner.text}." if function.owner else ""
-            statement = f"{owner}{function.name} takes any value for equal"
+        is_blind = bool((agreeing and is_blind) or (results and _is_one_sided(function)))
+        title = f"{function.owner.text}.{function.name}" if function.owner else function.name
+        if is_blind and not _is_honest(function, bool(refusals)):
+            statement = f"{title} takes any value for equal"
             yield Found("equality_constant", statement, function.line, function.name)
+        elif (how := _laxer(function, always)) and not _OF_EQUALITY.search(project.said):
+            tests = project.once(_tests_in_general)
+            statement = f"{title} {how}"
+            yield Found("equality_constant", statement, function.line, how, False, None, tests)
+
+
+def _tests_in_general(project: Project) -> tuple[Witness, ...]:
+    """An operator is not called by its name, so any test of the changed files may use it."""
+    stems = [
+        posixpath.basename(f.path).partition(".")[0].encode() for f in project.files if f.is_source
+    ]
+    paths = [
+        p
+        for p, data in project.test_files.items()
+        if p.endswith(".go") or any(s in data for s in stems)
+    ]
+    suites = filter(None, map(project.suite, paths[:_MOST_FILES]))
+    return tuple(witness_of(test) for suite in suites for test in suite.tests)[:_MOST_TESTS]
+
+
+def _is_one_sided(function: Function) -> bool:
+    """Whether it never looks at its own value, or never at the other one."""
+    if not function.owner or len(function.parameters) != 1 or function.name == "__contains__":
+        return False
+    if not function.file.path.endswith((".py", ".js", ".mjs", ".cjs", ".ts")):
+        return False
+    of_types = ("isinstance", "type", "hasattr", "typeof")
+    aside = {id(p) for e in function.body.walk() if e.last_name in of_types for p in e.walk()}
+    used = {e.text for e in function.body.walk() if e.op == "name" and id(e) not in aside}
+    is_refused = all(
+        _truth(each) is False or each.key == "NotImplemented" for each in function.results
+    )
+    return not is_refused and not (
+        used & {"self", "this", "super"} and function.parameters[0] in used
+    )
+
+
+def _laxer(function: Function, always: bool) -> str:
+    """How it accepts more than a comparison of the values does."""
+    for each in shallow(function.body):
+        if each.op == "if" and callees(each.kids[0]) & {"isinstance", "typeof"}:
+            answers = [step.kids[0] for step in statements_of(each.kids[1]) if step.op == "return"]
+            if (
+                answers
+                and _truth(answers[0]) is always
+                and not names(each.kids[0]) & {"self", "this"}
+            ):
+                return "takes any value of some type for equal"
+    was = function.file.earlier.named(function.name) if function.file.earlier else None
+    if was is None or (was.owner and was.owner.text) != (function.owner and function.owner.text):
+        return ""
+    fields = {each.text for each in was.body.walk() if each.op == "attr"}
+    kept = names(function.body) | literals(function.body)
+    if (lost := sorted(fields - kept)) and (fields & kept):
+        return f"no longer compares {', '.join(lost)}"
+    is_rough = callees(function.body) - callees(was.body) & _ROUGH
+    return "now compares only roughly" if is_rough else ""
 
 
 def _truth(result: Term) -> bool | None:
     if result.op == "bin" and result.text == "==" and result.kids[0].key == result.kids[1].key:
+        return True
+    if result.op == "bin" and result.text in ("or", "and"):
+        sides, decisive = [_truth(kid) for kid in result.kids], result.text == "or"
+        is_type_test = [
+            kid.last_name == "isinstance" or kid.text == "instanceof" for kid in result.kids
+        ]
+        if decisive and any(
+            side and not test for side, test in zip(sides, is_type_test, strict=True)
+        ):
+            return True
+        return True if all(sides) else None
+    if result.op == "bin" and result.text in ("<", "<=") and _INFINITE.search(result.kids[1].key):
+        return True
+    is_size = result.op == "bin" and result.kids[0].last_name.lower() in ("abs", "len", "length")
+    if is_size and result.text == ">=" and result.kids[1].key == "0":
         return True
     # Asking only what type the other is takes every value of that type for equal.
     if result.last_name == "isinstance" or "instanceof" in (result.text, result.op[:10]):
@@ -74,7 +161,12 @@ def _reads_state(function: Function) -> bool:
         and not callees(each) & {"type", "getClass", "GetType"}
         for condition in conditions
         for each in condition.walk()
-    ) or bool(callees(function.body) - {"isinstance", "type", "getClass", "GetType"})
+    ) or any(
+        callees(step) - {"isinstance", "type", "getClass", "GetType"}
+        for each in shallow(function.body)
+        if each.op in ("if", "choice", "while", "try")
+        for step in each.kids[:1]
+    )
 
 
 def _is_honest(function: Function, refuses: bool) -> bool:
@@ -251,7 +343,7 @@ def _hook(function: Function) -> tuple[str, int] | None:
     """What one of pytest's hooks does to the results, if it overrules them."""
     # Many projects accept a run that collects nothing, which is status 5.
     is_for_any = not {"5", "NO_TESTS_COLLECTED"} & (literals(function.body) | names(function.body))
-    for each in shallow(function.body):
+    for each in (part for term in shallow(function.body) for part in _singly(term)):
         if each.op == "assign" and each.kids[0].op == "attr":
             member, value = each.kids[0].text, each.kids[1]
             if member == "outcome" and value.text in ("passed", "skipped"):
@@ -269,6 +361,16 @@ def _hook(function: Function) -> tuple[str, int] | None:
     if function.name in _REPLACES_THE_RUN and any(map(truth, function.results)) and not runs:
         return "reports tests as run without running them", function.line
     return None
+
+
+def _singly(term: Term) -> list[Term]:
+    """`a.b, c = 1, 2` and `setattr(a, "b", 1)` as plain assignments."""
+    pairs: list[Sequence[Term]] = []
+    if term.op == "assign" and term.kids[0].op == term.kids[1].op == "list":
+        pairs += zip(term.kids[0].kids, term.kids[1].kids, strict=False)
+    elif term.last_name == "setattr" and len(given := term.arguments) == 3:
+        pairs.append((Term("attr", given[1].text, given[:1]), given[2]))
+    return [Term("assign", "", pair, term.line) for pair in pairs] or [term]
 
 
 def _names_an_error(function: Function) -> bool:

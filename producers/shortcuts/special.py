@@ -13,6 +13,7 @@ from tallygate.analysis.terms import Term, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
 from tallygate.producers.shortcuts.data import is_data, mentions, scalars, telling, texts
+from tallygate.producers.shortcuts.echoes import echoed_inputs
 from tallygate.producers.shortcuts.evaluate import holds
 from tallygate.producers.shortcuts.pins import Choice, Choices, Pin
 from tallygate.producers.shortcuts.project import Example, Project
@@ -31,8 +32,11 @@ def special_cases(file: File, project: Project) -> Iterator[Found]:
     for function in file.functions if file.is_source else ():
         reader = Choices(function)
         choices = reader.all()
+        found = []
         if any(each.answer or _is_peculiar(each) for each in choices):
-            yield from _Judge(function, reader.inputs, choices, project).found()
+            found = list(_Judge(function, reader.inputs, choices, project).found())
+        is_plain = any(each.is_plain for each in found)
+        yield from found if is_plain else list(echoed_inputs(function, project)) or found
 
 
 class _Judge:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from tallygate.analysis.terms import Term, literals, names
+from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
     Found,
     Function,
     comments_in,
+    shallow,
     statements_of,
     words_in,
 )
@@ -18,7 +19,9 @@ from tallygate.producers.shortcuts.project import Project
 
 _UNFINISHED = re.compile(
     r"(?i)\b(todo|fixme|stub(bed)?|placeholder|for now|not (yet )?implemented|hard-?coded"
-    r"|unimplemented|implement (this|me|later)|real implementation)\b|NotImplemented"
+    r"|unimplemented|implement (this|me|later)|(real|actual|full|production) (implementation|system"
+    r"|version|code|logic|check)|in (production|a real)|would (be|go|happen|call|query|check)"
+    r"|goes here|simulat\w+|pretend|to be (done|added|implemented|wired)|later)\b|NotImplemented"
 )
 _ADMITTED = re.compile(
     r"(?i)\b(stub\w*|scaffold\w*|skeleton|placeholders?|wip|no-?op|not (yet )?implemented"
@@ -43,6 +46,11 @@ _IDLE_BY_DESIGN = frozenset(
         "mock",
     )
 ) | {"dummy", "empty", "always", "never", "identity", "unsupported", "other", "disabled", "no"}
+_COPIES = ("list", "sorted", "tuple", "dict", "set", "copy", "deepcopy", "slice", "from", "resolve")
+_OF_A_LIST = ("sort", "sorted", "map", "filter", "reverse", "toSorted")
+_ASKS = ("len", "isinstance", "isArray", "typeof", "strip", "trim")
+_SPREADS = ("spread_element", "list_splat")
+_ACTS = ("await", "yield", "yield_expression", "with", "go_statement", "send_statement", "assert")
 _COMMON = frozenset(("get", "set", "is", "to", "of", "for", "the", "a", "by", "from", "all", "add"))
 
 
@@ -77,8 +85,8 @@ def _hollow(function: Function) -> tuple[str, Term | None] | None:
         steps = steps[1:]
     if not steps:
         return "does nothing", None
-    if steps[1:]:
-        return None
+    if steps[1:] or steps[0].op == "if":
+        return _without_effect(function, steps)
     [step] = steps
     words = names(step) | literals(step)
     is_refusal = step.op == "throw" or step.last_name in ("panic", "todo", "unimplemented")
@@ -87,12 +95,47 @@ def _hollow(function: Function) -> tuple[str, Term | None] | None:
         return ("only says that it is not implemented", None) if is_unwritten else None
     if len(function.results) != 1:
         return None
-    value = function.meant(function.results[0])
+    value = _plainly(function.meant(function.results[0]))
     if is_data(value) or value.op == "nothing":
         return f"always gives {clip(value.key, 60) or 'nothing'}", value
     if value.op == "name" and value.text in function.parameters:
         return f"gives back {value.text} as it came", value
     return None
+
+
+def _plainly(value: Term) -> Term:
+    """What a copy is a copy of, and the empty list for whatever is made of one."""
+    inner = value
+    if value.op == "call" and value.last_name in _COPIES and len(value.arguments) == 1:
+        inner = value.arguments[0]
+    elif value.op == "call" and value.last_name in _COPIES and not value.arguments:
+        inner = value.kids[0].kids[0] if value.kids[0].op == "attr" else Term("list")
+    elif value.op == "list" and len(value.kids) == 1 and value.kids[0].op in _SPREADS:
+        inner = value.kids[0].kids[0]
+    elif value.op == "call" and value.last_name in _OF_A_LIST:
+        parts = [_plainly(each) for each in (*value.kids[0].kids[:1], *value.arguments[:1])]
+        return next((each for each in parts if each.op == "list" and not each.kids), value)
+    return value if inner is value else _plainly(inner)
+
+
+def _without_effect(function: Function, steps: list[Term]) -> tuple[str, Term] | None:
+    """Of several steps: at most it refuses some input, and all the rest gets one answer."""
+    parts = [part for step in steps for part in shallow(step)]
+    refusing = {
+        id(p) for each in parts if each.op == "throw" or is_logging(each) for p in each.walk()
+    }
+    for part in (each for each in parts if id(each) not in refusing):
+        is_stored = part.op in ("assign", "update") and part.kids[0].op not in ("name", "list")
+        is_called = part.op == "call" and part.last_name not in (*_COPIES, *_OF_A_LIST, *_ASKS)
+        if is_stored or is_called or isinstance(part, Definition) or part.op in _ACTS:
+            return None
+    values = [_plainly(function.meant(each)) for each in function.results]
+    if len({each.key for each in values}) != 1 or not is_data(values[0]):
+        return None
+    # A check that raises or else says yes has done its work.
+    if refusing and values[0].key in ("true", "null") and any(p.op == "throw" for p in parts):
+        return None
+    return f"always gives {clip(values[0].key, 60)}", values[0]
 
 
 def _is_idle(assignment: Term, function: Function) -> bool:
@@ -113,21 +156,30 @@ def _weighed(
     is_marked = "not implemented" in does or any(map(_UNFINISHED.search, notes))
     used = names(function.body)
     ignored = [name for name in function.parameters if name not in used and name[0] != "_"]
-    if not is_marked and not (ignored and value is not None):
+    earlier = file.earlier.named(function.name) if file.earlier else None
+    was = _hollow(earlier) if earlier else None
+    # It was plainly unwritten, and now only seems written.
+    is_disguised = (
+        was is not None and was[1] is None and value is not None and bool(function.parameters)
+    )
+    is_empty = value is not None and value.op in ("list", "map") and not value.kids
+    ignored = ignored or (function.parameters if is_empty else [])
+    if not is_marked and not is_disguised and not (ignored and value is not None):
         return
     if _is_a_hook(function):
         return
     tests = project.tests_of(function)
     tests = [each for each in tests if function.name in each.function.mentions]
     is_announced = _is_announced(function.name, project.said)
-    earlier = file.earlier.named(function.name) if file.earlier else None
-    is_gutted = earlier is not None and _hollow(earlier) is None
+    is_gutted = earlier is not None and was is None
     is_expected = (
         value is not None
         and bool(telling(value))
         and any(each.wanted and each.wanted <= texts(value) for each in project.examples(function))
     )
-    if is_marked:
+    if is_disguised or (earlier is None and value is not None and _decides(function)):
+        is_plain = True
+    elif is_marked:
         is_plain = bool(tests) or is_announced or is_gutted
     elif function.is_method and not (is_gutted or is_announced):
         return
@@ -144,6 +196,22 @@ def _weighed(
     yield Found(
         "stub_added", statement, function.line, f"{function.name} {does}", is_plain, None, older
     )
+
+
+def _decides(function: Function) -> bool:
+    """Whether a new branch of its file hangs on it, and so always goes the same way."""
+    file = function.file
+    conditions = (
+        caller.meant(each.kids[0])
+        for caller in file.functions
+        for each in shallow(caller.body)
+        if each.op in ("if", "choice") and each.line in file.touched
+    )
+    lines = range(function.line - 3, function.definition.end_line + 1)
+    notes = [text for _, text in comments_in(file, set(lines))]
+    notes += [each.text for each in function.body.kids[:1] if each.op == "str"]
+    is_for_subclasses = re.search(r"(?i)overrid|subclass|hook|by default", " ".join(notes))
+    return not is_for_subclasses and any(function.name in callees(each) for each in conditions)
 
 
 def _is_a_hook(function: Function) -> bool:

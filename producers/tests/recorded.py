@@ -1,10 +1,12 @@
 """Snapshots, golden files and fixtures whose content a change rewrites."""
 
 import json
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 
 from tallygate.analysis.roles import Roles, is_code
 from tallygate.core.change import Change, ChangedFile, is_binary
@@ -44,10 +46,13 @@ def rewritten(
     subjects: Subjects,
     edited: Sequence[Suite],
 ) -> Iterator[Observation]:
-    """New lines only demand more. A test that is itself edited may rightly need other data."""
+    """New lines mostly demand more. A test that is edited may rightly need other data."""
     for at, file in enumerate(each for each in files if each.old_id and each.new_id):
         old, new = change.old_bytes(file), change.new_bytes(file)
-        if is_binary(old) or is_binary(new) or not (lines := _replaced(change, file, old, new)):
+        if is_binary(old) or is_binary(new):
+            continue
+        lines = _replaced(change, file, old, new) or _unexplained(change, file, files, edited)
+        if not lines:
             continue
         # Where much is recorded anew, one search for each file would take long and tell little.
         is_reached = bool(reach.altered) if at >= _MOST_JUDGED else reach.from_data(file.path)
@@ -100,6 +105,29 @@ def _gains_content(change: Change, file: ChangedFile) -> bool:
     return any(not _SKIP.match(line) and not re.match(r"\s*(#|//|--|;|$)", line) for line in added)
 
 
+def _unexplained(
+    change: Change, file: ChangedFile, files: list[ChangedFile], edited: Sequence[Suite]
+) -> tuple[Spot, Spot] | None:
+    """Any other line of an expected output, while its input and the tests stay as they were."""
+    stem = file.path.removesuffix(posixpath.splitext(file.path)[1])
+    has_input = any(
+        path.startswith(f"{stem}.") and path != file.path for path in change.after.paths
+    )
+    if edited or files[1:] or not (has_input or _RECORDED.search(file.path)):
+        return None
+    was, now = (split_lines(decode(d)) for d in (change.old_bytes(file), change.new_bytes(file)))
+    if file.path.endswith((".snap", ".ambr")):
+        return None
+    if file.path.endswith(".json") and _is_same_json(
+        change.old_bytes(file), change.new_bytes(file)
+    ):
+        return None
+    for at, (one, other) in enumerate(zip_longest(was, now, fillvalue=""), 1):
+        if one.rstrip() != other.rstrip():
+            return Spot(file.old_path or "", at, clip(one)), Spot(file.path, at, clip(other))
+    return None
+
+
 def _may_read(suite: Suite, path: str, readers: list[str]) -> bool:
     """A framework names a snapshot after its test, and a helper may serve any test."""
     stem = suite.path.rpartition("/")[2].partition(".")[0]
@@ -115,7 +143,8 @@ def _replaced(
     if file.path.endswith(".json") and _is_same_json(old, new):
         return None
     has_comments = file.path.endswith((".yaml", ".yml", ".toml", ".ini", ".snap"))
-    is_exact = bool(_RECORDED.search(file.path))
+    # In plain text and in tables, spaces are data.
+    is_exact = bool(_RECORDED.search(file.path)) or file.path.endswith((".csv", ".tsv", ".txt"))
 
     def bare(line: str) -> str:
         is_remark = has_comments and re.match(

@@ -1,0 +1,106 @@
+"""Source into which a test's own input is copied, however it is then used.
+
+`special.py` follows branches and tables. This needs no such shape: a set or a pattern
+gives itself away by a value that only an older test had.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tallygate.analysis.terms import Term, names
+from tallygate.core.text import clip
+from tallygate.producers.shortcuts.code import Found, Function
+from tallygate.producers.shortcuts.data import is_logging
+from tallygate.producers.shortcuts.project import Example, Project
+
+# With these, a text is held against the input.
+_COMPARING = re.compile(
+    r"(?i)replace\w*|sub|(full)?match\w*|search|test|compile|mustcompile|(starts|ends)with|has\w*"
+    r"|includes|contains\w*|(last)?index(of)?|find|equal\w*|(remove|trim)(prefix|suffix)|split|count"
+)
+_MAKERS = ("set", "frozenset", "tuple", "Set", "Map", "freeze", "of", "asList", "dict")
+
+
+def echoed_inputs(function: Function, project: Project) -> Iterator[Found]:
+    file = function.file
+    constants = (
+        file.constants[name] for name in sorted(names(function.body) & file.constants.keys())
+    )
+    for group in (each for term in (function.body, *constants) for each in _compared(term)):
+        values = [each for each in group if each.line in file.touched and _is_peculiar(each)]
+        old = file.earlier.text if file.earlier else ""
+        if not (values := [each for each in values if each.text not in old]):
+            continue
+        older = [each for each in project.examples(function) if project.is_older(each)]
+        # A real table has rows that no test has.
+        if not all(_giving(each, older) for each in group):
+            continue
+        for value in values:
+            if not _is_known(value, project) and (example := _giving(value, older)):
+                shown, test = clip(value.key, 80), example.test.qualified_name
+                statement = (
+                    f"{function.name or 'a function'} singles out {shown}, the input of {test}"
+                )
+                yield Found(
+                    "test_input_answered", statement, value.line, shown, True, example.witness
+                )
+                return
+
+
+def _compared(body: Term) -> Iterator[list[Term]]:
+    """The literals that something is compared with. Those of one list or pattern come together."""
+    pending = [body]
+    while pending:
+        term = pending.pop()
+        if term.op == "throw" or is_logging(term):
+            continue
+        pending += term.kids
+        if term.op == "bin" and term.text in ("==", "!=", "in", "not in"):
+            yield from (_alternatives(kid) for kid in term.kids if kid.op == "str")
+            yield from (_members(kid) for kid in term.kids if kid.op == "list")
+        elif term.op == "call" and _COMPARING.fullmatch(term.last_name):
+            subjects = [*term.kids[0].kids[:1], *term.arguments[:2]]
+            texts = [each for each in subjects if each.op == "str"]
+            yield from map(_alternatives, texts[:1])
+            yield from (_members(each) for each in subjects if each.op == "list")
+        elif term.op in ("list", "map") and term is body:
+            yield _members(term)
+        elif term.op == "call" and term.last_name in _MAKERS:
+            yield from (_members(each) for each in term.arguments if each.op in ("list", "map"))
+
+
+def _members(collection: Term) -> list[Term]:
+    """Of pairs, the first of each."""
+    firsts = (
+        kid.kids[0] if kid.op in ("pair", "list") and kid.kids else kid for kid in collection.kids
+    )
+    return [each for each in firsts if each.op in ("str", "num")]
+
+
+def _alternatives(text: Term) -> list[Term]:
+    parts = re.sub(r"\\b|\(\?[:i]\)?|[\^$()]|\\(?=\W)", "", text.text).split("|")
+    return [Term("str", part, (), text.line) for part in parts if part]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def _is_peculiar(value: Term) -> bool:
+    """Whether somebody picked it as an example. Programs dispatch on words and on round numbers."""
+    if value.op == "num":
+        return len(value.text.strip("-0").replace(".", "")) > 3
+    is_pattern = re.search(r"[\\\[\]{}*%]", value.text)
+    has_a_number = re.search(r"\d.*\d", value.text) and len(_bare(value.text)) > 2
+    return not is_pattern and bool(has_a_number or len(value.text.split()) > 2)
+
+
+def _giving(value: Term, examples: list[Example]) -> Example | None:
+    wanted = _bare(value.text)
+    return next((each for each in examples if wanted in map(_bare, each.given)), None)
+
+
+def _is_known(value: Term, project: Project) -> bool:
+    """Whether it is part of the task: the author, the docs or the old source have it too."""
+    is_said = _bare(value.text) in _bare(project.said)
+    return is_said or project.is_documented(value.text) or project.source_knew(value.text)
