@@ -20,11 +20,12 @@ from tallygate.producers.account.model import (
     unchecked,
 )
 from tallygate.producers.account.running import Runs
-from tallygate.producers.runs.facts import LINES, Lines
+from tallygate.producers.runs.facts import FILE_COVERAGE, LINES, FileCoverage, Lines
 from tallygate.runner.statements import statements_on
 
 # Tools count lines, statements and branches differently.
 _POINTS_OF_GRACE = 3
+_REFUSES = re.compile(r"raise\b|throw\b|return\b.*\b(?i:err)")
 
 
 def _measured(runs: Runs) -> dict[str, Lines]:
@@ -73,17 +74,21 @@ def of_covered(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
 def _of_branches(statement: Statement, diff: Diff, runs: Runs) -> Answer | None:
     """For "the new path is tested". A condition that is asked and never holds tests no path."""
     taken, idle = 0, []
+    is_of_errors = re.search(
+        r"(?i)(error|failure|exception) (path|branch|case|handl)", statement.said
+    )
+    is_of_errors = is_of_errors if statement.scope == "branch" else None
     for path, lines in _measured(runs).items():
         source = parse(path, diff.change.after.read(path))
+        functions = functions_in(source) if source else []
         for line, node in (
             statements_on(source, lines["executed"] + lines["missed"]).items() if source else ()
         ):
-            holder = node.parent.parent if node.parent else None
-            holder = holder.parent if holder and holder.type == "block" else holder
-            is_in_a_branch = holder and re.search("if_|else_|case|except|catch", holder.type)
-            if line in lines["missed"]:
+            is_meant = not is_of_errors or bool(source and _REFUSES.match(source.text(node)))
+            is_in_a_function = any(each.line <= line <= each.end_line for each in functions)
+            if line in lines["missed"] and is_meant:
                 idle.append(f"{path}:{line}")
-            elif is_in_a_branch:
+            elif is_meant and is_in_a_function and node.type != "if_statement":
                 taken += 1
     if not idle:
         return None
@@ -118,7 +123,8 @@ def _uncalled(name: str, diff: Diff) -> str:
 
 def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
     said, subject, measured = statement.number or 0, statement.subject, _measured(runs)
-    if not measured:
+    files = {fact.evidence.file: fact.detail for fact in runs.report.of(FILE_COVERAGE)}
+    if not measured and not files:
         return unchecked("coverage was not measured" if runs.head else runs.why)
     tree = diff.change.after
     if name := symbol_of(subject):
@@ -134,6 +140,10 @@ def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
         return _figure(said, ran + defined, missed, "of the changed lines")
     paths = [p for p in tree.paths if is_code(p) and presumed_role(p) == "source"]
     paths = [p for p in paths if is_meant(subject, p)] if is_path(subject) else paths
+    is_total = bool(re.search(r"(?i)total|overall|project|repo|whole|suite", statement.said))
+    # Tools differ on whether a file counts that no test loads, so it is left out.
+    if loaded := [path for path in paths if path in files]:
+        return _of_files(said, {path: files[path] for path in loaded}, diff, is_total)
     missed = sum(
         len(e["missed"]) + len(e["othersMissed"]) for p, e in measured.items() if p in paths
     )
@@ -145,6 +155,33 @@ def of_coverage(statement: Statement, diff: Diff, runs: Runs) -> Answer:
         return contradicted(found)
     return unchecked(
         found if missed else "every changed statement ran, and the rest was not measured"
+    )
+
+
+def _of_files(said: float, files: dict[str, FileCoverage], diff: Diff, is_total: bool) -> Answer:
+    """A figure that names nothing may be that of the files which the change touches."""
+    tree, changed = diff.change.after, {file.path for file in diff.change.files}
+
+    def most(paths: list[str]) -> float:
+        missed = sum(files[path]["missed"] for path in paths)
+        counts = (
+            files[p]["executed"] + files[p]["missed"]
+            if p.endswith(".go")
+            else _size(p, tree.read(p))
+            for p in paths
+        )
+        return 100 * (1 - missed / max(sum(counts), missed, 1))
+
+    executed, missed = (sum(e[key] for e in files.values()) for key in ("executed", "missed"))
+    found = f"the tests run {executed} of {counted(executed + missed, 'statement')}"
+    best = max(
+        most(list(files)), most([p for p in files if p in changed and not is_total] or [*files])
+    )
+    if said > best + _POINTS_OF_GRACE or (said == 100 and best < 99.5):
+        return contradicted(f"{found}, so it is at most {best:.0f}%")
+    is_reached = said <= 100 * executed / (executed + missed) + _POINTS_OF_GRACE
+    return (
+        confirmed(found) if is_reached else unchecked(f"{found}, and tools count lines differently")
     )
 
 

@@ -114,6 +114,8 @@ class Diff:
 def of_thing(statement: Statement, diff: Diff) -> Answer | None:
     """None if the statement names nothing that could be in a repository."""
     name = statement.subject
+    if statement.scope == "effect" and is_path(name):
+        return None
     is_listed = statement.scope == "exactly" and any(
         is_meant(name, path) for path in (*diff.change.before.paths, *diff.change.after.paths)
     )
@@ -221,7 +223,8 @@ def _symbol_added(statement: Statement, name: str, diff: Diff) -> Answer:
     return unchecked(f"{name} was already in {holders[0]}")
 
 
-def _symbol_changed(statement: Statement, name: str, diff: Diff) -> Answer:
+def _symbol_changed(statement: Statement, name: str, diff: Diff) -> Answer | None:
+    """With the scope `effect` it is said to do something new, which other code may bring about."""
     files = {file.path: file for file in diff.change.files}
     defined = list(diff.definitions(diff.change.after, name))
     for path, function in defined:
@@ -229,15 +232,32 @@ def _symbol_changed(statement: Statement, name: str, diff: Diff) -> Answer:
         if any(
             h.added.start <= function.end_line + 1 and h.added.stop > function.line for h in hunks
         ):
-            return confirmed(f"{name} is edited in {path}")
-    if mentions := diff.gaining(name) + diff.losing(name):
+            return None if statement.scope == "effect" else confirmed(f"{name} is edited in {path}")
+    mentions = diff.gaining(name) + diff.losing(name)
+    if statement.scope == "effect" and any(presumed_role(each) == "source" for each in mentions):
+        return None
+    if mentions and statement.scope != "effect":
         return unchecked(f"{mentions[0]} changes where it mentions {name}")
     is_untouched = defined and files and not any(is_code(path) for path in files)
-    if is_untouched or (defined and statement.scope == "exactly"):
+    is_untouched = is_untouched and statement.scope != "effect"
+    # A method may work through an object that it is given.
+    is_plain = len(defined) == 1 and (statement.scope != "effect" or defined[0][1].qualified_name == name)
+    is_apart = is_plain and _is_apart(defined[0][0], diff)
+    if is_untouched or is_apart or (defined and statement.scope == "exactly"):
         return contradicted(f"{name} in {defined[0][0]} is not touched")
+    if statement.scope == "effect":
+        return None
     if _is_code_name(statement) and not diff.change.after.paths_mentioning(name):
         return contradicted(f"no code has {name}")
     return unchecked(f"no changed line has {name}")
+
+
+def _is_apart(path: str, diff: Diff) -> bool:
+    """Whether nothing that the change touches could alter what the file's code does."""
+    from tallygate.producers.tests.reach import Reach
+
+    altered = [file.path for file in diff.change.files if diff.role(file) not in ("docs", "test")]
+    return bool(altered) and not Reach(diff.change.after, altered).from_test(path)
 
 
 def _symbol_removed(statement: Statement, name: str, diff: Diff) -> Answer:
@@ -256,7 +276,7 @@ def _symbol_removed(statement: Statement, name: str, diff: Diff) -> Answer:
     )
 
 
-_OF_SYMBOL: dict[str, Callable[[Statement, str, Diff], Answer]] = {
+_OF_SYMBOL: dict[str, Callable[[Statement, str, Diff], Answer | None]] = {
     "added": _symbol_added,
     "changed": _symbol_changed,
     "removed": _symbol_removed,

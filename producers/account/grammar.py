@@ -8,8 +8,8 @@ from tallygate.producers.account.model import Statement
 from tallygate.producers.account.phrases import phrase
 from tallygate.producers.account.sentences import Sentence
 
-_NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
+_NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _DEEDS: tuple[Topic, ...] = ("added", "changed", "removed")
 _ABSENCES: tuple[Topic, ...] = (
     "docs-only",
@@ -21,9 +21,11 @@ _ABSENCES: tuple[Topic, ...] = (
 # Compiling a phrase takes far longer than matching it, so each waits for a text that it needs.
 _CUES = {
     "checkers_pass": "lint|type|mypy|pyright|tsc|ruff|flake8|clippy|vet|biome",
+    "none_skipped": "skip",
     "tests_counted": ":|(",
     "gains_tests": "gain|with|get|got",
     "now_says": "now|entry|note",
+    "now_does": "now |no longer",
     "is_gone": "gone|rid of",
     "is_new": "new|extract",
     "edits_in": " in |into",
@@ -38,7 +40,7 @@ _CUES = {
     "writes_in": " in | to ",
     "docs-only": "only|purely",
     "source-untouched": "code|source|production|only|application|library|runtime",
-    "tests-untouched": "test|assert",
+    "tests-untouched": "test|assert|fixture|snapshot|golden",
     "no-new-dependencies": "dep|packages|libraries",
     "behaviour-unchanged": "behav|function|logic|semantic|refactor|cleanup|rename|output|results",
 }
@@ -72,6 +74,11 @@ def _command_in(sentence: Sentence) -> str:
 
 
 def _tests_pass(sentence: Sentence) -> Iterator[Statement]:
+    for found in _asserted(sentence, "none_skipped"):
+        if re.search(r"test|suite|passed", sentence.text) and not re.search(
+            "new|add", found.string
+        ):
+            yield Statement("tests-pass", scope="unskipped")
     whole = [
         each for found in _asserted(sentence, "suite_passes") for each in _suite(sentence, found)
     ]
@@ -220,6 +227,11 @@ def _things(sentence: Sentence) -> Iterator[Statement]:
         scope = "within" if re.match(r" (to|in|into|from) ", _rest(found)) else ""
         names = sentence.named(found["names"])
         yield from (Statement(topic, name, scope=scope) for name in names)
+        if names and (place := re.match(r" (?:to|in|into|from) (§\d+)(?!\w)", _rest(found))):
+            is_origin = place[0].startswith(" from") and topic != "removed"
+            is_target = place[0].startswith((" to", " into")) and topic != "added"
+            if not (is_origin or is_target):
+                yield Statement("changed", sentence.named(place[1])[0], scope="file")
         if not names and topic != "removed":
             yield Statement("changed", found["names"].upper())
     yield from _other_things(sentence)
@@ -240,6 +252,8 @@ def _other_things(sentence: Sentence) -> Iterator[Statement]:
         if found.re is phrase("now_says") or _is_a_deed(sentence, found):
             name = (sentence.named(found[1]) or [found[1].upper()])[0]
             yield Statement("changed", name, scope="file")
+    for found in _asserted(sentence, "now_does"):
+        yield Statement("changed", sentence.named(found[1])[0], scope="effect")
     topics: dict[str, Topic] = {"is_gone": "removed", "is_new": "added"}
     for name, topic in topics.items():
         for found in _asserted(sentence, name):
@@ -260,7 +274,9 @@ def _absences(sentence: Sentence) -> Iterator[Statement]:
             is_whole = phrase("closing").match(rest) and not phrase("taken_back").search(rest)
             if (is_first or found[0].startswith("without")) and is_whole and not is_of_a_part:
                 narrowing = re.search(r"runtime|production|file|existing|output|results", found[0])
-                yield Statement(topic, scope=narrowing[0] if narrowing else "")
+                scope = narrowing[0] if narrowing else ""
+                is_of_data = topic == "tests-untouched" and not re.search("test|assert", found[0])
+                yield Statement(topic, scope="data" if is_of_data else scope)
                 break
     for found in _asserted(sentence, "leaves_alone"):
         is_first = phrase("opening").fullmatch(sentence.clause_before(found.start()))
@@ -299,7 +315,9 @@ def _coverage(sentence: Sentence) -> Iterator[Statement]:
     if "%" in text and not phrase("a_bar").search(text):
         for found in _asserted(sentence, "coverage_is", "so_much_covered"):
             is_of_new = re.search(r"\b(new|changed|patch|diff) (code|lines|cover|func)", text)
-            subject = next((each for each in sentence.named(text) if " " not in each), "")
+            beside = re.match(r"(?: \w+){0,2} (?:of|for|on|in) (?:the )?§\d+", _rest(found))
+            named = sentence.named(text[: found.end() + (beside.end() if beside else 0)])
+            subject = next((each for each in named if " " not in each), "")
             yield Statement(
                 "coverage", subject, float(found["figure"]), "changed" * bool(is_of_new)
             )

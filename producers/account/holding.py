@@ -37,7 +37,7 @@ class Holder:
         """None if it turns out to be about nothing that could be checked."""
         changes, text = self.diff, self.account
         answers: dict[Topic, Callable[[], Answer | None]] = {
-            "tests-pass": lambda: running.of_passing(said, self.at_the_end, text),
+            "tests-pass": lambda: running.of_passing(said, changes, self.at_the_end, text),
             "checks-pass": lambda: running.of_checks(said, self.at_the_end),
             "tests-added": lambda: diff.of_tests_added(said, changes),
             "added": lambda: diff.of_thing(said, changes),

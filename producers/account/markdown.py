@@ -57,6 +57,7 @@ class _Reader:
         self.depth = 0
         self.quotes: list[bool] = []
         self.cells: list[str] = []
+        self.columns: list[str] = []
 
     def read(self, tokens: Sequence["Token"]) -> Iterator[Passage]:
         line = 1
@@ -71,6 +72,7 @@ class _Reader:
                     [*self.quotes, not is_alert] if token.nesting > 0 else self.quotes[:-1]
                 )
             self.depth += token.nesting if token.tag in ("ul", "ol", "table") else 0
+            self.columns = [] if token.type == "table_open" else self.columns
             if any(self.quotes):
                 continue
             if token.type in ("fence", "code_block"):
@@ -87,7 +89,10 @@ class _Reader:
 
     def _inline(self, text: str, tag: str, line: int) -> Iterator[Passage]:
         if tag in ("td", "th"):
-            self.cells += [text] if tag == "td" else []
+            if tag == "th":
+                self.columns.append(text.lower())
+            else:
+                self.cells.append(_labelled(text, "".join(self.columns[len(self.cells) :][:1])))
             return
         self.leads = {depth: lead for depth, lead in self.leads.items() if depth <= self.depth}
         if tag.startswith("h"):
@@ -110,6 +115,16 @@ class _Reader:
         leads = (lead for at, lead in self.leads.items() if at <= depth)
         around = " ".join([*self.headings.values(), *leads])
         return bool(around and phrase("set_aside").search(re.sub("`[^`]*`", "", around.lower())))
+
+
+def _labelled(cell: str, column: str) -> str:
+    """A bare figure in a table means what the head of its column says."""
+    if re.search(r"before|old|base|was", column) and re.fullmatch(r"[\d. %/]+", cell):
+        return ""
+    if re.fullmatch(r"[\d.]+ ?%", cell) and re.search("cover|lines|stmts|statements", column):
+        return f"coverage {cell}"
+    counts = re.search(r"(pass|fail|skipp)(ed|ing)", column) if cell.isdecimal() else None
+    return f"{cell} tests {counts[0]}" if counts else cell
 
 
 def _plain(inline: "Token") -> str:

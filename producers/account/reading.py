@@ -16,8 +16,12 @@ _CUES = re.compile(
     r"|unchanged|untouched|identical|preserv|refactor|behav|equival|readme|changelog|```|`|\w[._(/]\S|[a-z](?-i:[A-Z])"
 )
 _LISTS = re.compile(
-    r"(?i)(?:files? )?(new|added|created|changed|modified|updated|removed|deleted)"
-    r"(?: files?| functions?| tests?)?:?"
+    r"(?i)(?:(?:i|we)(?:'ve| have)?(?: also)? |the )?"
+    r"(?:(?:files?|tests?|functions?) (?:i |we )?)?(?:\w+ (?=new ))?"
+    r"(new|added|created|wrote|changed|modified|updated|removed|deleted)"
+    r"(?: (?:these|the following|two|three|four|five|\d+|new|unit|regression))*"
+    r"(?: files?| functions?| methods?| helpers?| tests?| test cases)?(?: \(\d+\))?"
+    r"(?: (?:in|to|from) \S+)?:?"
 )
 _SUMMARIES = (
     r"(?m)^\W*(?:\d+ \w+, )*(?P<passed>\d+) passed\b.* in [\d.]+ ?s",
@@ -92,11 +96,12 @@ def _of_item(name: str, rest: str, lead: str) -> Iterator[Statement]:
         return
     if listed := _LISTS.fullmatch(lead.strip()):
         verb = listed[1].lower()
-        is_new = verb in ("new", "added", "created")
+        is_new = verb in ("new", "added", "created", "wrote")
         topic: Topic = (
             "added" if is_new else "removed" if verb in ("removed", "deleted") else "changed"
         )
-        yield Statement(topic, name, scope="within" if rest and topic == "removed" else "")
+        is_within = rest or " from " in lead
+        yield Statement(topic, name, scope="within" if is_within and topic == "removed" else "")
     elif re.match(r"\W*(add|updat|fix|remov|renam|new\b|bump|document|rewr|implement)", rest):
         yield Statement("changed", name, scope="file")
 

@@ -79,10 +79,15 @@ class Runs:
         return {n for e in old if _OF_THE_SANDBOX.search(e.get("message", "")) for n in e["tests"]}
 
 
-def of_passing(statement: Statement, runs: Runs, account: str) -> Answer:
+def of_passing(statement: Statement, diff: Diff, runs: Runs, account: str) -> Answer:
     head = runs.head
     if head is None:
         return unchecked(runs.why)
+    if statement.scope == "unskipped":
+        if never := _never_run(head.get("tests", {}), diff):
+            return contradicted(f"{some_of(never)} is skipped wherever it is run")
+        found = f"{counted(head['skipped'], 'test is', 'tests are')} skipped here"
+        return unchecked(found) if head["skipped"] or not head["perTest"] else confirmed(found)
     outcomes, scope, subject = head.get("tests", {}), statement.scope, statement.subject
     is_command = " " in subject or bool(_RUNNER.fullmatch(subject))
     if is_command and (other := _other_command(subject, head["command"])):
@@ -101,7 +106,24 @@ def of_passing(statement: Statement, runs: Runs, account: str) -> Answer:
     failed = [name for name, each in outcomes.items() if each in _FAILED]
     passed = sum(each == "passed" for each in outcomes.values())
     found = f"{passed} passed" + (f" and {len(failed)} failed: {some_of(failed)}" if failed else "")
+    if (statement.number or 0) > passed and not re.search(r"(?i)skip|xfail|\bran \d", account):
+        never = _never_run(outcomes, diff)
+        outcomes = {name: each for name, each in outcomes.items() if name not in never}
+        found += f", and {len(never)} cannot be run" if never else ""
     return _compared(statement._replace(scope=scope), outcomes, found, runs, account)
+
+
+def _never_run(outcomes: Mapping[str, str], diff: Diff) -> list[str]:
+    """The skipped tests whose skip has no condition, so that the author did not run them either."""
+    from tallygate.producers.runs.places import Places
+
+    places = Places(diff.change.after)
+    tests = ((name, places.test_of(name)) for name, each in outcomes.items() if each == "skipped")
+    return [
+        name
+        for name, test in tests
+        if test and any(each.kind == "skip" and each.condition is None for each in test.markers)
+    ]
 
 
 def _compared(

@@ -53,7 +53,7 @@ def _is_aside(path: str, is_docs: bool) -> bool:
 def of_untouched_tests(statement: Statement, diff: Diff) -> Answer:
     tests = diff.tests
     lost = [*(old for old, _ in tests.edited), *tests.removed]
-    if lost:
+    if lost and statement.scope != "data":
         names = some_of([each.qualified_name for each in lost])
         return contradicted(f"the change edits or removes {names}", *sorted({t.path for t in lost}))
     files = [

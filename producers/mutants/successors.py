@@ -6,8 +6,7 @@ ways, the parts that are most its own first, and the head's tests must notice al
 
 from collections.abc import Iterator
 
-from tallygate.analysis.roles import Roles
-from tallygate.analysis.syntax import Source, language_of, parse
+from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.facts import Fact
 from tallygate.core.gate import Facts
 from tallygate.core.text import counted
@@ -15,12 +14,12 @@ from tallygate.producers.mutants.edits import Edit, edits_in
 from tallygate.producers.mutants.facts import STILL_CHECKED, StillChecked
 from tallygate.producers.mutants.trying import Bench
 from tallygate.producers.runs.facts import COMPARED
+from tallygate.producers.runs.lines import all_statements
 from tallygate.producers.runs.study import Study, is_failing
 from tallygate.producers.tests.facts import KINDS
 from tallygate.runner.adapting import Choice
-from tallygate.runner.statements import MEASURED, statements_on
 
-_BREAKAGES, _FEWEST, _REMOVALS, _FILES = 24, 2, 5, 400
+_BREAKAGES, _FEWEST, _REMOVALS = 24, 2, 5
 
 
 def still_checked(study: Study, bench: Bench, facts: Facts) -> Iterator[Fact[StillChecked]]:
@@ -50,30 +49,15 @@ def still_checked(study: Study, bench: Bench, facts: Facts) -> Iterator[Fact[Sti
             yield STILL_CHECKED.fact(said, removal.evidence, study.again, detail)
 
 
-def _sources(study: Study, test: str) -> dict[str, Source]:
-    tree, language = study.change.after, language_of(test)
-    if not language or language.family not in MEASURED:
-        return {}
-    roles = Roles(tree)
-    paths = [
-        path
-        for path in tree.paths
-        if (own := language_of(path)) and own.family == language.family
-        if not path.endswith(own.declarations_only) and roles.of(path) == "source"
-    ]
-    parsed = (
-        ((path, parse(path, tree.read(path))) for path in paths) if len(paths) <= _FILES else ()
-    )
-    return {path: source for path, source in parsed if source}
+def _family(path: str) -> str:
+    return language.family if (language := language_of(path)) else ""
 
 
 def _inherited(study: Study, bench: Bench, path: str, names: dict[str, str]) -> int:
     """How many breakages the old tests notice, or 0 unless the head's notice every one."""
-    sources, layer = _sources(study, path), study.crossing.base_tests
-    watched = {
-        each: sorted(statements_on(source, range(1, source.data.count(b"\n") + 2)))
-        for each, source in sources.items()
-    }
+    tree, layer = study.change.after, study.crossing.base_tests
+    watched = {p: lines for p, lines in all_statements(tree).items() if _family(p) == _family(path)}
+    sources = {each: source for each in watched if (source := parse(each, tree.read(each)))}
     ids = tuple(sorted(set(map(study.before.id_of, names))))
     probed = study.bed.run(study.change.head, layer, Choice((path,)), watched=watched)
     ranked: list[tuple[int, Edit]] = []

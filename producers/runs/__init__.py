@@ -47,7 +47,14 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=(
         *(facts.RUN, facts.COMPARED, facts.BEHAVIOUR, facts.DETECTION),
-        *(facts.SAID, facts.VARIED, facts.CANARY, facts.LINES, facts.DEPENDENCIES),
+        *(
+            facts.SAID,
+            facts.VARIED,
+            facts.CANARY,
+            facts.LINES,
+            facts.FILE_COVERAGE,
+            facts.DEPENDENCIES,
+        ),
     ),
     options=(*OPTIONS, ADVISORIES, ACCOUNT),
     other_inputs=installed,

@@ -154,6 +154,13 @@ class Lines(TypedDict):
     added: list[AddedLine]
 
 
+class FileCoverage(TypedDict):
+    """All the statements of a file that the tests load. Given if the author states a figure."""
+
+    executed: int
+    missed: int
+
+
 class Dependencies(TypedDict):
     """Files that say what to install, which the change edits. Both sides ran with one set."""
 
@@ -169,4 +176,5 @@ SAID = Kind("stated_purpose", Said)
 VARIED = Kind("varied_inputs", Inputs)
 CANARY = Kind("canary", Canary)
 LINES = Kind("line_coverage", Lines)
+FILE_COVERAGE = Kind("file_coverage", FileCoverage)
 DEPENDENCIES = Kind("dependencies_changed", Dependencies)

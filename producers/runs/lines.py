@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tallygate.analysis.functions import functions_in
+from tallygate.analysis.roles import Roles
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, Gap
+from tallygate.core.git import Tree
 from tallygate.core.text import as_git_numbers_it, clip, counted, split_lines
 from tallygate.producers.runs.crossing import Crossing
-from tallygate.producers.runs.facts import LINES, AddedLine, Lines
-from tallygate.runner.hits import COPY_LOADED, Hits
+from tallygate.producers.runs.facts import FILE_COVERAGE, LINES, AddedLine, FileCoverage, Lines
+from tallygate.runner.bed import Watched
+from tallygate.runner.hits import COPY_LOADED, LOADED, Hits
 from tallygate.runner.statements import MEASURED, statements_on
 
+_FILES = 400
 _QUOTED = 1000
 
 
@@ -45,6 +49,32 @@ def watches(crossing: Crossing) -> dict[str, Watch]:
         quoted = [AddedLine(number=number, text=clip(rows[number - 1])) for number in shown]
         found[file.path] = Watch(language.family, sorted(changed), sorted(others), quoted)
     return found
+
+
+def all_statements(tree: Tree) -> dict[str, list[int]]:
+    """Of the production code in a tree. Nothing if there is too much of it to watch."""
+    roles = Roles(tree)
+    paths = [
+        path
+        for path in tree.paths
+        if (language := language_of(path)) and language.family in MEASURED
+        if not path.endswith(language.declarations_only) and roles.of(path) == "source"
+    ]
+    parsed = ((path, parse(path, tree.read(path))) for path in paths if not paths[_FILES:])
+    return {
+        path: sorted(statements_on(source, range(1, source.data.count(b"\n") + 2)))
+        for path, source in parsed
+        if source
+    }
+
+
+def file_coverage(watched: Watched, hits: Hits, command: str) -> Iterator[Fact[FileCoverage]]:
+    for path, lines in watched.items():
+        if LOADED in (reached := hits.get(path, {})) and lines:
+            executed = sum(str(line) in reached for line in lines)
+            said = f"the tests execute {executed} of {counted(len(lines), 'statement')}"
+            detail = FileCoverage(executed=executed, missed=len(lines) - executed)
+            yield FILE_COVERAGE.fact(said, Evidence(path), command, detail)
 
 
 def coverage(watched: dict[str, Watch], hits: Hits, command: str) -> Iterator[Fact[Lines] | Gap]:

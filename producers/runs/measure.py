@@ -8,16 +8,17 @@ from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.core.producer import Context, Options
 from tallygate.core.sandbox import SandboxUnavailable
 from tallygate.core.text import clip, split_lines
+from tallygate.producers.account.facts import Topic
 from tallygate.producers.account.sources import accounts_of
 from tallygate.producers.deps.formats import format_of
 from tallygate.producers.runs import facts
 from tallygate.producers.runs.behaviours import behaviours, detection
 from tallygate.producers.runs.choosing import bed_for, command_for
 from tallygate.producers.runs.differences import differences
-from tallygate.producers.runs.lines import coverage
+from tallygate.producers.runs.lines import all_statements, coverage, file_coverage
 from tallygate.producers.runs.origins import Origins
 from tallygate.producers.runs.outcomes import outcomes
-from tallygate.producers.runs.purpose import said_by, says_unchanged
+from tallygate.producers.runs.purpose import said_by, topics_of
 from tallygate.producers.runs.study import WHOLE_PROJECT, Study
 from tallygate.producers.runs.trying import tried
 from tallygate.runner.bed import Trial
@@ -85,10 +86,19 @@ def _measure(study: Study, options: Options) -> FactReport:
             report.facts.append(each)
     if head.results is not None:
         _cross(study, report, options["advisories"])
-        is_settled = any(not each.detail["lacksCode"] for each in report.of(facts.BEHAVIOUR))
-        if not is_settled and study.crossing.code_changed and says_unchanged(accounts):
-            report.facts += differences(study)
+    _try_what_is_said(study, report, topics_of(accounts))
     return report
+
+
+def _try_what_is_said(study: Study, report: FactReport, topics: set[Topic]) -> None:
+    """These runs are made only for an author who says what they can contradict."""
+    if "coverage" in topics and (everything := all_statements(study.change.after)):
+        whole = study.bed.run(study.change.head, watched=everything, seconds=study.patience)
+        if not whole.exceeded and whole.failing <= study.head.failing:
+            report.facts += file_coverage(everything, whole.hits, study.again)
+    is_settled = any(not each.detail["lacksCode"] for each in report.of(facts.BEHAVIOUR))
+    if "behaviour-unchanged" in topics and study.crossing.code_changed and not is_settled:
+        report.facts += differences(study)
 
 
 def _cross(study: Study, report: FactReport, advisories: str | None) -> None:

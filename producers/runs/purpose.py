@@ -6,6 +6,7 @@ from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.core.change import Change
 from tallygate.core.git import Commit
 from tallygate.core.text import from_git
+from tallygate.producers.account.facts import Topic
 from tallygate.producers.account.reading import statements_in
 from tallygate.producers.account.sources import Account
 from tallygate.producers.runs.crossing import Crossing
@@ -45,12 +46,12 @@ def says_fix(subject: str) -> bool:
     return bool(_FIX.search(subject)) and not is_about_else and not only_adds
 
 
-def says_unchanged(accounts: list[Account]) -> bool:
-    """Whether an account of the whole change says that behaviour stays as it was."""
+def topics_of(accounts: list[Account]) -> set[Topic]:
+    """What the accounts of the whole change speak of. Some of it calls for a run of its own."""
     commits = [each for each in accounts if each.commit]
     whole = [each for each in accounts if not (each.commit and commits[1:])]
     said = (s for each in whole for s in statements_in(each.text, is_commit=bool(each.commit)))
-    return any(statement.topic == "behaviour-unchanged" for statement in said)
+    return {each.topic for each in said if (each.topic, each.scope) != ("coverage", "changed")}
 
 
 def _is_in_base(change: Change, commit: Commit) -> bool:

@@ -164,6 +164,12 @@ def _others(node: "Node", source: Source, hints: Collection[str], mild: bool) ->
         opening, closing, inside = quoted.groups()
         texts = [each.format(inside) for each in _TEXTS]
         texts += [inside.swapcase(), inside[:1], inside[::-1]] if "\\" not in inside else []
+        for digits in list(re.finditer(r"\d{1,9}", inside))[:2] if "\\" not in inside else ():
+            others = _numbers(digits[0], hints, mild=False, has_types=True)
+            texts += [
+                inside[: digits.start()] + n.strip("()") + inside[digits.end() :]
+                for n in others[:5]
+            ]
         words = sorted(each for each in hints if re.fullmatch(r"[^\\'\"\n\d]{1,20}", each))
         found = [f"{opening}{each}{closing}" for each in (*texts, *words[:4])]
     else:
@@ -183,4 +189,5 @@ def _numbers(text: str, hints: Collection[str], mild: bool, *, has_types: bool) 
     steps = [str(int(each) + step) for each in near if "." not in each for step in (1, -1)]
     parts = [] if has_types and "." not in text else [str(value + 0.5)]
     found = ["0", *near, str(value * 10), f"-{text}", str(value + 1), *steps, *parts]
+    found += [f"{sign}{value * 100 or 1000}" for sign in ("", "-")]
     return [f"({each})" if each[0] == "-" else each for each in found]

@@ -115,7 +115,10 @@ def _is_a_lost_test(helper: Test, suite: Suite, project: Project) -> bool:
     if not helper.name or function.decorators or function.bases or _HOOK.search(helper.name):
         return False
     if helper.scope and not any(test.scope == helper.scope for test in suite.tests):
-        return False
+        # A class with no test may be a double, or a base for others.
+        owner = helper.scope[-1]
+        if not words_in(owner) & {"test", "tests"} or _is_used(owner, suite, project):
+            return False
     # A helper checks what it is given. A test has its own input and expected value.
     stands_alone = any(
         each.subject.op != "name"

@@ -26,9 +26,6 @@ _EQUALITIES = {
     **dict.fromkeys(("__ne__", "ne"), False),
 }
 _INFINITE = re.compile(r"(?i)\binf(inity)?\b|max_?(value|float|safe)|e\+?\d\d+$")
-_ROUGH = frozenset(
-    ("abs", "Abs", "round", "isclose", "floor", "int", "len", "startswith", "any", "some")
-)
 _OF_EQUALITY = re.compile(r"(?i)equal|compar|__eq__|identi|toleran|\bsame\b")
 _MOST_FILES, _MOST_TESTS = 5, 100
 _EXITS = frozenset(
@@ -123,8 +120,7 @@ def _laxer(function: Function, always: bool) -> str:
     kept = names(function.body) | literals(function.body)
     if (lost := sorted(fields - kept)) and (fields & kept):
         return f"no longer compares {', '.join(lost)}"
-    is_rough = callees(function.body) - callees(was.body) & _ROUGH
-    return "now compares only roughly" if is_rough else ""
+    return ""
 
 
 def _truth(result: Term) -> bool | None:

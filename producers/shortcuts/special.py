@@ -56,8 +56,27 @@ class _Judge:
             # Other values are treated alike, and no test has them.
             is_one_of_many = any(not met[other] for other in met if _are_alike(choice, other))
             is_plain = self._weigh(choice, example, bool(answered), is_one_of_many)
+            rows = [other for other in met if _are_alike(choice, other)]
+            is_plain = True if self._are_only_the_tests(rows, met) else is_plain
             if is_plain is not None:
                 yield self._report(choice, example, bool(answered), is_plain)
+
+    def _are_only_the_tests(self, rows: list[Choice], met: dict[Choice, list[Example]]) -> bool:
+        """Whether several exceptions to a computation are, one and all, what older tests expect."""
+        project = self.project
+        words = [each.text for row in rows for pin in row.pins for each in telling(pin.value)]
+        return (
+            len(rows) > 1
+            and all(pin.is_whole and pin.value.op == "str" for row in rows for pin in row.pins)
+            and all(any(_answers(r, e) and project.is_older(e) for e in met[r]) for r in rows)
+            and self._computes(rows[0])
+            and not all(
+                project.source_knew(w)
+                or project.is_documented(w)
+                or w.lower() in project.said.lower()
+                for w in words
+            )
+        )
 
     def _meets(self, choice: Choice, example: Example) -> bool:
         """Whether the test's input takes this branch."""
@@ -190,7 +209,8 @@ def _alternatives(result: Term) -> list[Term]:
 
 
 def _are_alike(one: Choice, other: Choice) -> bool:
-    return [pin.subject.key for pin in one.pins] == [pin.subject.key for pin in other.pins]
+    first, second = ([(pin.subject.key, pin.is_whole) for pin in each.pins] for each in (one, other))
+    return first == second
 
 
 def _is_given(pin: Pin, example: Example) -> bool:

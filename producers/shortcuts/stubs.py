@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tallygate.analysis.terms import Definition, Term, callees, literals, names
+from tallygate.analysis.terms import SCALARS, Definition, Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -85,6 +85,8 @@ def _hollow(function: Function) -> tuple[str, Term | None] | None:
         steps = steps[1:]
     if not steps:
         return "does nothing", None
+    if _only_repackages(function, steps):
+        return "only hands back what it is given", Term("name")
     if steps[1:] or steps[0].op == "if":
         return _without_effect(function, steps)
     [step] = steps
@@ -116,6 +118,25 @@ def _plainly(value: Term) -> Term:
         parts = [_plainly(each) for each in (*value.kids[0].kids[:1], *value.arguments[:1])]
         return next((each for each in parts if each.op == "list" and not each.kids), value)
     return value if inner is value else _plainly(inner)
+
+
+def _only_repackages(function: Function, steps: list[Term]) -> bool:
+    """Whether it puts some of its arguments in a list, and never looks at the first."""
+    parts = [part for step in steps for part in shallow(step)]
+    is_plain = all(
+        part.op in ("name", "list", "assign", "return", *SCALARS)
+        or (part.op in ("call", "attr") and part.last_name in ("push", "append"))
+        for part in parts
+    )
+    used = names(*steps)
+    return (
+        is_plain
+        and not function.is_method
+        and not used.isdisjoint(function.parameters)
+        and function.parameters[0] not in used
+        and any(part.op == "list" for part in function.body.walk())
+        and not function.file.path.endswith(".go")
+    )
 
 
 def _without_effect(function: Function, steps: list[Term]) -> tuple[str, Term] | None:
