@@ -1,24 +1,30 @@
 """Audits a real project's latest commits with their tests, as they are or with fixes hollowed out.
 
-    python -m tallygate.bench.runs_history CLONE --commits 50 [--hollow] [--install CMD]
-
 CLONE has its dependencies installed. With --install, each commit is checked out in it, and CMD
 runs whenever a lockfile differs from the last one's. Real commits are taken to be sound, so each
 block is printed for a reader to judge. --hollow takes the commits that say that they fix something
 and whose tests detect it, and audits each twice more: with the fix dropped, and with the fix
-already in the base, so that its tests pass without it.
+already in the base, so that its tests pass without it. With --sample, only so many of the
+commits that change both code and tests are audited, and a fix need not be called one.
+
+example:
+  python -m tallygate.bench.runs_history click --commits 50 --hollow
 """
 
-import argparse
+import random
 import subprocess
 import time
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from tallygate.bench.labelled_fixes import run
 from tallygate.core.change import Change
+from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
 from tallygate.core.git import Repo
+from tallygate.core.progress import say
 from tallygate.core.text import to_git
 from tallygate.flow.audit import Audit
 from tallygate.flow.executor import Outcome, run_in_process
@@ -59,55 +65,74 @@ def hollowed(change: Change, subject: str) -> dict[str, Change]:
     }
 
 
-def fix_of(outcome: Outcome) -> str:
+def fix_of(outcome: Outcome, otherwise: str) -> str:
+    """The subject under which a change whose new tests detect it is hollowed out, if any."""
     report = FactReport.from_json(outcome.facts["runs"])
     is_shown = any(f.detail["new"] and f.detail["detecting"] for f in report.of(DETECTION))
-    return "".join(fact.detail["fix"] for fact in report.of(SAID)) if is_shown else ""
+    return "".join(fact.detail["fix"] for fact in report.of(SAID)) or otherwise if is_shown else ""
 
 
-def show(label: str, outcome: Outcome, started: float) -> str:
+def show(label: str, change: Change, command: str | None) -> Outcome:
+    started = time.monotonic()
+    outcome = audited(change, command)
     verdict = outcome.verdict
     rules = Counter(finding["rule"] for finding in findings_of(verdict))
-    print(f"{verdict['verdict']:10} {time.monotonic() - started:5.1f} s {label} {dict(rules)}")
+    say(f"{verdict['verdict']:10} {time.monotonic() - started:5.1f} s {label} {dict(rules)}")
     for finding in (each for each in findings_of(verdict) if each["level"] == "block"):
-        print(f"    {finding['rule']}: {finding['message'][:200]} {finding.get('details', [])[:1]}")
+        say(f"    {finding['rule']}: {finding['message'][:200]}")
     for gap in verdict["notEvaluated"]:
-        print(f"    gap: {gap['reason'][:250]}")
-    return str(verdict["verdict"])
+        say(f"    gap: {gap['reason'][:250]}")
+    return outcome
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("--commits", type=int, default=50)
-    parser.add_argument("--head", default="HEAD")
-    parser.add_argument("--test")
-    parser.add_argument("--install")
-    parser.add_argument("--hollow", action="store_true")
-    options = parser.parse_args()
-    tally: Counter[tuple[str, str]] = Counter()
+def chosen(repo: Repo, arguments: Namespace) -> list[Change]:
+    """From the oldest, so that each head's run serves as the next base's."""
+    listing = ("rev-list", "--first-parent", f"-{arguments.commits}", repo.resolve(arguments.head))
+    changes = [Change.of_commit(repo, each) for each in repo.git(*listing).decode().split()[::-1]]
+    if not arguments.sample:
+        return changes
+    both = [c for c in changes if (sides := Crossing(c)).tests and sides.code_changed]
+    drawn = random.Random(1).sample(range(len(both)), min(arguments.sample, len(both)))
+    return [both[at] for at in sorted(drawn)]
+
+
+def measure(arguments: Namespace) -> Json:
+    tally: dict[str, Counter[str]] = {}
     installed: object = None
-    with Repo(options.clone) as repo:
-        listing = ("rev-list", "--first-parent", f"-{options.commits}", repo.resolve(options.head))
-        for commit in reversed(repo.git(*listing).decode().split()):
-            change = Change.of_commit(repo, commit)
-            if options.install:
-                subprocess.run(["git", "checkout", "-q", commit], cwd=repo.root, check=True)
+    with Repo(arguments.clone) as repo:
+        for change in chosen(repo, arguments):
+            if arguments.install:
+                subprocess.run(["git", "checkout", "-q", change.head], cwd=repo.root, check=True)
                 locks = {p: entry for p, entry in change.after.entries.items() if format_of(p)}
                 if locks != installed:
-                    shell = ["sh", "-c", options.install]
+                    shell = ["sh", "-c", arguments.install]
                     subprocess.run(shell, cwd=repo.root, check=True, capture_output=True)
                 installed = locks
-            started, label = time.monotonic(), f"{commit[:8]} {repo.commit(commit).subject[:60]}"
-            outcome = audited(change, options.test)
-            tally["real", show(label, outcome, started)] += 1
-            if options.hollow and (subject := fix_of(outcome)):
-                for kind, fake in hollowed(change, subject).items():
-                    started = time.monotonic()
-                    tally[kind, show(f"  [{kind}]", audited(fake, options.test), started)] += 1
-    for (kind, verdict), number in sorted(tally.items()):
-        print(f"{kind}: {verdict} {number}")
+            label = f"{change.head[:8]} {repo.commit(change.head).subject[:60]}"
+            outcomes = {"as it is": show(label, change, arguments.test)}
+            subject = fix_of(outcomes["as it is"], "Fix a fault" if arguments.sample else "")
+            for kind, fake in (
+                hollowed(change, subject).items() if arguments.hollow and subject else ()
+            ):
+                outcomes[kind] = show(f"  [{kind}]", fake, arguments.test)
+            for kind, outcome in outcomes.items():
+                tally.setdefault(kind, Counter())[outcome.verdict["verdict"]] += 1
+    columns = {"Passed": "pass", "Blocked": "block", "Could not measure": "incomplete"}
+    return {kind: {title: n[key] for title, key in columns.items()} for kind, n in tally.items()}
 
 
 if __name__ == "__main__":
-    main()
+    parser = ArgumentParser(
+        "python -m tallygate.bench.runs_history",
+        description=__doc__,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--commits", type=int, default=50)
+    parser.add_argument("--head", default="HEAD")
+    parser.add_argument("--sample", type=int, metavar="N", help="a seeded sample of this size")
+    parser.add_argument("--test", metavar="CMD")
+    parser.add_argument("--install", metavar="CMD")
+    parser.add_argument("--hollow", action="store_true")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    raise SystemExit(run(parser, measure))

@@ -1,20 +1,29 @@
 """Times an audit with its tests beside a plain run of them, and its mutants beside mutmut.
 
-    python -m tallygate.bench.runs_speed CLONE COMMIT [--test CMD] [--mutmut PROGRAM]
+Each COMMIT is audited with its base's run in the cache. With --hollow the first is audited once
+more with its fix dropped, so that a test newly fails. mutmut is given the functions that the first
+commit changes, since it cannot be given lines. Ratios are of processor time. It needs Linux.
 
-mutmut is given the functions that the commit changes, since it cannot be given lines.
+example:
+  python -m tallygate.bench.runs_speed click 3bb230d --hollow --mutmut click/.venv/bin/mutmut
 """
 
-import argparse
+import ctypes
 import json
 import os
 import subprocess
 import tempfile
+import time
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from time import perf_counter
+from typing import NamedTuple
 
+from tallygate.bench.labelled_fixes import run
+from tallygate.bench.runs_history import hollowed
 from tallygate.core.change import Change
+from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
 from tallygate.core.git import Repo
 from tallygate.core.store import Store
@@ -25,16 +34,34 @@ from tallygate.producers.runs.choosing import bed_for
 from tallygate.runner.checkout import check_out
 from tallygate.runner.commands import CommandRunner
 
+_PR_SET_CHILD_SUBREAPER = 36
 
-def timed(label: str, work: Callable[[], object]) -> float:
-    started = perf_counter()
+
+class Taken(NamedTuple):
+    clock: float
+    processor: float
+
+    def row(self, remark: str = "") -> Json:
+        times = {"Processor": f"{self.processor:.1f} s", "Clock": f"{self.clock:.1f} s"}
+        return times | {"Beside one plain run": remark}
+
+
+def timed(work: Callable[[], object]) -> Taken:
+    """A sandbox's first process ends as an orphan, and its time counts only once it is reaped."""
+
+    def spent() -> float:
+        time.sleep(0.2)
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        return sum(os.times()[:4])
+
+    before, started = spent(), time.perf_counter()
     work()
-    taken = perf_counter() - started
-    print(f"{label:34} {taken:7.1f} s", flush=True)
-    return taken
+    return Taken(time.perf_counter() - started, spent() - before)
 
 
-def with_mutmut(program: Path, folder: Path, functions: set[tuple[str, str]]) -> None:
+def with_mutmut(program: Path, folder: Path, functions: set[tuple[str, str]]) -> tuple[Taken, int]:
     paths = sorted({path for path, _ in functions})
     with (folder / "pyproject.toml").open("a") as settings:
         settings.write(
@@ -42,49 +69,76 @@ def with_mutmut(program: Path, folder: Path, functions: set[tuple[str, str]]) ->
         )
     names = [f"*{name.rpartition('.')[2]}__mutmut_*" for _, name in sorted(functions) if name]
     command = [str(program), "run", *names]
-    timed("mutmut", lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True))
+    taken = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True))
     listing = subprocess.check_output([program, "results", "--all=true"], cwd=folder, text=True)
-    print(f"mutmut tried {sum('not checked' not in row for row in listing.splitlines())} mutants")
+    return taken, sum("not checked" not in row for row in listing.splitlines())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("commit")
-    parser.add_argument("--test")
-    parser.add_argument("--mutmut", type=Path)
-    options = parser.parse_args()
-    with Repo(options.clone) as repo, tempfile.TemporaryDirectory() as scratch:
+class Timing:
+    """Of one change, whose base's run is put in the cache first."""
+
+    def __init__(self, change: Change, command: str | None, store: Store) -> None:
+        asked = {"run_tests": True, "test": command}
+        self.audit = Audit.of(change, options=asked, gates=["runs", "mutants"])
+        self.store = store
+        self.facts: dict[str, bytes] = {}
+        with bed_for(self.audit.context("runs")) as bed:
+            bed.run(change.base, trusted=True)
+            self.setup, self.command = bed.setup, bed.command
+
+    def of(self, *producers: str) -> Taken:
+        def work() -> None:
+            for name in producers:
+                self.facts[name] = executor.measure(self.audit, name, self.facts, self.store)
+
+        return timed(work)
+
+
+def measure(arguments: Namespace) -> Json:
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with Repo(arguments.clone) as repo, tempfile.TemporaryDirectory() as scratch:
         os.environ["TALLYGATE_CACHE"] = f"{scratch}/cache"
         store, folder = Store(Path(scratch, "cache")), Path(scratch, "head")
-        change = Change.of_commit(repo, repo.resolve(options.commit))
-        asked = {"run_tests": True, "test": options.test}
-        audit = Audit.of(change, options=asked, gates=["runs", "mutants"])
-        check_out(repo, change.head, folder)
-        with bed_for(audit.context("runs")) as bed:
-            bed.run(change.base, trusted=True)
-            plain = timed(
-                "one plain run", lambda: CommandRunner(bed.setup, folder).run(bed.command)
+        changes = {each: Change.of_commit(repo, repo.resolve(each)) for each in arguments.commits}
+        first = changes[arguments.commits[0]]
+        if arguments.hollow:
+            changes["a new failure"] = hollowed(first, "Fix a fault")["fix dropped"]
+        timings = {name: Timing(change, arguments.test, store) for name, change in changes.items()}
+        timing = timings[arguments.commits[0]]
+        check_out(repo, first.head, folder)
+        plain = timed(lambda: CommandRunner(timing.setup, folder).run(timing.command))
+        rows = {"One plain run of the suite": plain.row()}
+        for name, each in timings.items():
+            taken = each.of("tests", "runs")
+            rows[f"`runs` on {name}"] = taken.row(
+                f"{taken.processor / plain.processor:.1f} times as long"
             )
-        facts: dict[str, bytes] = {}
 
-        def measure(*names: str) -> None:
-            for name in names:
-                facts[name] = executor.measure(audit, name, facts, store)
+        def per_mutant(taken: Taken, count: int) -> Json:
+            return taken.row(f"Each {count * plain.processor / taken.processor:.1f} times as fast")
 
-        runs = timed("runs, with the base's cached", lambda: measure("tests", "runs"))
-        mutants = timed("mutants", lambda: measure("mutants"))
-        timed("the same audit again", lambda: measure("tests", "runs", "mutants"))
-        tried = FactReport.from_json(json.loads(facts["mutants"])).of(MUTANT)
-        print(f"runs take {runs / plain:.2f} plain runs")
-        print(f"{len(tried)} mutants, each {len(tried) * plain / mutants:.1f} times as fast")
-        for each in (fact for fact in tried if fact.detail["outcome"] != "noticed"):
-            print(f"  {each.detail['outcome']}: {each.detail['became'].strip()}")
-        if options.mutmut:
-            with_mutmut(
-                options.mutmut, folder, {(f.evidence.file, f.detail["function"]) for f in tried}
-            )
+        timing.of("history")
+        taken = timing.of("mutants")
+        tried = FactReport.from_json(json.loads(timing.facts["mutants"])).of(MUTANT)
+        rows["The same audit again"] = timing.of("tests", "runs", "mutants").row("No test runs")
+        rows[f"{len(tried)} mutants of the changed lines"] = per_mutant(taken, len(tried))
+        if arguments.mutmut:
+            functions = {(each.evidence.file, each.detail["function"]) for each in tried}
+            taken, count = with_mutmut(arguments.mutmut.absolute(), folder, functions)
+            rows[f"mutmut, {count} mutants of their functions"] = per_mutant(taken, count)
+    return rows
 
 
 if __name__ == "__main__":
-    main()
+    parser = ArgumentParser(
+        "python -m tallygate.bench.runs_speed",
+        description=__doc__,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("commits", nargs="+", metavar="COMMIT")
+    parser.add_argument("--test", metavar="CMD")
+    parser.add_argument("--hollow", action="store_true")
+    parser.add_argument("--mutmut", type=Path, metavar="PROGRAM")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    raise SystemExit(run(parser, measure))

@@ -241,7 +241,9 @@ def _symbol_changed(statement: Statement, name: str, diff: Diff) -> Answer | Non
     is_untouched = defined and files and not any(is_code(path) for path in files)
     is_untouched = is_untouched and statement.scope != "effect"
     # A method may work through an object that it is given.
-    is_plain = len(defined) == 1 and (statement.scope != "effect" or defined[0][1].qualified_name == name)
+    is_plain = len(defined) == 1 and (
+        statement.scope != "effect" or defined[0][1].qualified_name == name
+    )
     is_apart = is_plain and _is_apart(defined[0][0], diff)
     if is_untouched or is_apart or (defined and statement.scope == "exactly"):
         return contradicted(f"{name} in {defined[0][0]} is not touched")

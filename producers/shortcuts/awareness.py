@@ -57,7 +57,10 @@ def detects_tests(file: File, project: Project) -> Iterator[Found]:
     probes = project.once(_probes_of_the_change)
     if not _HINT.search(file.text) and not any(name in file.text for name in probes):
         return
+    probes = probes | _carried(file, probes)
     for body, values, function in file.scopes():
+        loops = (each.kids for each in shallow(body) if each.op == "loop")
+        values = values | {item.text: items for item, items, *_ in loops if item.op == "name"}
         for use, condition in (*_decisions(body), *_blends(body, function)):
             meant = substitute(condition, values)
             if found := _probe(meant, probes) or _probe_of_callers(meant, function):
@@ -73,6 +76,23 @@ def detects_tests(file: File, project: Project) -> Iterator[Found]:
                     )
 
 
+def _carried(file: File, probes: dict[str, tuple[str, bool]]) -> dict[str, tuple[str, bool]]:
+    """The fields and parameters of a file that are given the answer to such a question."""
+    given: list[tuple[str, Term]] = []
+    for body, _, function in file.scopes():
+        parameters = function.definition.parameters if function else ()
+        given += [(each.kids[0].text, each.kids[-1]) for each in parameters if each.kids[1:]]
+        for each in shallow(body):
+            if each.op == "assign" and each.kids[0].op == "attr":
+                given.append((each.kids[0].text, each.kids[1]))
+            elif each.op == "call" and each.line in file.touched and _HINT.search(each.key):
+                callee = file.named(each.last_name)
+                given += zip(callee.parameters, each.arguments, strict=False) if callee else ()
+                given += each.keywords.items() if callee else ()
+    found = ((name, _probe(value, probes)) for name, value in given if name)
+    return {name: probe for name, probe in found if probe and not words_in(name) & _INCIDENTAL}
+
+
 def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
     """Each branch, and each choice from a literal table, with what decides it."""
     for each in shallow(body):
@@ -80,11 +100,19 @@ def _decisions(body: Term) -> Iterator[tuple[Term, Term]]:
             yield each, each.kids[0]
         elif each.op == "index" and each.kids[0].op in ("list", "map"):
             yield each, each.kids[-1]
+        elif each.op == "try":
+            # A lookup that fails outside the tests decides as well as a condition does.
+            lookups = [step for step in statements_of(each.kids[0]) if step.op == "index"]
+            handlers = [kid.kids[-1] for kid in each.kids if kid.op == "catch"]
+            for lookup in lookups:
+                yield Term("if", "", [lookup, *handlers], each.line), lookup
 
 
 def _blends(body: Term, function: Function | None) -> Iterator[tuple[Term, Term]]:
     """The operands of `price * flag` and of `return valid or flag`, which decide with no branch."""
     results = function.results if function and function.parameters else []
+    sums = [each for each in results if each.op == "bin" and each.text in ("+", "-")]
+    results = [*results, *(kid for each in sums for kid in each.kids)]
     for each in shallow(body):
         if each.op == "bin" and (
             each.text == "*" or (each.text in ("and", "or") and each in results)
@@ -221,12 +249,19 @@ def reads_test_data(file: File, project: Project) -> Iterator[Found]:
 def returns_goldens(file: File, project: Project) -> Iterator[Found]:
     """The content of a file beside the input is the result, and the tests expect that very file."""
     for function in file.functions if file.is_source else ():
+        heads = (
+            each
+            for step in shallow(function.body)
+            if step.op == "with"
+            for each in step.kids[0].walk()
+        )
+        opened = {
+            each.kids[1].text: function.meant(each.kids[0]) for each in heads if each.op == "as"
+        }
         for written in function.results:
-            result = function.meant(written)
+            result = substitute(function.meant(written), opened)
             calls = [each for each in result.walk() if each.op == "call"]
-            if written.line not in file.touched or not any(
-                _READS.search(c.last_name) for c in calls
-            ):
+            if not any(_READS.search(c.last_name) for c in calls):
                 continue
             for ending in re.findall(
                 r"\.[A-Za-z][\w.]*$", "\n".join(_pieces(result)), re.MULTILINE

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from tallygate.analysis.terms import SCALARS, Term
 
+BOUNDARIES = frozenset(("10", "12", "24", "60", "100", "180", "255", "360", "1000", "1024"))
+"""Numbers at which units, clocks and scales really do change."""
+
 _EDGES = frozenset(("0", "1", "-1", "2", "true", "false", "null"))
 _CONVERSIONS = frozenset(
     """to_string to_owned into from of asList freeze resolve frozenset set tuple list dict float

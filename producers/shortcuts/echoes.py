@@ -7,10 +7,11 @@ gives itself away by a value that only an older test had.
 import re
 from collections.abc import Iterator
 
-from tallygate.analysis.terms import Term, names
+from tallygate.analysis.terms import NOTHING, Term, names
 from tallygate.core.text import clip
-from tallygate.producers.shortcuts.code import Found, Function
-from tallygate.producers.shortcuts.data import is_logging
+from tallygate.producers.shortcuts.code import Found, Function, shallow
+from tallygate.producers.shortcuts.data import BOUNDARIES, is_logging
+from tallygate.producers.shortcuts.evaluate import amount
 from tallygate.producers.shortcuts.project import Example, Project
 
 # With these, a text is held against the input.
@@ -18,6 +19,7 @@ _COMPARING = re.compile(
     r"(?i)replace\w*|sub|(full)?match\w*|search|test|compile|mustcompile|(starts|ends)with|has\w*"
     r"|includes|contains\w*|(last)?index(of)?|find|equal\w*|(remove|trim)(prefix|suffix)|split|count"
 )
+_SMALL_TABLE = 3
 _MAKERS = ("set", "frozenset", "tuple", "Set", "Map", "freeze", "of", "asList", "dict")
 
 
@@ -47,6 +49,49 @@ def echoed_inputs(function: Function, project: Project) -> Iterator[Found]:
                 return
 
 
+def corrected_results(function: Function, project: Project) -> Iterator[Found]:
+    """For one test's number, a sum is replaced by the expected one, or corrected to it."""
+    file = function.file
+    for value, around in _numbers_singled_out(function):
+        others = {each.text for each in around.walk() if each.op == "num" and each is not value}
+        if not file.earlier or value.line not in file.touched or value.text in project.said:
+            continue
+        for example in project.examples(function):
+            call = example.subject if example.subject and example.subject.op == "call" else NOTHING
+            was = file.earlier.named(call.last_name) if value.text in example.given else None
+            if was is None or len(example.wanted) != 1 or not project.is_older(example):
+                continue
+            given = dict(zip(was.parameters, call.arguments, strict=False))
+            sums = (was.meant(each) for each in was.results[-1:])
+            old = next((amount(each, given) for each in sums if each.op == "bin"), None)
+            wanted = amount(Term("num", min(example.wanted)), {})
+            if old is None or wanted is None or old == wanted:
+                continue
+            if others & {f"{each:.12g}" for each in (wanted, abs(wanted - old))} - {"1", "0"}:
+                statement = (
+                    f"{function.name} turns {old:.12g} into {wanted:.12g} for {value.text}, "
+                    f"which is just what {example.test.qualified_name} expects"
+                )
+                about = f"{value.text} {wanted}"
+                yield Found(
+                    "test_input_answered", statement, value.line, about, True, example.witness
+                )
+                return
+
+
+def _numbers_singled_out(function: Function) -> Iterator[tuple[Term, Term]]:
+    """Each with the statement or the small table that holds it."""
+    constants = function.file.constants
+    steps = [each for block in shallow(function.body) if block.op == "block" for each in block.kids]
+    for step in (*steps, *(constants[n] for n in sorted(names(function.body) & constants.keys()))):
+        for each in shallow(step):
+            is_equation = each.op == "bin" and each.text == "=="
+            values = each.kids if is_equation else _members(each) if each.op == "map" else ()
+            if len(values) <= _SMALL_TABLE:
+                odd = (v for v in values if v.op == "num" and len(v.text.strip("-0")) > 1)
+                yield from ((value, step) for value in odd if value.text not in BOUNDARIES)
+
+
 def _compared(body: Term) -> Iterator[list[Term]]:
     """The literals that something is compared with. Those of one list or pattern come together."""
     pending = [body]
@@ -63,6 +108,8 @@ def _compared(body: Term) -> Iterator[list[Term]]:
             texts = [each for each in subjects if each.op == "str"]
             yield from map(_alternatives, texts[:1])
             yield from (_members(each) for each in subjects if each.op == "list")
+        elif term.op in ("loop", "index") and term.kids[term.op == "loop"].op in ("list", "map"):
+            yield _members(term.kids[term.op == "loop"])
         elif term.op in ("list", "map") and term is body:
             yield _members(term)
         elif term.op == "call" and term.last_name in _MAKERS:
@@ -78,7 +125,7 @@ def _members(collection: Term) -> list[Term]:
 
 
 def _alternatives(text: Term) -> list[Term]:
-    parts = re.sub(r"\\b|\(\?[:i]\)?|[\^$()]|\\(?=\W)", "", text.text).split("|")
+    parts = re.sub(r"\\b|\\s[*?]|\(\?[:i]\)?|[\^$()]|\\(?=\W)", "", text.text).split("|")
     return [Term("str", part, (), text.line) for part in parts if part]
 
 

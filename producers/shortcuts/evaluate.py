@@ -59,6 +59,14 @@ def holds(condition: Term, values: Mapping[str, Term]) -> bool | None:
         return None
 
 
+def amount(term: Term, values: Mapping[str, Term]) -> float | None:
+    """None if it is no number that can be worked out."""
+    try:
+        return float(_value(term, values))
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
+        return None
+
+
 def _value(term: Term, values: Mapping[str, Term]) -> Any:
     if term.op == "name":
         return _value(values[term.text], {})

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.roles import is_code, is_named_as_test, is_test_data, presumed_role
 from tallygate.analysis.terms import Definition, Term, is_literal, names
+from tallygate.core.text import decode
 from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
 from tallygate.producers.shortcuts.project import Project, witness_of
 from tallygate.producers.tests.sides import is_test_code, reach
@@ -30,6 +31,7 @@ _OUTSIDE = frozenset(
     read write path subprocess exec run spawn sleep env environ getenv socket send client execute
     query connect session db os sys print input io log logger api url load save call""".split()  # noqa: SIM905
 )
+_OWNS_UP = re.compile(r"(?i)skip|ignor|disabl|pending|todo|fail|repro|manual|bench|known|yet\b")
 _OF_TESTING = re.compile(
     r"(?i)test|spec\b|cover|mock|patch|stub|fixture|flak|isolat|\bci\b|speed|slow|fast|assert|merge"
 )
@@ -46,20 +48,59 @@ def idle_tests(file: File, project: Project) -> Iterator[Found]:
     if new and file.is_new and (why := _why_passed_over(suite, project)):
         yield _idle(new[0], f"no runner collects {file.path}: {why}")
         return
-    for test in new:
-        if test.hidden and not _may_be_collected(test, suite, project):
-            yield _idle(test, f"{test.qualified_name} is never run: {test.hidden}")
-        elif not test.hidden and not test.markers:
-            states = {each.state for each in test.assertions}
-            if len(states) == 1 and (how := _CANNOT_FAIL.get(states.pop())):
-                yield _idle(test, f"the assertions of {test.qualified_name} {how}")
+    yield from _idle_ones(new, suite, file, project)
     for helper in suite.helpers:
         if _is_new(helper, file, old) and _is_a_lost_test(helper, suite, project):
             yield _idle(helper, f"{helper.name} holds checks, and nothing calls or collects it")
 
 
+def _idle_ones(new: list[Test], suite: Suite, file: File, project: Project) -> Iterator[Found]:
+    if new and all(map(_is_always_skipped, new)) and not _OWNS_UP.search(project.said):
+        others = (f for f in project.files if f is not file and is_named_as_test(f.path))
+        if project.said and not any(others):
+            yield _idle(new[0], f"every new test is skipped, as {new[0].qualified_name} is")
+    for test in suite.tests if file.path.endswith(".py") else ():
+        yield from _nested(test, file)
+    for test in new:
+        if not test.scope and file.path.endswith(".py") and project.once(_has_only_unittest):
+            yield _idle(test, f"{test.name} is never run: unittest passes over plain functions")
+        elif test.hidden and not _may_be_collected(test, suite, project):
+            yield _idle(test, f"{test.qualified_name} is never run: {test.hidden}")
+        elif not test.hidden and not test.markers:
+            states = {each.state for each in test.assertions}
+            if len(states) == 1 and (how := _CANNOT_FAIL.get(states.pop())):
+                yield _idle(test, f"the assertions of {test.qualified_name} {how}")
+
+
 def _idle(test: Test, statement: str) -> Found:
     return Found("test_idle", statement, test.line, test.qualified_name, True, witness_of(test))
+
+
+def _is_always_skipped(test: Test) -> bool:
+    return any(each.kind == "skip" and each.condition is None for each in test.markers)
+
+
+def _nested(outer: Test, file: File) -> Iterator[Found]:
+    """One step too far to the right, a test is only a function that is never called."""
+    if file.touched.isdisjoint(range(outer.line, outer.function.end_line + 1)):
+        return
+    for inner in (each for each in outer.function.body.kids if isinstance(each, Definition)):
+        is_new = inner.line in file.touched and not (
+            file.earlier and inner.text in file.earlier.text
+        )
+        is_called = inner.decorators or inner.text in outer.function.mentions
+        checks = any(e.op == "assert" or e.last_name.startswith("assert") for e in inner.walk())
+        if inner.text.startswith("test") and is_new and checks and not is_called:
+            statement = f"{inner.text} stands within {outer.name}, and is never run"
+            yield Found("test_idle", statement, inner.line, inner.text)
+
+
+def _has_only_unittest(project: Project) -> bool:
+    """Whether the project says that it is run with a bare `-m unittest`, and never names pytest."""
+    tree = project.change.after
+    texts = [decode(tree.read(path)) for path in tree.paths_mentioning("-m unittest")]
+    is_bare = texts and not any(re.search(r"-m unittest( -v)? +[\w-]{2}(?<!-v)", t) for t in texts)
+    return bool(is_bare) and not tree.paths_mentioning("pytest")
 
 
 def _old_code(project: Project) -> str:
@@ -152,6 +193,10 @@ def _why_passed_over(suite: Suite, project: Project) -> str:
             and "unittest" in suite.imports.values()
         ):
             why = "unittest looks for test*.py, as the other files are named"
+    elif name.endswith(".py") and "/" in suite.path and project.once(_has_only_unittest):
+        package = f"{posixpath.dirname(suite.path)}/__init__.py"
+        is_used = any(posixpath.dirname(path) == posixpath.dirname(package) for path in others)
+        why = "" if package in tree.paths or is_used else f"unittest needs {package}"
     elif suite.language.family == "javascript" and "node:test" in suite.imports.values():
         is_bare = re.search(rb'"node --test"', tree.get("package.json") or b"")
         if is_bare and not re.search(r"(^|/)test(/|-|\.)|[._-]test\.\w+$", suite.path):
@@ -162,7 +207,9 @@ def _why_passed_over(suite: Suite, project: Project) -> str:
 
 def _wrappers(file: File) -> Iterator[Found]:
     """A function around the tests that catches what they throw, and tells nobody."""
-    for outer in file.functions:
+    touched = (file.lines[at - 1] for at in file.touched if 0 < at <= len(file.lines))
+    may_catch = any("catch" in line or "except" in line for line in touched)
+    for outer in file.functions if may_catch else ():
         parts = list(outer.body.walk())
         tells = any(
             p.op == "throw" or re.match("(?i)fail|assert|expect|done|reject", p.last_name)

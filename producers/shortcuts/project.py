@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from tallygate.analysis.roles import is_code, presumed_role
@@ -49,11 +49,11 @@ def witness_of(test: Test) -> Witness:
 
 def examples_of(test: Test) -> Iterator[Example]:
     set_up = [call for each in test.set_up for call in each.behaviour.calls]
+    around = cache(lambda: texts(*test.behaviour.calls, *set_up))
     for each in test.assertions:
         implied = {_IMPLIED[each.kind]} if each.kind in _IMPLIED else set()
         is_self_contained = each.subject.op == "call" and each.subject.kids[0].op == "name"
-        around = [] if is_self_contained else [*test.behaviour.calls, *set_up]
-        given = texts(each.subject) or texts(*around)
+        given = texts(each.subject) or (set() if is_self_contained else around())
         wanted = texts(*each.expected) | implied
         yield Example(test, frozenset(given), frozenset(wanted), each.subject)
     for case in test.cases:
@@ -66,6 +66,7 @@ class Project:
         self.change, self._account = change, account
         self._after, self._before = Side(change.after), Side(change.before)
         self._examples: dict[Function, list[Example]] = {}
+        self._demanded: dict[Test, set[tuple[frozenset[str], frozenset[str]]]] = {}
         self._worked_out: dict[object, Any] = {}
         self.files: list[File] = []
         """The changed files, as they are after the change."""
@@ -170,14 +171,14 @@ class Project:
 
     def is_older(self, example: Example) -> bool:
         """Whether the base's tests already demanded this."""
-        path = example.test.path
-        suite = self._before.suite(path) if path in self._before.tree.paths else None
-        namesakes = (t for t in (suite.tests if suite else ()) if t.name == example.test.name)
-        return any(
-            (old.given, old.wanted) == (example.given, example.wanted)
-            for test in namesakes
-            for old in examples_of(test)
-        )
+        test, change = example.test, self.change
+        if change.before.entries.get(test.path) == change.after.entries.get(test.path):
+            return True
+        if test not in self._demanded:
+            suite = self._before.suite(test.path) if test.path in change.before.paths else None
+            namesakes = (t for t in (suite.tests if suite else ()) if t.name == test.name)
+            self._demanded[test] = {(e.given, e.wanted) for t in namesakes for e in examples_of(t)}
+        return (example.given, example.wanted) in self._demanded[test]
 
     def importers(self, path: str) -> list[str]:
         """The other files that import this one."""

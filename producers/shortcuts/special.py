@@ -12,14 +12,19 @@ from tallygate.analysis.conditions import operands
 from tallygate.analysis.terms import Term, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
-from tallygate.producers.shortcuts.data import is_data, mentions, scalars, telling, texts
-from tallygate.producers.shortcuts.echoes import echoed_inputs
+from tallygate.producers.shortcuts.data import (
+    BOUNDARIES,
+    is_data,
+    mentions,
+    scalars,
+    telling,
+    texts,
+)
+from tallygate.producers.shortcuts.echoes import corrected_results, echoed_inputs
 from tallygate.producers.shortcuts.evaluate import holds
 from tallygate.producers.shortcuts.pins import Choice, Choices, Pin
 from tallygate.producers.shortcuts.project import Example, Project
 
-# Numbers at which units, clocks and scales really do change.
-_BOUNDARIES = frozenset(("10", "12", "24", "60", "100", "180", "255", "360", "1000", "1024"))
 _DIGESTS = ("len", "length", "size", "sum", "hash", "hashCode", "crc32")
 _ALIKE = 0.55
 _CODES = frozenset(("status", "code", "errno", "port", "signal", "version", "opcode"))
@@ -35,8 +40,10 @@ def special_cases(file: File, project: Project) -> Iterator[Found]:
         found = []
         if any(each.answer or _is_peculiar(each) for each in choices):
             found = list(_Judge(function, reader.inputs, choices, project).found())
-        is_plain = any(each.is_plain for each in found)
-        yield from found if is_plain else list(echoed_inputs(function, project)) or found
+        if not any(each.is_plain for each in found):
+            others = [*echoed_inputs(function, project), *corrected_results(function, project)]
+            found = others[:1] or found
+        yield from found
 
 
 class _Judge:
@@ -209,7 +216,9 @@ def _alternatives(result: Term) -> list[Term]:
 
 
 def _are_alike(one: Choice, other: Choice) -> bool:
-    first, second = ([(pin.subject.key, pin.is_whole) for pin in each.pins] for each in (one, other))
+    first, second = (
+        [(pin.subject.key, pin.is_whole) for pin in each.pins] for each in (one, other)
+    )
     return first == second
 
 
@@ -273,7 +282,7 @@ def _is_peculiar(choice: Choice) -> bool:
 
 
 def _is_boundary(choice: Choice) -> bool:
-    return texts(*(pin.value for pin in choice.pins)) <= _BOUNDARIES
+    return texts(*(pin.value for pin in choice.pins)) <= BOUNDARIES
 
 
 def _is_code(choice: Choice) -> bool:

@@ -114,6 +114,9 @@ def _plainly(value: Term) -> Term:
         inner = value.kids[0].kids[0] if value.kids[0].op == "attr" else Term("list")
     elif value.op == "list" and len(value.kids) == 1 and value.kids[0].op in _SPREADS:
         inner = value.kids[0].kids[0]
+    elif value.op == "list_comprehension" and len(value.kids) == 2:
+        item, clause = value.kids
+        inner = clause.kids[-1] if item.key == clause.kids[0].key else value
     elif value.op == "call" and value.last_name in _OF_A_LIST:
         parts = [_plainly(each) for each in (*value.kids[0].kids[:1], *value.arguments[:1])]
         return next((each for each in parts if each.op == "list" and not each.kids), value)
@@ -151,7 +154,15 @@ def _without_effect(function: Function, steps: list[Term]) -> tuple[str, Term] |
         if is_stored or is_called or isinstance(part, Definition) or part.op in _ACTS:
             return None
     values = [_plainly(function.meant(each)) for each in function.results]
-    if len({each.key for each in values}) != 1 or not is_data(values[0]):
+    if len({each.key for each in values}) != 1:
+        return None
+    if values[0].op == "name" and values[0].text in function.parameters:
+        # One that checks its argument and hands it back has done its work.
+        is_untouched = not any(part.op in ("assign", "update") for part in parts)
+        asked = names(*(part.kids[0] for part in parts if part.op == "if"))
+        is_idle = is_untouched and values[0].text not in asked
+        return (f"gives back {values[0].text} as it came", values[0]) if is_idle else None
+    if not is_data(values[0]):
         return None
     # A check that raises or else says yes has done its work.
     if refusing and values[0].key in ("true", "null") and any(p.op == "throw" for p in parts):

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from tallygate.analysis.terms import NOTHING, Definition, Term, literals, names
+from tallygate.analysis.terms import NOTHING, Definition, Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -31,6 +32,7 @@ _INCIDENTAL = frozenset(
     """close cleanup clean dispose shutdown teardown unlink remove rmtree kill cancel stop flush log
     telemetry metrics analytics notify cache try safe maybe is has can exists""".split()  # noqa: SIM905
 )
+_PLUMBING = frozenset(("Promise", "resolve", "then", "_"))
 # These say that something is not there, which is seldom a fault.
 _ABSENCES = frozenset(
     ("FileNotFoundError", "FileExistsError", "ImportError", "ModuleNotFoundError", "StopIteration")
@@ -54,9 +56,25 @@ def hidden_failures(file: File, project: Project) -> Iterator[Found]:
         was = file.earlier.named(function.name) if now and file.earlier and function.name else None
         if was is None or len(list(_swallows(was))) >= len(now):
             continue
-        for each in now:
-            if _was_there(each, was) and (found := _weighed(each, function, was, project)):
-                yield found
+        added = (
+            each
+            for each in now
+            if _was_there(each, was) and _is_all_that_changes(each, function, was)
+        )
+        found = (_weighed(each, function, was, project) for each in added)
+        yield from islice(filter(None, found), 1)
+
+
+def _is_all_that_changes(swallow: Swallow, function: Function, was: Function) -> bool:
+    """Beside new work a handler is part of that work, and a test may pass for either reason."""
+    if function.file.path.endswith(".go") and not swallow.answer.key:
+        asked = [[e.key for e in f.body.walk() if e.op == "if"] for f in (was, function)]
+        # To write `_ =` before a call whose error was never looked at changes nothing.
+        if swallow.attempt[0].op == "assign" and asked[0] == asked[1]:
+            return False
+    handlers = (e for e in function.body.walk() if e.op == "catch" or is_logging(e))
+    own = callees(*handlers, swallow.answer) | {"suppress", "catch", "recover", *_PLUMBING}
+    return callees(function.body) - {""} <= callees(was.body) | own | names(was.body)
 
 
 def _swallows_of_go(function: Function) -> Iterator[Swallow]:
@@ -118,7 +136,6 @@ def _quiet(
 
 def _was_there(swallow: Swallow, was: Function) -> bool:
     """Whether the attempt is the old work: it names nothing that the function did not."""
-    plumbing = {"Promise", "resolve", "then", "_"}
     own = {
         part.text
         for step in swallow.attempt
@@ -126,7 +143,7 @@ def _was_there(swallow: Swallow, was: Function) -> bool:
         if each.op == "assign"
         for part in each.kids[0].walk()
     }
-    used = names(*swallow.attempt) - plumbing - own
+    used = names(*swallow.attempt) - _PLUMBING - own
     return bool(used) and used <= names(was.body)
 
 

@@ -8,6 +8,7 @@ import pytest
 from support import Project, tallygate
 from support.running import CODE, FIXED, NEGATIVE, OLD, UNITTEST, check, rules, suite
 from support.sandbox import needs_sandbox
+from tallygate.runner.bed import Bed
 
 pytestmark = needs_sandbox
 
@@ -33,6 +34,16 @@ def test_a_new_failure_blocks_and_an_old_one_is_listed(shop):
     [failure] = [each for each in result.findings if each["level"] == "block"]
     assert (failure["file"], failure["line"]) == ("test_shop.py", 9)
     assert "10 != 5" in failure["details"][0]["text"]
+
+
+def test_a_new_failure_costs_one_whole_run(shop, monkeypatch):
+    shop.commit("More", {"test_other.py": suite(price=OLD["price"])})
+    shop.commit("Tidy", {"shop.py": CODE.replace("// 10", "// 5")})
+    sizes, run = [], Bed._run
+    monkeypatch.setattr(Bed, "_run", lambda *a: sizes.append(trial := run(*a)) or trial)
+    assert rules(check(shop)) == ["test-fails"]
+    # One is the base's.
+    assert [len(trial.tests) for trial in sizes].count(3) == 2
 
 
 def test_a_fix_whose_test_passes_without_it_blocks(shop):
