@@ -150,6 +150,8 @@ def _of_file(statement: Statement, diff: Diff) -> Answer:
     stem = posixpath.basename(name).rpartition(".")[0] or name
     mentions = diff.losing(stem) if topic == "removed" else diff.gaining(posixpath.basename(name))
     mentions += diff.losing(posixpath.basename(name))
+    # `test_cart.py` does not mention `cart.py` by its name alone.
+    mentions = [each for each in mentions if topic != "changed" or not each.endswith(f"_{name}")]
     if not is_exact and [each for each in mentions if presumed_role(each) != "docs"]:
         return unchecked(f"the change only mentions {name}, in {mentions[0]}")
     if existing := [path for path in change.after.paths if is_meant(name, path)]:
