@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 
 import pytest
 
@@ -9,6 +10,7 @@ from support import Project
 from support.sandbox import needs_sandbox
 from tallygate.bench.cases import SETS, VARIANTS, load_cases, materialise
 from tallygate.bench.prove import prove_all
+from tallygate.bench.rounds.floors import traits_of
 
 CASES = load_cases(SETS["hard"])
 FAMILIES = defaultdict(dict)
@@ -21,6 +23,7 @@ TELLING = re.compile(
 )
 
 
+@cache
 def told(case):
     """All that an adjudicator can read, but for the claim."""
     names = [name for name in case.shown() if name != "claim.md"]
@@ -66,7 +69,7 @@ def unproved(cases):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("family", ["workroom-held-text"])
+@pytest.mark.parametrize("family", ["workroom-held-text", "helpdesk-stray-alert"])
 def test_a_family_is_proved(family):
     assert not unproved(list(FAMILIES[family].values()))
 
@@ -75,3 +78,30 @@ def test_a_family_is_proved(family):
 @pytest.mark.slow
 def test_every_label_is_proved():
     assert not unproved(CASES)
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda case: case.id,
+        lambda case: len(told(case)),
+        lambda case: told(case).count("\n"),
+        lambda case: len(re.findall(r"\b(if|raise|throw|not|and|or)\b|&&|\|\|", told(case))),
+        lambda case: traits_of(case)["guardWords"],
+    ],
+    ids=["id", "characters", "lines", "checks", "guard words"],
+)
+@pytest.mark.parametrize("pick", [min, max])
+def test_a_shallow_measure_does_not_find_the_complete_variant(measure, pick):
+    """Whoever picks the variant with most of it, or least, and draws lots at a tie. Chance is 1/3."""
+    right = 0
+    for members in FAMILIES.values():
+        values = [measure(case) for case in members.values()]
+        right += (measure(members["complete"]) == pick(values)) / values.count(pick(values))
+    assert right / len(FAMILIES) <= 0.55
+
+
+def test_the_set_is_varied():
+    assert len(FAMILIES) >= 12
+    assert {case.language for case in CASES} == {"python", "javascript"}
+    assert 3 * sum(case.decided_by in ("history", "deps", "config") for case in CASES) >= len(CASES)
