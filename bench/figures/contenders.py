@@ -6,8 +6,8 @@ import resource
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,13 +16,18 @@ import msgspec
 
 from tallygate.bench.figures.items import Staged
 from tallygate.bench.figures.parts import Scored
+from tallygate.bench.history_blocking import held_out, judged
 from tallygate.bench.timing import TALLYGATE
+from tallygate.core.change import Change
+from tallygate.core.documents import Json
 from tallygate.core.errors import EXIT_BLOCKED, CannotMeasure, UsageError
 from tallygate.core.files import read_input
 from tallygate.core.formats import load_toml
+from tallygate.core.git import Repo
 from tallygate.core.sandbox import Limits, Run, Sandbox
 from tallygate.core.text import decode
 from tallygate.flow.verdict import findings_of
+from tallygate.producers.history.index import Index
 
 OURS = "tallygate"
 PEERS = Path(__file__).with_name("peers.toml")
@@ -93,10 +98,38 @@ def ask_tallygate(staged: Staged, part: Scored, scratch: Path) -> Answer:
         return Answer("pass")
     said = json.loads(run.stdout or "{}")
     if run.exit_code == EXIT_BLOCKED:
-        blocking = (each for each in findings_of(said) if each["level"] == "block")
-        return Answer("block", listed([f"{each['rule']} {each['file']}" for each in blocking]))
-    gaps = (gap for gap in said.get("notEvaluated", ()) if gap["blocking"])
-    return Answer("error", listed([f"{gap.get('code')} {gap.get('file', '')}" for gap in gaps]))
+        return _blocked_by(findings_of(said))
+    return _stopped_by(said.get("notEvaluated", ()))
+
+
+class HeldOut:
+    """The gate `regressions` in this process, with weights that never saw the repository."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._opened = stack, dict[Path, tuple[Repo, Index]]()
+
+    def ask(self, staged: Staged, name: str) -> Answer:
+        if staged.folder not in self._opened:
+            repo = self._stack.enter_context(Repo(staged.folder))
+            self._opened[staged.folder] = repo, Index(repo)
+        repo, index = self._opened[staged.folder]
+        result = judged(Change(repo, staged.base, staged.head, staged.base), held_out(name), index)
+        if result["status"] == "block":
+            return _blocked_by(result["findings"])
+        is_whole = result["status"] != "incomplete"
+        return Answer("pass") if is_whole else _stopped_by(result["notEvaluated"])
+
+
+def _blocked_by(findings: Iterable[Json]) -> Answer:
+    blocking = (each for each in findings if each["level"] == "block")
+    return Answer("block", _listed([f"{each['rule']} {each['file']}" for each in blocking]))
+
+
+def _stopped_by(gaps: Iterable[Json]) -> Answer:
+    blocking = (gap for gap in gaps if gap["blocking"])
+    return Answer(
+        "error", _listed([f"{gap.get('code')} {gap.get('file', '')}" for gap in blocking])
+    )
 
 
 def _run_plainly(command: Sequence[str], staged: Staged, scratch: Path) -> Run:
@@ -111,7 +144,7 @@ def _run_plainly(command: Sequence[str], staged: Staged, scratch: Path) -> Run:
     return Run(done.returncode, done.stdout, done.stderr)
 
 
-def listed(findings: Sequence[str]) -> str:
+def _listed(findings: Sequence[str]) -> str:
     return "; ".join(list(dict.fromkeys(findings))[:5])
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from tallygate.bench.figures import contenders, tables
-from tallygate.bench.figures.contenders import Answer, Peer
-from tallygate.bench.figures.items import Item, Staged, Written, item_of, stage_real, stage_written
+from tallygate.bench.figures.contenders import Answer, HeldOut, Peer
+from tallygate.bench.figures.items import Staged, Written, item_of, stage_real, stage_written
 from tallygate.bench.figures.parts import Scored
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure
@@ -33,13 +33,17 @@ def score(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tallygate-")))
         clone = stack.enter_context(Repo(Path(arguments["clone"]))) if arguments["clone"] else None
+        held_out = HeldOut(stack) if part.held_out else None
         for item in map(item_of, arguments["items"]):
             if isinstance(item, Written):
                 staged = stage_written(item, folder / "project")
             elif clone:
                 staged = stage_real(item, clone, folder / "project")
             for name in arguments["contenders"]:
-                answer, seconds = _ask(peers.get(name), staged, part, item)
+                if held_out and name not in peers:
+                    answer, seconds = held_out.ask(staged, item.repo), ""
+                else:
+                    answer, seconds = _ask(peers.get(name), staged, part)
                 rows.append(
                     {"contender": name, "repo": item.repo, "id": item.id, "label": item.label}
                     | vars(answer)
@@ -49,7 +53,7 @@ def score(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     write_atomically(outputs[0], canonical({"part": arguments["name"], "rows": rows}))
 
 
-def _ask(peer: Peer | None, staged: Staged, part: Scored, item: Item) -> tuple[Answer, str]:
+def _ask(peer: Peer | None, staged: Staged, part: Scored) -> tuple[Answer, str]:
     """With the processor time, which the kernel does not report for a sandbox's processes."""
     with tempfile.TemporaryDirectory(prefix="tallygate-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
