@@ -26,6 +26,7 @@ from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.flow.keys import PACKAGE
 from tallygate.workflow.example import EXAMPLE_BASE, build_example
+from tallygate.workflow.fabricate import build_repository
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,33 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield Job("tallygate audit", audit, 10, results)
     yield Job("snakemake", snakemake, 0, results)
 
+    def with_runs(out: Path, cache: Path) -> list[object]:
+        return [*audit(out, cache), "--run-tests"]
+
+    # What a test prints when it fails differs from one run to the next, and the findings do not.
+    yield Job("tallygate audit --run-tests", with_runs, 10, ("audit.sarif", "gates/mutants.json"))
+
+    long = folder / "long"
+    build_repository(long, _long_history())
+
+    def indexed(out: Path, cache: Path) -> list[object]:
+        places = ("--out", out, "--cache", cache, "--gate", "regressions")
+        return [*TALLYGATE, "audit", "--repo", long, "--base", "HEAD~1", *places]
+
+    yield Job("tallygate audit, writing the history index", indexed, 10, results)
+
+
+def _long_history() -> Iterator[Json]:
+    """Enough commits that the index is worth saving, and a last one that undoes a fix."""
+    guard = (
+        "def read(name):\n    if '..' in name:\n        raise ValueError\n    return open(name)\n"
+    )
+    yield {"message": "Stop path traversal (CVE-2099-0001)", "files": {"app.py": guard}}
+    for number in range(1, 150):
+        values = "".join(f"value_{n} = compute({n})\n" for n in range(number))
+        yield {"message": f"Add value {number}", "files": {"app.py": values + guard}}
+    yield {"message": "Tidy", "files": {"app.py": "def read(name):\n    return open(name)\n"}}
+
 
 def _counted(outcomes: list[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)}"
@@ -136,7 +164,7 @@ def measure(arguments: Namespace) -> Json:
             folder = Path(name, str(number))
             trial = Trial(job, folder / "clean")
             kills = range(number, arguments.kills, len(chosen))
-            row = figures[f"`{job.name}`"] = {
+            row = figures[job.name] = {
                 "Killed": _counted([trial.killed(folder / str(n), chance.random()) for n in kills]),
                 "Four at once": _counted(trial.crowded(folder / "crowd")),
             }

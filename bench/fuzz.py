@@ -5,7 +5,6 @@ Fuzzes each parser in tests/support/parsers.py with atheris, which has to be ins
 size. FOLDER gets one input for each place that failed.
 """
 
-import argparse
 import json
 import os
 import random
@@ -15,13 +14,16 @@ import sys
 import tempfile
 import time
 import traceback
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from types import FrameType
 
-from tallygate.core.errors import TallygateError
+from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.core.documents import Json
+from tallygate.core.errors import TallygateError, UsageError
 
 _TABLE = "support.parsers"
 _VALUES = (
@@ -30,6 +32,7 @@ _VALUES = (
 )
 _MARKS = (*"\"'`\\/#*@:=,;|&$!?<>()[]{}.-+ \t\r\n\0", "é", "\u2028", "/*", "${", "<<", "!!int ")
 _TOKEN = re.compile(r'"[^"\n]*"|[\w.]+|\[[^][]*\]|\{[^{}]*\}')
+_COUNTS = "counts.json"
 _STALL_SECONDS = 3
 _GROWTH_BYTES = 40_000
 
@@ -104,8 +107,7 @@ class Trial:
             self.counts["failures"] += 1
 
     def report(self) -> None:
-        figures = " | ".join(f"{self.counts[n]:,}" for n in ("inputs", "refused", "failures"))
-        print(f"| {self.parser} | {figures} |", flush=True)
+        (self.scratch / _COUNTS).write_text(json.dumps(self.counts))
 
 
 def stretch(trial: Trial, seconds: float, seed: int) -> None:
@@ -144,7 +146,7 @@ def fuzz(trial: Trial, seconds: float, seed: int) -> None:
     def test(data: bytes) -> None:
         if time.process_time() > end:
             trial.report()
-            os._exit(bool(trial.counts["failures"]))
+            os._exit(0)
         trial.run(names[data[0] % len(names) if data else 0], data[1:])
 
     options = [f"-seed={seed}", "-max_len=8192", f"-artifact_prefix={trial.findings}/"]
@@ -152,40 +154,47 @@ def fuzz(trial: Trial, seconds: float, seed: int) -> None:
     atheris.Fuzz()
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--growth", action="store_true")
-    parser.add_argument("--seconds", type=float, default=30, help="of CPU time for each parser")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parsers", nargs="*", metavar="PARSER")
-    given = parser.parse_args()
+def _in_a_process(name: str, given: Namespace) -> Counter[str]:
+    """libFuzzer never returns, and C code may take its process down."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (child := os.fork()):
+            trial = Trial(name, given.folder, Path(scratch))
+            (stretch if given.growth else fuzz)(trial, given.seconds, given.seed)
+            os._exit(0)
+        os.waitpid(child, 0)
+        counts = Path(scratch, _COUNTS)
+        return Counter(json.loads(counts.read_text()) if counts.exists() else {"failures": 1})
+
+
+def measure(given: Namespace) -> Json:
     if not Path("tests/support/parsers.py").is_file():
-        parser.error("run it at the root of a checkout")
+        raise UsageError("this is not the root of a checkout", "Run it there.")
     sys.path.insert(0, "tests")
     if not given.growth:
         with import_module("atheris").instrument_imports(include=["tallygate"]):
             import_module(_TABLE)
     known = import_module(_TABLE).PARSERS
-    if unknown := set(given.parsers) - set(known):
-        parser.error(f"no parser {', '.join(sorted(unknown))}. Choose from {', '.join(known)}")
+    if unknown := sorted(set(given.parsers) - set(known)):
+        raise UsageError(f"there is no parser {unknown[0]}", f"Choose from {', '.join(known)}.")
     if given.folder.exists() and any(given.folder.iterdir()):
-        parser.error(f"{given.folder} is not empty")
+        raise UsageError(f"{given.folder} is not empty", "Name a new folder.")
     given.folder.mkdir(parents=True, exist_ok=True)
-    print("| Parser | Inputs | Refused | Failures |\n|---|---|---|---|", flush=True)
-    failed = False
-    for name in given.parsers or known:
-        # A process for each, since libFuzzer never returns and C code may take its process down.
-        with tempfile.TemporaryDirectory() as scratch:
-            if not (child := os.fork()):
-                trial = Trial(name, given.folder, Path(scratch))
-                (stretch if given.growth else fuzz)(trial, given.seconds, given.seed)
-                os._exit(bool(trial.counts["failures"]))
-            if (code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) not in (0, 1):
-                print(f"| {name} | ended with {code} | | |", flush=True)
-            failed |= bool(code)
-    return int(failed)
+    counts = {name: _in_a_process(name, given) for name in given.parsers or known}
+    total = sum(counts.values(), Counter[str]())
+    return {
+        "Groups of parsers": len(counts),
+        "Inputs": total["inputs"],
+        "Refused with a message": total["refused"],
+        "Crashes and stalls": total["failures"],
+        "failed": [name for name, each in counts.items() if each["failures"]],
+    }
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = plain_parser(__doc__)
+    parser.add_argument("--growth", action="store_true")
+    parser.add_argument("--seconds", type=float, default=30, help="of CPU time for each parser")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parsers", nargs="*", metavar="PARSER")
+    raise SystemExit(run(parser, measure))

@@ -27,6 +27,7 @@ from tallygate.producers.account.reading import statements_in
 from tallygate.producers.advisories.ranges import Unordered, covers
 from tallygate.producers.advisories.records import read_advisories
 from tallygate.producers.approvals.record import read_approval, signature_holds
+from tallygate.producers.approvals.review_text import asked_in
 from tallygate.producers.claims.reading import parse_report, read_report
 from tallygate.producers.claims.running import commands
 from tallygate.producers.conform.documents import read_document
@@ -204,6 +205,7 @@ PARSERS: dict[str, Callable[[Path], object]] = {
     "credentials": lambda file: redact(_text(file)),
     "adjudication": lambda file: read_adjudication(_text(file)),
     "account": lambda file: statements_in(_text(file)),
+    "review": lambda file: asked_in(_text(file)),
     "changelog": lambda file: releases_in(_text(file)),
 }
 
