@@ -66,7 +66,8 @@ def test_a_block_then_a_review_then_a_verified_bundle(proposed, github, job, tmp
     assert not any(TOKEN.encode() in f.read_bytes() for f in moved.rglob("*") if f.is_file())
     record = moved / "inputs/reviews.json"
     record.write_text(record.read_text().replace("maintainer", "second"))
-    assert "has changed" in tallygate(*verify).err
+    altered = tallygate(*verify[:-1])
+    assert (altered.code, "inputs/reviews.json was altered" in altered.out) == (10, True)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ EVIDENCE = "evidence"
 FOLDERS = (FACTS, RESULTS, EVIDENCE)
 INPUTS = "inputs"
 """What `tallygate ci` read from the forge. The plan has each file's digest."""
+REVIEWS = "reviews.json"
 
 VERDICT = "verdict.json"
 HTML = "report.html"

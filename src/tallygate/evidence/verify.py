@@ -13,6 +13,7 @@ from tallygate.core.errors import (
     EXIT_BLOCKED,
     EXIT_PASS,
     EXIT_UNMEASURED,
+    MALFORMED,
     CannotMeasure,
     MissingObjects,
 )
@@ -70,7 +71,7 @@ def verify_bundle(bundle: Path, trusted: list[SSlibKey]) -> Verification:
         return Verification("tampered", [f"{names.ENVELOPE} was altered"])
 
     predicate = signed["predicate"]
-    problems = _altered_files(bundle, predicate["files"])
+    problems = _altered_files(bundle, predicate["files"]) or _altered_inputs(bundle)
     # The enclosed key earns no trust. It only tells a broken signature from a stranger's.
     enclosed = bundle / names.SIGNER
     claimed = parse_public_key(read_input(enclosed, LARGEST_KEY)) if enclosed.is_file() else None
@@ -109,6 +110,26 @@ def _altered_files(bundle: Path, digests: dict[str, str]) -> list[str]:
         if not file.is_dir() and file.name not in _LEFT_BY_FILE_MANAGERS
     }
     return problems + [f"{n} was added" for n in sorted(present - {*digests, names.ENVELOPE})]
+
+
+def _altered_inputs(bundle: Path) -> list[str]:
+    """The statement covers the plan, and the plan has the digest of each input."""
+    if not (bundle / names.INPUTS).is_dir():
+        return []
+    try:
+        plan = json.loads(read_input(bundle / names.PLAN, _LARGEST_RECORD))
+        enclosed = _enclosed_inputs(bundle, plan)
+        digests = {enclosed[name]: plan["options"][name]["sha256"] for name in enclosed}
+    except MALFORMED:
+        return [f"{names.PLAN} was altered"]
+    problems = [
+        f"{names.INPUTS}/{file.name} was altered"
+        for file, digest in digests.items()
+        if digest_path(file) != digest
+    ]
+    reviews = f"{names.INPUTS}/{names.REVIEWS}"
+    is_added = (bundle / reviews).exists() and bundle / reviews not in digests
+    return problems + [f"{reviews} was added"] * is_added
 
 
 def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
@@ -177,9 +198,13 @@ def replay(bundle: Path, repo_path: Path | None, moved: Options) -> list[str]:
 
 def _enclosed_inputs(bundle: Path, plan: Json) -> dict[str, Path]:
     """Those that came with the bundle. They too must have the digests that the plan records."""
-    places = plan["locations"]["inputs"]
-    files = {name: bundle / names.INPUTS / PurePosixPath(places[name]).name for name in places}
-    return {name: file for name, file in files.items() if file.is_file()}
+    places = {name: PurePosixPath(place) for name, place in plan["locations"]["inputs"].items()}
+    return {
+        name: file
+        for name, place in places.items()
+        if place.parent.name == names.INPUTS
+        and (file := bundle / names.INPUTS / place.name).is_file()
+    }
 
 
 def _blanked_variables(bundle: Path, producers: Sequence[str]) -> set[str]:

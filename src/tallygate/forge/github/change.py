@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure
+from tallygate.evidence.layout import REVIEWS
 from tallygate.forge import run
 from tallygate.forge.clone import Clone, Login
 from tallygate.forge.github.reviews import recorded_reviews
@@ -88,7 +89,7 @@ class EventChange:
             if pull:
                 is_merge = "pull_request" not in self.runner.event
                 record = recorded_reviews(api, pull, request, clone, is_merge=is_merge)
-                return run.with_input(request, "reviews", "reviews.json", canonical(record))
+                return run.with_input(request, "reviews", REVIEWS, canonical(record))
         return request
 
 
