@@ -33,6 +33,8 @@ class Asked:
 
 def asked_in(text: str) -> list[Asked]:
     """A line that gives no reason has the rest of the review as its reason."""
+    if "tallygate" not in text.lower():
+        return []
     asked, prose = [], []
     for line in _own_lines(text):
         if found := _COMMAND.fullmatch(line.strip("` \t")):

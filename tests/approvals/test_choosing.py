@@ -115,3 +115,10 @@ def test_a_second_approver_gets_past_the_hooks_and_not_past_the_audit(
     assert (push("enrol"), push("main"), check().code) == (0, 10, 10)
     approve("--all", "--reason=A colleague")
     assert check("--worktree").code == 0
+
+
+def test_a_finding_that_needs_no_run_is_approved_without_one(branch, monkeypatch):
+    fingerprint = check().findings[0]["fingerprint"]
+    branch.write({"run.toml": '[tests]\nrun = true\ncommand = "false"\n'})
+    monkeypatch.setattr("tallygate.producers.runs.measure.measure", None)
+    assert tallygate("approve", fingerprint, "--reason=R", "--policy=run.toml").code == 0

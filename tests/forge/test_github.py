@@ -168,6 +168,7 @@ def test_an_event_with_no_base_never_passes(proposed, job, event):
     assert job(name="push", event=event, SHA=proposed.head, REF="refs/heads/work").code == 10
 
 
+@pytest.mark.slow
 def test_coverage_of_the_merge_commit_is_read_against_that_commit(proposed, github, job, tmp_path):
     code = "def idle():\n    return 0\n\n\ndef rest():\n    return 0\n\n\ndef f(x):\n    return x\n"
     proposed.commit("Add", {"app.py": code})

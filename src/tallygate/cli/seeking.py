@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tallygate.cli.arguments import options_of
@@ -21,9 +21,12 @@ from tallygate.evidence.layout import VERDICT
 from tallygate.flow.approvals import GAP_RULE
 from tallygate.flow.audit import Audit, load_policy
 from tallygate.flow.executor import run_in_process
+from tallygate.producers.runs import is_asked
 
 _BRANCHES = ("@{upstream}", "origin/main", "origin/HEAD", "main", "master")
 _EARLIER = tuple(f"HEAD~{number}" for number in (1, 2, 3, 5, 10))
+# A mistyped fingerprint must not run the tests on every range that can be guessed.
+_MOST_RUNS = 2
 _WHERE = "Give the --base and options of the run that showed it, or its output with --bundle."
 
 
@@ -123,19 +126,37 @@ def _verdicts(repo: Repo, arguments: Namespace, *, is_named: bool) -> Iterator[t
             load_policy(change, arguments.policy, arguments.extension),
         )
         return
+    options = options_of(arguments)
+    # Most findings need no run of the tests, so a run that only the policy asks for comes last.
+    is_open = is_named and options["run_tests"] is None and not options["test"]
+    postponed = []
+    for change in _distinct(_changes(repo, arguments, is_named)):
+        audit = Audit.of(
+            change,
+            options=options,
+            gates=arguments.gate,
+            policy_file=arguments.policy,
+            extensions=arguments.extension,
+        )
+        if is_open and is_asked(audit.context("runs")):
+            postponed.append(audit)
+            audit = replace(audit, options={**audit.options, "run_tests": False})
+        yield run_in_process(audit).verdict, audit.policy
+    for audit in postponed[:_MOST_RUNS]:
+        yield run_in_process(audit).verdict, audit.policy
+
+
+def _distinct(changes: Iterator[Change]) -> Iterator[Change]:
+    """Each once, and none that has neither a commit nor an edit."""
     seen = set()
-    for change in _changes(repo, arguments, is_named):
-        tree = repo.commit(change.head).tree
-        if change.base != change.head and (change.base, change.trusted, tree) not in seen:
-            seen.add((change.base, change.trusted, tree))
-            audit = Audit.of(
-                change,
-                options=options_of(arguments),
-                gates=arguments.gate,
-                policy_file=arguments.policy,
-                extensions=arguments.extension,
-            )
-            yield run_in_process(audit).verdict, audit.policy
+    for change in changes:
+        head = change.repo.commit(change.head)
+        identity = (change.base, change.trusted, head.tree)
+        is_idle = head.is_scratch and head.parents == (change.base,) and not change.files
+        if identity in seen or change.base == change.head or (is_idle and not change.submodules):
+            continue
+        seen.add(identity)
+        yield change
 
 
 def _read_verdict(path: Path) -> Json:

@@ -173,9 +173,9 @@ def _preview(repo: Repo, most: int, policy: Policy) -> Json:
     commits = listing.decode().split()
     stopped = []
     for number, commit in enumerate(commits):
-        if number and number % 20 == 0:
-            say(f"previewed {number} of {len(commits)} commits")
-        with working(f"previewing {commit[:12]}"):
+        if number and number % 10 == 0:
+            say(f"previewed {number} of {len(commits)} commits; --commits N sets how many")
+        with working(f"previewing {commit[:12]}", first=10):
             outcome = _outcome(repo, commit, policy)
         if outcome["verdict"] != "pass":
             stopped.append({"commit": commit, "subject": repo.commit(commit).subject} | outcome)
