@@ -1,5 +1,6 @@
 """A pull request from its first audit to the merge, against a server that plays GitHub."""
 
+import base64
 import copy
 import json
 import os
@@ -10,10 +11,11 @@ from pathlib import Path
 import pytest
 
 from support import run, tallygate
-from support.github import TOKEN, commit_by, person
+from support.github import TOKEN, GitHub, commit_by, person
 from tallygate.core.documents import load_schema, schema_violation
 from tallygate.evidence.keys import create_key
 from tallygate.forge import sandbox
+from tallygate.forge.clone import Clone, Login
 from tallygate.forge.github.api import Api, Refused
 
 FAILS = "def test_c():\n    assert add(3, 3) == 6\n"
@@ -220,6 +222,21 @@ def test_a_hosted_runner_gets_its_sandbox(tmp_path, monkeypatch):
         *("apt-get install", "apt-get update", "apt-get install"),
         "sysctl kernel.apparmor_restrict_unprivileged_userns=0",
     ]
+
+
+def test_the_token_goes_once_to_the_forge_and_to_no_other_server(proposed, github):
+    proposed.git("config", f"http.{github.url}/.extraheader", "Authorization: Basic kept")
+    clone = Clone(proposed.root, Login(github.url, "x-access-token", TOKEN))
+    assert clone.tip("main", f"{github.url}/acme/shop") is None
+    pair = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+    assert github.credentials[0] == [f"Basic {pair}"]
+    with GitHub() as storage:
+        clone.tip("main", f"{storage.url}/acme/shop")
+        storage.troubles.append(("GET", 200, b"zip"))
+        github.troubles.append(("GET", 302, b"", {"Location": f"{storage.url}/blob"}))
+        data = Api(github.url, "", "acme/shop", TOKEN).download("actions/artifacts/0/zip", 100)
+        storage.shutdown()
+    assert (data, len(storage.credentials) > 1, any(storage.credentials)) == (b"zip", True, False)
 
 
 def test_the_client_waits_as_it_is_told_and_repeats_no_post(github, waits):

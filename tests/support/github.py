@@ -45,7 +45,7 @@ class GitHub(ThreadingHTTPServer):
         self.pull, self.user = None, None
         self.reviews, self.comments, self.uploads, self.runs, self.reruns = [], [], [], [], []
         self.commits = [commit_by("author")] * 3
-        self.artifacts, self.requests = [], []
+        self.artifacts, self.requests, self.credentials = [], [], []
         self.permissions = {
             "pull-requests": "write",
             "security-events": "write",
@@ -138,12 +138,13 @@ class Handler(BaseHTTPRequestHandler):
         line = f"{self.command} {address.path.removeprefix('/repos/acme/shop/')}"
         given = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
         server.requests.append(line)
-        if self.headers["Authorization"] != f"Bearer {TOKEN}":
-            return self.reply(401, {"message": "Bad credentials"})
+        server.credentials.append(self.headers.get_all("Authorization"))
         for trouble in server.troubles:
             if trouble[0] in line:
                 server.troubles.remove(trouble)
                 return self.reply(*trouble[1:])
+        if self.headers["Authorization"] != f"Bearer {TOKEN}":
+            return self.reply(401, {"message": "Bad credentials"})
         for pattern, permission, respond in server.routes():
             if found := re.fullmatch(pattern, line):
                 enough = ("read", "write") if line.startswith(("GET", "POST /gr")) else ("write",)

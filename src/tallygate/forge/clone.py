@@ -78,7 +78,7 @@ class Clone:
             key = f"http.{self.login.server.rstrip('/')}/.extraheader"
             settings += [(key, ""), (key, f"Authorization: Basic {pair}")]
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        environment = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+        environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": ""}
         for number, (key, value) in enumerate(settings, first):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment | {"GIT_CONFIG_COUNT": str(first + len(settings))}

@@ -36,7 +36,7 @@ from tallygate.report.terminal import Row, finding_rows, plain
 
 EXAMPLE = """\
 tallygate approve 3f9c2ab41d07 --reason "The check moved to the middleware"
-tallygate approve --file tests/legacy --rule test-removed --reason "The old API is gone"
+tallygate approve --file tests/legacy --rule test-deleted --reason "The old API is gone"
 tallygate approve"""
 
 _REASON_LIMIT = 2000
