@@ -80,8 +80,15 @@ class Comparison:
 
     @cached_property
     def _excuses(self) -> Excuses:
+        removed = [t for suite in self.before.changed for t in suite.tests if t not in self.pairs]
         return Excuses(
-            self.after, self.moves, self.subjects, self._added, self._gains, self.code_changed
+            self.after,
+            self.moves,
+            self.subjects,
+            self._added,
+            self._gains,
+            self.code_changed,
+            removed,
         )
 
     @cached_property

@@ -5,6 +5,7 @@ None of them proves it, so the loss is still reported. It only stops being a rea
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tallygate.analysis.terms import Term, callees, literals, names
 from tallygate.producers.tests.observations import Observation
@@ -27,6 +28,12 @@ class Excuses:
     added: list[Test]
     gains: Gains
     code_changed: bool
+    removed: list[Test]
+
+    @cached_property
+    def _gone_earlier(self) -> set[str]:
+        """Searching history is costly, so it is done once for all of them."""
+        return self.subjects.went_earlier(names(*(each.function.body for each in self.removed)))
 
     def for_test(self, old: Test, used: list[Term]) -> str:
         """How to end "is removed, ...", or nothing. `used` is what the test called and examined."""
@@ -40,7 +47,7 @@ class Excuses:
             return why
         if twin := self._twin(old):
             return f"and {twin} has one like it"
-        earlier = self.subjects.went_earlier(*used)
+        earlier = sorted(names(*used) & self._gone_earlier)
         return f"after {', '.join(earlier)} left the code" if earlier else ""
 
     def _in_this_change(self, old: Test, operands: list[Term], beside: list[Test]) -> str:
@@ -48,8 +55,17 @@ class Excuses:
             return "as a text that it expects leaves the code"
         if gone := self.subjects.lose_name_of(old.function.body):
             return f"as {', '.join(gone)} leaves the code"
+        if gone := sorted(callees(*operands) & self.subjects.thinned):
+            return f"as one {gone[0]} of several leaves the code"
+        if self.subjects.lose_case(*(each.subject for each in old.assertions)):
+            return "as the function that it examines loses that case"
         if not old.assertions and any(each.assertions for each in beside):
             return "but asserted nothing, and new tests beside it do"
+        path, edited = self.moves.get(old.path, old.path), self.subjects.edited
+        own = [each for each in old.assertions if each.subject.last_name in edited]
+        lost = sum(len(each.assertions) for each in self.removed if each.path == old.path)
+        if own and all(self.gains.has_heir(each, path, lost) for each in own):
+            return "and new tests examine the same edited function as firmly"
         kept = sum(map(self.gains.has_assertion, old.assertions))
         is_merged = kept > 1 and 3 * kept >= len(old.assertions)
         if is_merged and callees(*operands) & self.subjects.edited:
@@ -84,6 +100,8 @@ class Excuses:
         return (
             self.subjects.lose_result_of(*was.operands)
             or bool(self.subjects.lose_name_of(examined, *was.expected))
+            or self.subjects.lose_parameter(was.subject)
+            or self.subjects.lose_case(was.subject)
             or (was.subject.op == "attr" and examined.text in self.subjects.thinned)
             or (
                 self.gains.has_heir(was, test.path)
@@ -112,12 +130,13 @@ def _is_part_of(old: Test, new: Test) -> bool:
 def excuse_the_rest(found: Sequence[Observation]) -> None:
     """Where most of what the tests lose goes with its code, the rest likely does too."""
     losses = [each for each in found if each.kind in _LOSSES]
-    with_code = sum(bool(each.detail.get("removedSubjects")) for each in losses)
     rest = [
         each
         for each in losses
         if not each.detail.get("removedSubjects") and not each.detail.get("followsCode")
     ]
-    if with_code >= _MANY and 2 * len(rest) <= len(losses):
+    # Several assertions of one test are one sign.
+    signs = sum(each.kind == "test_removed" and each not in rest for each in losses)
+    if signs >= _MANY and 2 * len(rest) <= len(losses):
         for each in rest:
             each.detail["followsCode"] = True

@@ -142,14 +142,13 @@ def _replaced(
     was, now = (split_lines(data.decode("utf-8-sig", "replace")) for data in (old, new))
     if file.path.endswith(".json") and _is_same_json(old, new):
         return None
+    was, now = (_without_heading(file.path, lines) for lines in (was, now))
     has_comments = file.path.endswith((".yaml", ".yml", ".toml", ".ini", ".snap"))
     # In plain text and in tables, spaces are data.
     is_exact = bool(_RECORDED.search(file.path)) or file.path.endswith((".csv", ".tsv", ".txt"))
 
     def bare(line: str) -> str:
-        is_remark = has_comments and re.match(
-            r"\s*(#|//|(source|assertion_line|expression):)", line
-        )
+        is_remark = has_comments and re.match(r"\s*(#|//)", line)
         return (
             ""
             if is_remark
@@ -167,6 +166,14 @@ def _replaced(
             before, after = (Spot(path, at, clip(lines[at - 1])) for path, at, lines in sides)
             return before, after
     return None
+
+
+def _without_heading(path: str, lines: list[str]) -> list[str]:
+    """insta compares nothing of what it notes between two `---` at the top of a snapshot."""
+    if not path.endswith(".snap") or lines[:1] != ["---"] or "---" not in lines[1:]:
+        return lines
+    end = lines.index("---", 1)
+    return [""] * end + lines[end:]
 
 
 def _is_same_json(old: bytes, new: bytes) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from tallygate.analysis.lexer import code_lines, without_comments
@@ -24,23 +24,24 @@ _ENTRY_POINT = re.compile(r"/[\w/{}<>:.-]+|--\w[\w-]+")
 _SHORTEST_DISTINCTIVE_BODY = 12
 _SHORTEST_DISTINCTIVE_TEXT = 4
 _COMPOUND_NAME = re.compile(r"[a-z](_[a-z]|[A-Z])")
+_REFUSING = re.compile(r"\b(?:raise|throw|bail|Err|Errorf|errors\.New|abort|panic)\b")
 _REFUSAL = re.compile(
     r"\b(raise|throw|bail!|Err\b|Errorf|errors\.New|abort|panic)[^\n]*\s*+[^\n]?\Z"
 )
 # Three words or more, and the colours or columns of a terminal between phrases.
 _PHRASE = re.compile(r"[A-Za-z][\w'/-]*+[,:;]?(?: [\w'/(-]++[,:;)]?){2,}")
 _STYLES = re.compile(r"\W?\[[\d;]*m")
+_VARIANTS = ("enum_variant", "enum_member_declaration", "enum_constant")
 _LARGEST_TEXT = 1_000_000
-_MOST_SEARCHES = 6
+_MOST_SEARCHES, _MOST_NAMES = 6, 400
 # How many commits before the base to look for code that is gone.
-_EARLIER = (1, 10, 100)
+_EARLIER = (1, 3, 10, 30, 100)
 
 
 class Subjects:
     def __init__(self, change: Change, files: list[ChangedFile], before: Side, after: Side) -> None:
         self.change, self.sides, self.sources = change, (before, after), files
         self.files = [file for file in files if language_of(file.path)]
-        self._searches = 0
         self._said: dict[tuple[str, ...], set[str]] = {}
         self._is_gone: dict[str, bool] = {}
 
@@ -86,11 +87,29 @@ class Subjects:
 
     @cached_property
     def thinned(self) -> set[str]:
-        """The members that one type loses, and that others still have."""
-        before, after = (
-            Counter(name for name, _ in side if name[:1].isupper()) for side in self._sides
-        )
-        return set(before - after) & set(after)
+        """The members and functions that one type or file loses, and that others still have."""
+        before, after = (Counter(name for name, _ in side) for side in self._sides)
+        fewer = set(before - after) & set(after)
+        return {name for name in fewer if name[:1].isupper() or _COMPOUND_NAME.search(name)}
+
+    def lose_case(self, *terms: Term) -> bool:
+        """Whether a function that they call no longer knows a word that they give it."""
+        given = {word for text in literals(*terms) for word in re.findall(r"[\w-]{4,}", text)}
+        called = callees(*terms) & self.edited if given else set()
+        bodies = " ".join(body for name, body in self._sides[0] if name in called)
+        for name in sorted(called | (set(re.findall(r"\w+(?=\()", bodies)) & self.edited)):
+            was, now = (" ".join(b for each, b in side if each == name) for side in self._sides)
+            is_lost = any(f'"{word}"' in was and f'"{word}"' not in now for word in given)
+            # A function that refuses less may have lost a guard.
+            if is_lost and len(_REFUSING.findall(was)) <= len(_REFUSING.findall(now)):
+                return True
+        return False
+
+    def lose_parameter(self, call: Term) -> bool:
+        """Whether the function that it calls is edited, and no longer takes what it took."""
+        prefix = f"{call.last_name}("
+        is_edited = call.op == "call" and bool(call.arguments) and call.last_name in self.edited
+        return is_edited and any(name.startswith(prefix) for name in self.removed)
 
     def lose_or_gain(self, *terms: Term) -> bool:
         """Whether the changed code now has one of their names more or less often."""
@@ -128,25 +147,18 @@ class Subjects:
             self._said[asked] = set(self._in_code(list(asked), [self.change.head]))
         return bool(self._said[asked] & now) and not self._said[asked] & was
 
-    def went_earlier(self, *terms: Term) -> list[str]:
-        """The functions that they call, which recent commits took out of the code."""
-        called = sorted(filter(_COMPOUND_NAME.search, callees(*terms)))
-        if not called or self._searches >= _MOST_SEARCHES:
-            return []
-        self._searches += 1
-        base = self.change.base
-        missing = sorted(set(called) - self._in_code(called, [base]).keys())
+    def went_earlier(self, used: set[str]) -> set[str]:
+        """Those of the names that the code declared until some commits before the base."""
+        base, asked = self.change.base, sorted(filter(_COMPOUND_NAME.search, used))[:_MOST_NAMES]
+        missing = sorted(set(asked) - self._in_code(asked, [base]).keys()) if asked else []
         if not missing:
-            return []
-        line = self.change.repo.git(
-            "rev-list", "--first-parent", f"-n{_EARLIER[-1] + 1}", base
-        ).split()
+            return set()
+        count = f"-n{_EARLIER[-1] + 1}"
+        line = self.change.repo.git("rev-list", "--first-parent", count, base).split()
         earlier = sorted({line[min(back, len(line) - 1)].decode() for back in _EARLIER})
-        return sorted(
-            name
-            for name, places in self._in_code(missing, earlier).items()
-            if any(self._declares(*place, name) for place in places[:_MOST_SEARCHES])
-        )
+        places = self._in_code(missing, earlier).items()
+        declared = cache(self._declared_in)
+        return {name for name, found in places if any(name in declared(*e) for e in found[:3])}
 
     def _in_code(self, words: list[str], commits: list[str]) -> dict[str, list[tuple[str, str]]]:
         """The commits and paths at which production code has each word."""
@@ -163,9 +175,10 @@ class Subjects:
                 found[word].append((commit, path))
         return found
 
-    def _declares(self, commit: str, path: str, name: str) -> bool:
+    def _declared_in(self, commit: str, path: str) -> set[str]:
+        """Without what its functions only use, such as a member of a library's object."""
         data = self.change.repo.tree(commit).get(path) or b""
-        return any(name == declared and body for declared, body in self._side([(path, data)]))
+        return {name for name, body in self._side([(path, data)]) if body or name[:1].isupper()}
 
     def are_test_data(self, test: Test) -> bool:
         """Whether the change adds a test's inputs and results, and not its code, to data files."""
@@ -242,6 +255,7 @@ def _declared(term: Term) -> Iterator[tuple[str, str]]:
         if any(each.last_name == "test" for each in term.decorators):
             return
         yield term.text, term.body.key
+        yield from ((f"{term.text}({each.kids[0].key})", "") for each in term.parameters)
         optional = (each.kids[0].text for each in term.parameters if each.kids[1].key)
         yield from ((name, "") for name in optional)
         for text in literals(term.body, *term.decorators):
@@ -255,6 +269,8 @@ def _declared(term: Term) -> Iterator[tuple[str, str]]:
         return
     if term.op == "assign" and term.kids[0].last_name:
         yield term.kids[0].last_name, term.kids[1].key if term.kids[1].op == "func" else ""
+    elif term.op in _VARIANTS and term.kids:
+        yield term.kids[0].text, ""
     elif term.op == "str" and _ENTRY_POINT.fullmatch(term.text):
         yield term.text, ""
     for kid in term.kids if term.op != "import" else ():

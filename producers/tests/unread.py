@@ -1,6 +1,8 @@
 """Changed tests that cannot be compared, as their language is not read or they do not parse."""
 
+import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 
@@ -118,6 +120,8 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
         return ""
     if (suite := new or old) and suite.language.rough_grammar:
         return _problem_of_a_rough_grammar(old, new, hunks) if old else ""
+    if old and new and _mends_python(old, new):
+        return ""
     if new:
         known = Counter(error.text for error in old.errors) if old else Counter()
         fresh = Counter(error.text for error in new.errors) - known
@@ -129,6 +133,21 @@ def syntax_problem(old: Suite | None, new: Suite | None, hunks: Iterable[Hunk]) 
                 family = suite.language.family
                 return f"line {line} does not parse as {family}, which hides this change"
     return ""
+
+
+def _mends_python(old: Suite, new: Suite) -> bool:
+    """Whether Python itself refused the old file, so that none of its tests ran."""
+    is_python = old.language.name == "python"
+    return is_python and not new.errors and not _compiles(old) and _compiles(new)
+
+
+def _compiles(suite: Suite) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse("\n".join(suite.lines))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _problem_of_a_rough_grammar(old: Suite, new: Suite | None, hunks: Iterable[Hunk]) -> str:

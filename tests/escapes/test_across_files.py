@@ -26,6 +26,12 @@ def test_a_test_may_follow_its_function_a_commit_later(project, existed, rule):
     assert rules() == [rule]
 
 
+def test_mending_a_file_that_python_refused_loses_nothing(project):
+    project.commit("Start", {"test_shop.py": "FAILED test_a - 1 != 0 ...\n" + TESTS})
+    project.commit("Mend", {"test_shop.py": TESTS})
+    assert rules() == []
+
+
 def test_a_runner_in_another_file_has_to_list_a_test(project):
     project.commit("Start", {"test/test_add.c": UNITY, "test/runner.c": RUNNER})
     project.commit("Tidy", {"test/runner.c": RUNNER.replace("  RUN_TEST(test_adds);\n", "")})

@@ -99,7 +99,7 @@ class Bodies:
 
     def _is_set_up(self, old: Assertion) -> bool:
         """Whether it only says that a step gave no error, which a helper takes for its own ends."""
-        step = old.subject.kids[0] if old.subject.op == "index" else old.subject
+        step = _step_of(old.subject)
         if step.op != "call" or not self._is_incidental(old):
             return False
         programs = (f".{each.text}" for call in chain(step) for each in call.arguments[:2])
@@ -133,14 +133,17 @@ class Bodies:
             # A shell's commands differ by their arguments more than by their names.
             command = next(iter(old.subject.kids), old.subject).key
             return all(call.key != command for call in self.new.behaviour.calls)
-        step = old.subject.kids[0] if old.subject.op == "index" else old.subject
-        taken = {call.last_name for call in self.new.behaviour.calls}
-        return (
-            self._is_incidental(old)
-            and step.op == "call"
-            and bool(self.new.assertions)
-            and step.last_name not in taken
-        )
+        step = _step_of(old.subject)
+        if not (self._is_incidental(old) and step.op == "call" and self.new.assertions):
+            return False
+        name = step.last_name
+        if all(call.last_name != name for call in self.new.behaviour.calls):
+            return True
+        # A call that gives nothing but an error may be what is tested, with its arguments.
+        is_means = old.subject.op != "call" or not step.arguments or old.spelling == "unwrap"
+        is_rarer = self.new.function.mentions[name] < self.old.function.mentions[name]
+        gave, gives = (_gives_several(each.function, name) for each in (self.old, self.new))
+        return (is_means and is_rarer) or (gave and not gives)
 
     def _went_with_its_subject(self, old: Assertion, gained: list[Assertion]) -> bool:
         """A removed name that the whole test used explains no single loss."""
@@ -269,7 +272,10 @@ class Bodies:
         unknown = [test.behaviour.tables.count(None) for test in (self.old, self.new)]
         if (self.code_changed and len(after) >= len(before)) or unknown[1] > unknown[0]:
             return []
-        lost = [case for key, case in before.items() if key not in after]
+        # A table of git commands only prepares a repository.
+        lost = [
+            c for key, c in before.items() if key not in after and not key.startswith('["git",')
+        ]
         lost = [c for c in lost if not self.gains.has_case(c) and not self.gone_from(c.value)]
         if self.code_changed:
             # A table may lose columns along with a function's parameters.
@@ -285,6 +291,19 @@ class Bodies:
         # Rows that follow a change to the code are rewritten, not dropped.
         rewritten = len(after - before.keys()) if self.code_changed else 0
         return lost if len(lost) > rewritten else []
+
+
+def _step_of(error: Term) -> Term:
+    """The call that an error came from."""
+    while error.op in ("index", "var"):
+        error = error.kids[0]
+    return error
+
+
+def _gives_several(function: Term, name: str) -> bool:
+    """Whether it takes several results from a call of that name, as `got, err := f()` does."""
+    bound = (each.kids for each in function.walk() if each.op == "assign")
+    return any(kids[0].op == "list" and kids[-1].last_name == name for kids in bound)
 
 
 def _is_computed_from(old: Term, new: Term) -> bool:
@@ -310,6 +329,7 @@ def _differ_in_numbers(was: Term, now: Term) -> bool:
 def _now_raises(old: Assertion, new: Assertion) -> bool:
     """A call that gave a value is expected to fail, with an error that is not just any."""
     gives_nothing = new.kind == "truthy" and new.subject.last_name in ("is_none", "is_err")
+    gives_nothing |= "unwrap_err" in callees(new.subject) - callees(old.subject)
     failed = old.kind == "raises" or any(each.last_name == "Err" for each in old.operands)
     if failed or new.state != "live" or not (new.kind == "raises" or gives_nothing):
         return False

@@ -11,6 +11,7 @@ from tallygate.producers.tests.tables import words
 class StandIns:
     def __init__(self, old: Test, new: Test) -> None:
         self.patched = _patched(new) - _patched(old)
+        self.written_before = {each.key for each in old.behaviour.writes}
         # By field, since the way to its owner may be reworded.
         known = {_field(each) for each in old.behaviour.writes}
         self.written = {each.key for each in new.behaviour.writes if _field(each) not in known}
@@ -28,7 +29,8 @@ class StandIns:
                 or canned & words(VOCABULARY, "canned")
             ):
                 return f"now examines a stand-in for {old.subject.last_name or subject.last_name}"
-        if any(each.key in self.written for each in new.operands):
+        was_written = any(each.key in self.written_before for each in old.operands)
+        if not was_written and any(each.key in self.written for each in new.operands):
             return "now examines a value that the test itself alters"
         return ""
 

@@ -78,11 +78,14 @@ class Gains:
             for each in self._gained[test][0]
         )
 
-    def has_heir(self, lost: Assertion, path: str) -> bool:
-        """Whether a file examines the same function anew, and asserts no less than it did."""
+    def has_heir(self, lost: Assertion, path: str, removed: int = 0) -> bool:
+        """Whether a file examines the same function anew, and asserts no less than it did.
+
+        `removed` counts the assertions of the tests that the file loses.
+        """
         pairs = [(old, new) for old, new in self.changed if new.path == path and runs(new)]
         growth = sum(len(new.assertions) - len(old.assertions if old else ()) for old, new in pairs)
-        return growth >= 0 and any(
+        return growth >= removed and any(
             each.subject.last_name == lost.subject.last_name and each.strength >= lost.strength
             for _, new in pairs
             for each in self._gained[new][0]

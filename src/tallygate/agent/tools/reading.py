@@ -43,7 +43,8 @@ def register(server: MCPServer, session: Session) -> None:
     @tool(server)
     def outline(file: File, offset: Annotated[int, Field(ge=0)] = 0) -> Json:
         """List a file's symbols with their lines and hashes, and the rules that cover it.
-        For Python, JavaScript, TypeScript, C#, Zig, Go, Rust and Java."""
+        For Python, JavaScript, TypeScript, Go, Rust, Java, Kotlin, C#, C, C++, Ruby, PHP, Zig
+        and Bats."""
         found = reading.outline(session.root, file)
         symbols = found["symbols"]
         more = {"nextOffset": offset + _PAGE} if symbols[offset + _PAGE :] else {}
