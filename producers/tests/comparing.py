@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tallygate.analysis.terms import callees, literals, same_tree
+from tallygate.analysis.terms import Term, callees, literals, same_tree
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
@@ -323,6 +323,14 @@ class Comparison:
                 found[name] = after.functions[name][-1].line
             elif module in after.mocked and module not in before.mocked:
                 found[name] = after.mocked[module]
+        # Where nothing is imported, a function of the test file hides the real one.
+        fresh = after.functions.keys() - before.functions.keys()
+        for name in fresh if not after.conventions.marks_by_name else ():
+            is_examined = any(name in test.function.mentions for test in before.tests)
+            if is_examined and not self.before.helper(before, Term("name", name)):
+                own = after.functions[name][-1]
+                if name not in own.mentions and name not in self.subjects.removed:
+                    found[name] = own.line
         return found
 
     def _support(self, old: Suite, new: Suite) -> Iterator[Observation]:
@@ -377,7 +385,12 @@ class Comparison:
 
 
 def _examined(test: Test) -> set[str]:
-    return {each.subject.last_name for each in test.assertions if each.subject.op == "call"}
+    subjects = (each.subject for each in test.assertions)
+    # A shell's assertions are about a command's output or status.
+    calls = (
+        e.kids[0] if e.op == "attr" and e.text in ("output", "status") else e for e in subjects
+    )
+    return {each.last_name for each in calls if each.op == "call"}
 
 
 def _declared_markers(helper: Test) -> list[Marker]:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from tallygate.analysis.lexer import code_lines, without_comments
 from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import presumed_role
-from tallygate.analysis.syntax import language_of, parse
+from tallygate.analysis.syntax import language_of, language_of_tests, parse_as
 from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.errors import MissingObjects
@@ -41,7 +41,7 @@ _EARLIER = (1, 3, 10, 30, 100)
 class Subjects:
     def __init__(self, change: Change, files: list[ChangedFile], before: Side, after: Side) -> None:
         self.change, self.sides, self.sources = change, (before, after), files
-        self.files = [file for file in files if language_of(file.path)]
+        self.files = [file for file in files if language_of_tests(file.path)]
         self._said: dict[tuple[str, ...], set[str]] = {}
         self._is_gone: dict[str, bool] = {}
 
@@ -233,7 +233,8 @@ class Subjects:
 
     def _side(self, files: Iterable[tuple[str | None, bytes]]) -> Iterator[tuple[str, str]]:
         for path, data in files:
-            if path and (source := parse(path, data)):
+            if path and (language := language_of_tests(path)):
+                source = parse_as(language, decode(data).encode(), path)
                 file = PurePosixPath(path)
                 yield (
                     file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem,

@@ -126,7 +126,8 @@ def flags_of(tool: str, arguments: str) -> tuple[list[Leaf], str]:
         elif not word.startswith(("-", "/p:")):
             if entry.get("launches") and word not in ("report", "check-coverage"):
                 return found, shlex.join([word, *words])
-            found += [] if word.startswith("$") else [("paths", word)]
+            # A number is the value of a flag that is not known to take one.
+            found += [] if word.startswith("$") or word.isdigit() else [("paths", word)]
             found += [("--check-coverage", "true")] * (word == "check-coverage")
         elif word != "--":
             flag, given, value = re.sub(r"^[/-]p:", "", word).partition("=")

@@ -25,7 +25,7 @@ from tallygate.producers.tests.config.jobs import (
 )
 from tallygate.producers.tests.config.policy import policy_changes
 from tallygate.producers.tests.config.runners import checks_of
-from tallygate.producers.tests.config.selection import Files, bats_finds, selects
+from tallygate.producers.tests.config.selection import Files, bats_finds, build_names, selects
 from tallygate.producers.tests.config.settings import (
     TABLE,
     Setting,
@@ -352,6 +352,8 @@ class Configuration:
         return label in denied and not chosen
 
     def left_out(self, old: str, new: str) -> str:
+        if old.endswith((".c", ".cc", ".cpp", ".cxx")) and build_names(self.change.before, old):
+            return f"no build file names {new}" * (build_names(self.change.after, new) is False)
         if old.endswith(".bats"):
             runs = [e.text for each in self._in_folder("") for e in each.checks if e.tool == "bats"]
             if bats_finds(runs, old) and not bats_finds(runs, new):

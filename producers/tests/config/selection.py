@@ -1,5 +1,6 @@
 """What lists of paths, globs and expressions select among a project's files."""
 
+import posixpath
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
@@ -9,6 +10,8 @@ from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change
+from tallygate.core.git import Tree
+from tallygate.core.text import decode
 from tallygate.producers.tests.tables import pattern
 
 _TABLE = "config/settings"
@@ -23,6 +26,7 @@ _GLOB_PARTS = {
     "...": ".*",
 }
 _LONGEST_EXPRESSION = 300
+_BUILD_FILE = re.compile(r"(^|/)(CMakeLists\.txt|meson\.build|Makefile[.\w]*|BUILD(\.bazel)?)$")
 
 
 def _bare(item: str) -> str:
@@ -73,6 +77,20 @@ def bats_finds(commands: list[str], path: str) -> bool:
             if is_named or is_below or given == (folder or "."):
                 return True
     return False
+
+
+def build_names(tree: Tree, path: str) -> bool | None:
+    """Whether a build file above a C or C++ file names it. None if one takes files by a pattern."""
+    stem = re.escape(posixpath.splitext(posixpath.basename(path))[0])
+    above = (each for each in tree.paths if _BUILD_FILE.search(each))
+    texts = [
+        re.sub(r"#.*", "", decode(tree.read(each)))
+        for each in above
+        if f"/{path}".startswith(f"/{posixpath.dirname(each)}/".replace("//", "/"))
+    ]
+    if any(re.search(rf"(?<![\w.-]){stem}(\.c\w*|\.o)?(?![\w.-])", text) for text in texts):
+        return True
+    return None if any(re.search(r"\*\w*\.c|aux_source", text) for text in texts) else False
 
 
 def _covers(items: Collection[str], item: str) -> bool:

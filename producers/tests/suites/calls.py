@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections import ChainMap
 
+from tallygate.analysis.dialects import method
 from tallygate.analysis.terms import NOTHING, Definition, Term, entries, names
 from tallygate.analysis.values import substitute
 from tallygate.analysis.walk import SELVES, State, replace
@@ -37,6 +38,9 @@ class TestWalk(Failures):
         written = term.kids[0]
         # These two stand for a call whose meaning is unknown, unless its function is in sight.
         unknown = {"helper": written, "succeeds": written.kids[-1]}.get(term.text)
+        if term.text == "other" and written.last_name in place.suite.functions:
+            # A matcher of the project's own, which Kotlin calls on its subject.
+            unknown = method(written.kids[1], written.last_name, *written.kids[2:])
         if unknown and self._enter_helper(unknown, place):
             return
         call = substitute(written, place.values)
@@ -211,12 +215,16 @@ class TestWalk(Failures):
         inside = replace(place, suite=suite, values=ChainMap(own, outer), depth=place.depth + 1)
         for at, (name, default) in enumerate(parameters):
             given = term.keywords.get(name.text) or (*term.arguments[at:], default)[0]
+            if "variadic" in function.modifiers and at == len(parameters) - 1:
+                given = Term("list", "", term.arguments[at:])
             value = given if given.op == "func" else substitute(given, place.values)
             self.bind(
                 name,
                 name if value is NOTHING or value.op == "func" else value,
                 replace(inside, nested=False),
             )
+        if "extension" in function.modifiers and term.kids[0].op == "attr":
+            own["this"] = substitute(term.kids[0].kids[0], place.values)
         self.found.calls.append(substitute(term, place.values))
         runs_code = any(each.op == "func" for each in term.arguments)
         self._visit_parts(term, place, runs_code and self.swallows_within(function, place))
@@ -234,6 +242,9 @@ class TestWalk(Failures):
         held = place.values.get(name) if callee.op == "name" else None
         if isinstance(held, Definition):
             return place.suite, held
+        for each in place.suite.functions.get(name, ()):
+            if "extension" in each.modifiers:
+                return place.suite, each
         if callee.op == "attr" and callee.kids[0].op != "name":
             return None
         if callee.op == "name" or (callee.op == "attr" and callee.kids[0].text in SELVES):

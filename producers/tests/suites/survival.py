@@ -1,5 +1,6 @@
 """Finds what left one test in the others: a split, a merge into a table, an extracted test."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -32,6 +33,8 @@ class Gains:
                 continue
             known = {case.value.key for case in old.cases} if old else set()
             rows = [_row(case) for case in new.cases if case.value.key not in known]
+            # A row may be one text, such as `a:A`, that the test splits into its cells.
+            rows = [row.union(*(re.split("[:,=|]", each) for each in row)) for row in rows]
             had = Counter(each.key for each in old.assertions) if old and not rows else Counter()
             more = Counter(each.key for each in new.assertions) - had
             gained[new] = [each for each in new.assertions if each.key in more], rows

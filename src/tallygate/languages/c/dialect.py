@@ -178,6 +178,16 @@ class Lowering(lowering.Lowering):
                 kids[at:] = [Term("loop", "", parts, each.line)]
         return to.block(kids, line)
 
+    def lower_for(self, node: Node, line: int) -> Term:
+        """A loop with an index goes through the array that the index is used on."""
+        counter, body = names(self.field(node, "update")), self.field(node, "body")
+        items = (
+            each for each in body.walk() if each.op == "index" and each.kids[-1].key in counter
+        )
+        if (item := next(items, None)) is None:
+            return super().lower_for(node, line)
+        return Term("loop", "", [item.kids[-1], item.kids[0], body], line)
+
     def lower_binary(self, node: Node, line: int) -> Term:
         """`<< "why"` only adds to an assertion's message."""
         made = super().lower_binary(node, line)

@@ -185,7 +185,9 @@ class Lowering(lowering.Lowering):
         body = _of_type(node, "function_body", "block")
         made = self._declaration("func", node, line, body)
         made.modifiers += ["bodiless"] * (body is None)
+        made.modifiers += ["extension"] * any(each.type == "." for each in node.children)
         for each in children(_of_type(node, "function_value_parameters")):
+            made.modifiers += ["variadic"] * (self.text(each) == "vararg")
             if each.type == "parameter":
                 made.parameters.append(Term("assign", "", [self.field(each, "0"), NOTHING], line))
             elif made.parameters and each.type != "parameter_modifiers":

@@ -32,7 +32,7 @@ _MATCHERS = to.signatures(
         "contains": "include start_with end_with have_content have_text",
         "matches": "match",
         "same-items": "match_array",
-        "partial": "have_attributes have_key",
+        "partial": "have_key",
         "type": "be_a be_an be_kind_of be_a_kind_of be_instance_of be_an_instance_of",
         "between": "be_between",
     }
@@ -161,6 +161,9 @@ def _matched(subject: Term, matcher: Term, negated: bool, line: int) -> Term:
         return demand("approximate", subject, said.get("of", NOTHING), abs=given[0])
     if word in ("receive", "have_received") and given:
         return _received(Term("attr", given[0].text, [subject]), chain, negated, line)
+    if word == "have_attributes" and to.first(given).op == "map":
+        pairs = (each.kids for each in given[0].kids if each.op == "pair")
+        return to.block([demand("equal", to.method(subject, k.text), v) for k, v in pairs], line)
     if word == "change":
         return _changed(Term("list", "", [subject, *given]), said, negated, line)
     if word == "all" and given:
