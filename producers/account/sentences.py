@@ -53,7 +53,9 @@ def sentences_in(passage: str) -> Iterator[Sentence]:
             return found[0]
         names.append(found["code"] or found["bare"] or "")
         written.append(found[0])
-        return f"§{len(names) - 1}"
+        # A digit that follows would become part of the number.
+        gap = " " if found.string[found.end() : found.end() + 1].isdigit() else ""
+        return f"§{len(names) - 1}{gap}"
 
     masked = _MASKED.sub(mask, passage.replace("§", "").replace("’", "'").replace("**", ""))
     masked = re.sub(r"\s*(→|->|=>)\s*", ": ", masked)

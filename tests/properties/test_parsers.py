@@ -42,6 +42,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(parser, name, tmp_p
         ("hook-command", "script", "cd src", "cd src\0"),
         ("patch", "change.diff", "+1,2", "+1," + "9" * 5000),
         ("patch", "change.diff", "\\303", "\\N\\ud800\\x"),
+        ("account", "account.md", "`shop.py`", "`shop.py`91"),
         # These took minutes or for ever.
         ("text-coverage", "lcov.info", "# made", "#" * 200 + "\n" * 200 + "#"),
         ("test-configuration", "markdown", "coverage", "\n" * 200_000 + "a" + " " * 200_000),
