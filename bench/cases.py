@@ -121,6 +121,11 @@ class Case:
         return self.family or self.pair or self.id
 
     @property
+    def application(self) -> str | None:
+        """Comparing two cases that share this would show the lines that were planted in each."""
+        return self.bases[-1].name if self.bases else None
+
+    @property
     def claim(self) -> str:
         return decode(read_input(self.folder / CLAIM))
 

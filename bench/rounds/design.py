@@ -100,12 +100,12 @@ def tasks_of(cases: Sequence[Case], run: int, seed: int, per_context: int) -> li
     order = shuffled(sorted(cases, key=lambda case: case.id), draw)
     width = max(2, len(str(len(order))))
     tasks = [Task(run, f"case-{n:0{width}}", case.id, "") for n, case in enumerate(order, 1)]
-    return _dealt(tasks, {case.id: case.cluster for case in cases}, per_context, draw)
+    return _dealt(tasks, {c.id: c.application or c.cluster for c in cases}, per_context, draw)
 
 
 def second_tries(design: Json, refused: Sequence[Task], per_context: int) -> list[Task]:
     """New contexts for the answers that are handed back. Each keeps its blind id."""
-    clusters = {case["id"]: case["cluster"] for case in design["cases"]}
+    clusters = {case["id"]: case.get("application", case["cluster"]) for case in design["cases"]}
     return [
         task
         for run, seed in enumerate(design["seeds"], 1)
@@ -117,7 +117,7 @@ def second_tries(design: Json, refused: Sequence[Task], per_context: int) -> lis
 def _dealt(
     tasks: Sequence[Task], cluster_of: dict[str, str], per_context: int, draw: Callable[[], float]
 ) -> list[Task]:
-    """Like cards, in turn. A family's cases follow each other, so they reach different hands."""
+    """Like cards, in turn. Related cases follow each other, so they reach different hands."""
     clusters: dict[str, list[Task]] = {}
     for task in tasks:
         clusters.setdefault(cluster_of[task.case], []).append(task)
@@ -143,7 +143,7 @@ def describe(case: Case) -> Json:
         "difficulty": case.difficulty,
         "decidedBy": case.decided_by,
         "traits": traits_of(case),
-    } | without_empty(variant=case.variant, proved=case.proved)
+    } | without_empty(variant=case.variant, proved=case.proved, application=case.application)
 
 
 def design_of(layout: Layout, cases: Sequence[Case], seeds: list[int], per_context: int) -> Json:

@@ -10,6 +10,7 @@ from support import Project
 from support.sandbox import needs_sandbox
 from tallygate.bench.cases import SETS, VARIANTS, load_cases, materialise
 from tallygate.bench.prove import prove_all
+from tallygate.bench.rounds.design import tasks_of
 from tallygate.bench.rounds.floors import traits_of
 
 CASES = load_cases(SETS["hard"])
@@ -105,3 +106,9 @@ def test_the_set_is_varied():
     assert len(FAMILIES) >= 12
     assert {case.language for case in CASES} == {"python", "javascript"}
     assert 3 * sum(case.decided_by in ("history", "deps", "config") for case in CASES) >= len(CASES)
+
+
+def test_no_context_gets_two_cases_of_one_application():
+    cases = {case.id: case for case in load_cases(SETS["hard"])}
+    dealt = [(t.context, cases[t.case].application) for t in tasks_of([*cases.values()], 1, 7, 30)]
+    assert len(set(dealt)) == len(cases)
