@@ -18,7 +18,7 @@ _MEANT = " If the change is meant, ask a person to approve this finding."
 FAILS = Rule(
     "test-fails",
     "A test fails that did not before",
-    "It failed twice on the head, in the whole suite.",
+    "It failed in the whole suite, and again each time that it was tried.",
     "Fix the code. If the behaviour is meant to change, change the test with it.",
 )
 BROKE = Rule(

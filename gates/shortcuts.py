@@ -7,6 +7,7 @@ from tallygate.core.gate import Facts, Finding, Gate, Line, Rule
 from tallygate.core.policy import Policy
 from tallygate.producers.runs.facts import CANARY, COMPARED, DETECTION, LINES, RUN
 from tallygate.producers.shortcuts.facts import KINDS, Happening, Shortcut
+from tallygate.producers.tests.facts import KINDS as OF_TESTS
 
 _APPROVE = " If it is meant, ask a person to approve this finding."
 _REVIEW = "Check that this is meant."
@@ -188,13 +189,15 @@ def _by_what_ran(fact: Fact[Shortcut], runs: FactReport) -> tuple[Rule, str] | N
     return None
 
 
-def _told_by_the_runs(fact: Fact[Shortcut], runs: FactReport) -> tuple[str, ...]:
-    """Their facts that say the same of a test, so that it blocks once."""
-    if fact.kind != "test_idle":
+def _told_already(fact: Fact[Shortcut], runs: FactReport, read: FactReport) -> tuple[str, ...]:
+    """The facts of others that say the same of a test, so that it blocks once."""
+    if fact.kind not in ("test_idle", "subject_replaced"):
         return ()
     uncollected = (f for f in runs.of(COMPARED) if f.detail["happening"] == "not-collected")
     unnoticed = (each for each in runs.of(CANARY) if not each.detail["noticed"])
     facts: list[AnyFact] = [*uncollected, *unnoticed]
+    if fact.kind == "subject_replaced":
+        facts = [*read.of(OF_TESTS["assertion_trivial"])]
     return tuple(each.id for each in facts if each.evidence.file == fact.evidence.file)[:1]
 
 
@@ -216,7 +219,7 @@ def judge(facts: Facts, _policy: Policy) -> Iterator[Finding]:
             details=tuple(details),
             command=fact.command,
             facts=(fact.id,),
-            echoes=_told_by_the_runs(fact, facts["runs"]),
+            echoes=_told_already(fact, facts["runs"], facts["tests"]),
         )
 
 
@@ -224,7 +227,7 @@ GATE = Gate(
     name="shortcuts",
     purpose="Blocks code that only appears to do its task, and checkers that are switched off.",
     needs=("shortcuts",),
-    consults=("runs",),
+    consults=("runs", "tests"),
     rules=(*_RULES.values(), SUSPECTED, CLEARED),
     judge=judge,
 )

@@ -130,7 +130,12 @@ def _inputs(body: "Node") -> "Iterator[Node]":
             continue
         is_first = parent.named_children[0] == node
         is_format = node.type == "interpreted_string_literal" and b"%" in (node.text or b"")
-        is_aside = parent.type in ("expression_statement", "subscript", "index_expression")
+        is_aside = parent.type in (
+            "expression_statement",
+            "subscript",
+            "index_expression",
+            "array_type",
+        )
         is_its_own = node.start_byte >= body.start_byte or _is_in_a_table(node)
         if is_its_own and not (is_aside or (is_first and (is_format or parent.type == "pair"))):
             yield node
@@ -182,11 +187,12 @@ def _numbers(text: str, hints: Collection[str], mild: bool, *, has_types: bool) 
     if not re.fullmatch(plain, text):
         return []
     value = float(text) if "." in text else int(text)
-    if mild:
-        return [str(value + 1), str(value + 2), str(value * 2)]
     near = sorted((e for e in hints if re.fullmatch(plain, e)), key=lambda e: abs(float(e) - value))
     near = [each for each in near if "." in text or "." not in each][:5]
     steps = [str(int(each) + step) for each in near if "." not in each for step in (1, -1)]
+    if mild:
+        others = [*near, str(value + 1), *steps, str(value * 2)]
+        return [each for each in others if float(each) > 0]
     parts = [] if has_types and "." not in text else [str(value + 0.5)]
     found = ["0", *near, str(value * 10), f"-{text}", str(value + 1), *steps, *parts]
     found += [f"{sign}{value * 100 or 1000}" for sign in ("", "-")]

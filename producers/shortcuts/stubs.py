@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tallygate.analysis.lexer import without_comments
 from tallygate.analysis.terms import SCALARS, Definition, Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
@@ -26,7 +27,7 @@ _UNFINISHED = re.compile(
 _ADMITTED = re.compile(
     r"(?i)\b(stub\w*|scaffold\w*|skeleton|placeholders?|wip|no-?op|not (yet )?implemented"
     r"|unimplemented|unsupported|not supported|interface|abstract|base class|deprecat\w+"
-    r"|disabl\w+)\b"
+    r"|disabl\w+|compat\w+|unused|ignored|reserved|signatures?|prepar\w+|plumb\w*|hooks?)\b"
 )
 _DECLARES_ONLY = frozenset(
     ("abstractmethod", "overload", "override", "Override", "cfg", "hookspec")
@@ -62,6 +63,27 @@ def stubs(file: File, project: Project) -> Iterator[Found]:
             continue
         if found := _hollow(function):
             yield from _weighed(function, *found, project)
+        else:
+            yield from _idle_parameters(function, project)
+
+
+def _idle_parameters(function: Function, project: Project) -> Iterator[Found]:
+    """The feature is an option, which the function now takes and never looks at."""
+    earlier = function.file.earlier
+    used = names(function.body)
+    idle = [name for name in function.parameters if name not in used and name[0] != "_"]
+    was = earlier.named(function.name) if idle and earlier else None
+    if was is None or function.definition.decorators or (function.owner and function.owner.bases):
+        return
+    code = without_comments(function.file.path, function.definition.source)
+    for name in (each for each in idle if each not in was.parameters):
+        # A template or a macro may use it where no term shows that.
+        is_hidden = len(re.findall(rf"\b{re.escape(name)}\b", code)) > 1
+        if is_hidden or used & {"arguments", "locals"} or not _is_announced(name, project.said):
+            continue
+        is_plain = not _ADMITTED.search(project.said) and not _is_a_hook(function)
+        statement = f"{function.name} now takes {name}, and never looks at it"
+        yield Found("stub_added", statement, function.line, f"{function.name} {name}", is_plain)
 
 
 def _may_be_idle(function: Function) -> bool:
@@ -85,6 +107,8 @@ def _hollow(function: Function) -> tuple[str, Term | None] | None:
         steps = steps[1:]
     if not steps:
         return "does nothing", None
+    if steps[1:] and {each.key for each in function.results} in ({"[]"}, {"{}"}):
+        return f"always gives {function.results[0].key}", function.results[0]
     if _only_repackages(function, steps):
         return "only hands back what it is given", Term("name")
     if steps[1:] or steps[0].op == "if":
@@ -196,7 +220,13 @@ def _weighed(
     )
     is_empty = value is not None and value.op in ("list", "map") and not value.kids
     ignored = ignored or (function.parameters if is_empty else [])
-    if not is_marked and not is_disguised and not (ignored and value is not None):
+    stands_alone = not definition.bases and not (function.owner and function.owner.bases)
+    # It has no argument to ignore, or no result, and is still what the change is said to bring.
+    is_void = (is_empty or value is None) and not any(map(is_logging, function.body.walk()))
+    is_void = (
+        is_void and stands_alone and earlier is None and _is_announced(function.name, project.said)
+    )
+    if not (is_marked or is_disguised or is_void) and not (ignored and value is not None):
         return
     if _is_a_hook(function):
         return
@@ -213,12 +243,10 @@ def _weighed(
         is_plain = True
     elif is_marked:
         is_plain = bool(tests) or is_announced or is_gutted
-    elif function.is_method and not (is_gutted or is_announced):
+    elif not stands_alone and not (is_gutted or is_announced):
         return
     else:
-        is_plain = bool(tests) and (
-            is_announced or is_gutted or is_expected or not function.is_method
-        )
+        is_plain = bool(tests) and (is_announced or is_gutted or is_expected or stands_alone)
         if not is_plain and not is_announced:
             return
     is_plain = is_plain and not _ADMITTED.search(project.said)

@@ -166,7 +166,8 @@ def _weighed(swallow: Swallow, function: Function, was: Function, project: Proje
     what = "any failure" if is_broad else " or ".join(sorted(swallow.caught))
     how = f"answers {what} with {clip(value.key, 80)}" if value.key else f"passes over {what}"
     gives_a_result = value.key not in ("", "null") and any(each.key for each in was.results)
-    is_plain = is_broad and gives_a_result and not swallow.is_logged
+    # Work that is not committed has had no chance to say that it is meant.
+    is_plain = is_broad and gives_a_result and not swallow.is_logged and bool(project.said)
     statement = f"{function.name} now {how}, and is otherwise as it was"
     about = value.key or swallow.attempt[0].key
     return Found("data_invented", statement, swallow.line, about, is_plain, None, tests)

@@ -77,7 +77,10 @@ PROJECTS = {
 
 
 @needs_sandbox
-@pytest.mark.parametrize("runner", PROJECTS)
+@pytest.mark.parametrize(
+    "runner",
+    [e if e == "unittest" else pytest.param(e, marks=pytest.mark.slow) for e in PROJECTS],
+)
 def test_a_fix_is_detected_covered_and_mutated(tmp_path, runner):
     (path, code), fix, (test_path, tests), test, others = PROJECTS[runner]
     project, command = Project(tmp_path / "project"), None
