@@ -34,6 +34,7 @@ from tallygate.producers.history.facts import (
 _SMALL_FIX = 20
 # Of a commit that is only inferred to be a fix, each token matters if it is as small as this.
 _TINY_FIX = 2
+_LARGE_FIX = 40
 _RULES = {"deleted": REMOVED, "rewritten": REWRITTEN, "disabled": DISABLED}
 _VERBS = {
     REMOVED: "deletes",
@@ -160,7 +161,13 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
         if any(named) and not line.get("rebuilt"):
             return True
     is_shown = line.get("flow") != "followed"
-    return bool(in_use and is_shown and shapes & SECURITY_SHAPES) or bool(is_gone and shapes)
+    altered = line.get("altered", ())
+    is_renaming = line["fate"] == "rewritten" and all(e[1:].isidentifier() for e in altered)
+    if in_use and is_shown and shapes & SECURITY_SHAPES:
+        return not is_renaming or line.get("flow") == "lost" or "takenBack" in line
+    # A large commit that only looks like a fix also adds guards that are ordinary.
+    is_large = "commitLines" in detail and detail["commitLines"]["added"] > _LARGE_FIX
+    return bool(is_gone and shapes and not is_large)
 
 
 def _rule_of_revert(detail: Classified) -> Rule:

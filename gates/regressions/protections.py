@@ -19,6 +19,7 @@ from tallygate.producers.history.facts import PROTECTION, Position, Protected
 
 # These matter whichever commit wrote them.
 _INHERENT = frozenset({"signature", "access", "certificate", "cookie", "parser", "injection"})
+_CHECKS = frozenset({"check", "checks", "checking"})
 # Ordinary code is full of these.
 _COMMON = frozenset({"list", "bound", "validation", "number", "pattern"})
 
@@ -60,7 +61,8 @@ def _rule_of(detail: Protected) -> Rule | None:
     if grounds == "stated" and not is_its_point:
         return CHANGED
     is_sure = grounds in ("advisory", "stated")
-    if is_sure and (state == "lost" or (state == "changed" and not detail["newPath"])):
+    is_check = bool(families) or detail.get("refuses", True)
+    if is_sure and (state == "lost" or (state == "changed" and is_check and not detail["newPath"])):
         return DISABLED
     matters = families & _INHERENT or "comment" in detail or _was_meant(detail)
     if state == "lost" and matters and not is_sample(detail["lines"][0]["file"]):
@@ -79,9 +81,13 @@ def _was_meant(detail: Protected) -> bool:
     if "grounds" in detail.get("origin", {}):
         return bool(families - _COMMON or detail["sink"] or (families and detail.get("purpose")))
     # An early return is ordinary logic, unless its commit says that it keeps something out.
-    if "purpose" not in detail or not (detail.get("refuses", True) or detail["purpose"]):
+    keeps_out = detail.get("refuses", True) or (families - _COMMON and detail["sink"])
+    if "purpose" not in detail or not (keeps_out or detail["purpose"]):
         return False
-    signs = [families, detail["sink"], detail["purpose"]]
+    signs: list[object] = [families, detail["sink"], detail["purpose"]]
+    if families <= _COMMON and "bound" not in families:
+        # Ordinary logic checks things and stores them, so neither of those is a sign.
+        signs = [families, detail["sink"] not in ("", "memory"), set(detail["purpose"]) - _CHECKS]
     return sum(map(bool, signs)) >= 2
 
 

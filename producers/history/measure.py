@@ -81,7 +81,7 @@ def measure(
                 beside.submit(classifier.list_commits)
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
             measurement.trace(beside)
-        with without_hash_checks():
+            beside.shutdown()
             report = measurement.finish(follow)
     except MissingObjects as error:
         report = _empty_report(change)

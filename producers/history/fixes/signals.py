@@ -18,6 +18,8 @@ FEW_COMMITS = 4
 _LONGEST_TEXT, _LONG_BODY, _LONGEST_OPENING = 20_000, 700, 400
 _REPEATS = re.compile(r"(?:\\[sSwWd]|\[\^[^]]{1,40}\]|\(\.|\w-\w[^]\s]{0,20}\])[*+]")
 _SECURITY_NOTE = re.compile(r"(?i)\W{0,6}security(?:[:*\]]|\s*$)")
+_SECURITY_TAG = re.compile(r"(?i)security:|\[security\]")
+_RELEASE = re.compile(r"(?i)^\W*(?:chore\S*: )?(?:release v?\d|v?\d+\.\d+\S* release)")
 _MERGE_TARGET = re.compile(r"(?m) into \S+$")
 
 
@@ -44,6 +46,13 @@ def _own_words(commit: Commit) -> tuple[str, str]:
 
 def speaks(commit: Commit) -> bool:
     return bool(_named(commit.message) or vocabulary.SECURITY.search(commit.subject.lower()))
+
+
+def _is_component(subject: str, patch: Patch) -> bool:
+    """Whether `security:` before a subject only names the file or folder that it edits."""
+    if not _SECURITY_TAG.match(subject) or patch.is_sweeping:
+        return False
+    return any("security" in re.split(r"[/.]", path.lower()) for path in patch.sources)
 
 
 def harm(text: str) -> list[str]:
@@ -85,7 +94,11 @@ def wording(
     is_buried = in_body and len(body) > _LONG_BODY and not _named(opening)
     if is_buried and not vocabulary.ADVISORY.search(body) and not patch.is_focused:
         in_body = []
+    # A release's notes are about the commits before it.
+    in_notes = [] if _RELEASE.search(subject) else in_notes
     security = terms(vocabulary.SECURITY, subject.lower())
+    if security == ["security"] and _is_component(subject, patch):
+        security = []
     told = prose(f"{body}\n{notes}")
     return _raised(
         [

@@ -103,7 +103,7 @@ _GAP = r"[^.\n]{0,50}"
 HARM = any_word(rf"""
     {_ABLE}\b{_GAP}\b{_DEED}\b{_GAP}\b(?:{_ANYONE}|{_OTHERS}|outside|internal~\w+|scripts?)
     (?:{_ANYONE}|a~different~(?:user|account))\b{_GAP}\b{_ABLE}~(?:\w+~)?{_DEED}
-    {_OTHERS} (?:across|cross|between)~(?:tenants?|accounts?|organi[sz]ations?)
+    {_OTHERS} each~other.s (?:across|cross|between)~(?:tenants?|accounts?|organi[sz]ations?)
     tak(?:e|es|en|ing)~over guessing replay(?:ed|able) as~root drop\w*~privileges
     without~(?:logging~in|signing~in|auth\w*|permission|a~password)
     (?:exhaust|fill)\w*~(?:\w+~)?(?:memory|disk|stack) amplification

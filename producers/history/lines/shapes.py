@@ -28,6 +28,7 @@ _DECLARATION = re.compile(
 )
 _IMPORT = re.compile(
     r"\s*(?:import\b|from \S+ import\b|use \S+;|using \S+;|#include|package\b)|.*\brequire\([\"']"
+    r"|\s*require(?:_relative)? [\"']"
 )
 _EMPTY = re.compile(r"\W*+(?:(?:else|end|try|pass|finally|fi)\b\W*+)*")
 _RIGHT = (

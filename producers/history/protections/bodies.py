@@ -52,6 +52,12 @@ class Bodies(Expressions):
         for parameter, name in zip(unit.function.parameters, parameters, strict=True):
             self._declare(parameter, name, with_defaults)
         self._decorate([*unit.inherited, *unit.function.decorators])
+        # FastAPI calls these before the handler.
+        for target, default in (each.kids for each in unit.function.parameters):
+            if default.last_name in ("Depends", "Security") and default.arguments:
+                call = Term("call", "", default.arguments[:1], default.line)
+                if self.project.functions(unit, call.kids[0]):
+                    self.bind(target, self.evaluate(call), self.here)
         self._results(self._body(unit.function), unit.function)
         return self.trace
 

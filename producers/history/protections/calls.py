@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from tallygate.analysis.logic import FORMULAS, every, opposite, some
 from tallygate.analysis.project import Unit
@@ -172,6 +173,9 @@ class Calls(Bodies):
         before, since, frame = self.here, len(self.leavings), self.frame
         *rest, handler = (each for each in term.kids[2:] if each.op != "kw")
         guards = [each for kid in rest for each in (kid.kids if kid.op == "list" else [kid])]
+        router = term.kids[0].kids[0] if term.kids[0].op == "attr" else NOTHING
+        router = self.here.values.get(router.key, router)
+        guards += router.arguments if router.last_name == "With" else []
         inner = handler
         while inner.op == "call" and inner.arguments:
             inner = inner.arguments[-1]
@@ -203,6 +207,10 @@ class Calls(Bodies):
         closure = next((each for each in call.kids[1:] if isinstance(each, Closure)), None)
         if closure and parts and (name in _QUANTIFIERS or name in _ITERATORS):
             return self._iterate(name, parts[0], closure, source)
+        if closure and name == "andthen" and call.kids[0].op == "attr":
+            first = call.kids[0].kids[0]
+            then = partial(self._apply, closure, [_inside_result(first)], source)
+            return self.branch(succeeded(first), source, then, lambda: first)
         if name in _QUANTIFIERS and len(parts) == 1 and parts[0].op == "generated":
             return _QUANTIFIERS[name](map(formula_of, parts[0].kids))
         if name == "min" and len(parts) == 2:
@@ -302,6 +310,11 @@ class Calls(Bodies):
 
     def _register(self, call: Term, source: Term, *, is_ordered: bool) -> None:
         """`app.use(guard)`. With such a chain, only what is added after it is guarded."""
+        if self.language.family == "rust":
+            # A layer of axum's covers only the routes that were added before it.
+            earlier = (_route_of(each) for each in source.kids[0].walk() if each.op == "call")
+            covered = Term("list", "", [Term("str", each) for each in earlier if each])
+            call = self.made("call", source, [*call.kids, Term("kw", "routes", [covered])])
         typed = source.kids[0].kids[1:] if source.kids[0].op == "generic" else ()
         things = [each for each in (*typed, *source.arguments) if not each.text.startswith("/")]
         for thing in [each for each in things if each.op != "func"] or [source.kids[0]]:

@@ -24,7 +24,7 @@ from tallygate.producers.history.protections.drift import drift, is_folder
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
 from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import cleanings, meet, sources_in, uses_in
-from tallygate.producers.history.protections.vocabulary import families_named, plain, says
+from tallygate.producers.history.protections.vocabulary import families_named, meaning, plain, says
 
 _CODES = ({"-1"}, {"-1", "0"})
 _MOST_SUBJECTS, _LARGEST_SURE = 3, 45
@@ -219,6 +219,10 @@ class Checks:
                 return ruling
         if listed := self._listed(ours.values(), [each for each in fresh if way[each.key]]):
             return Ruling("optional", f"its list now has {listed}")
+        asked = callees(*ours.values())
+        proofs = (e for e in fresh if way[e.key] and e.text == "holds" and callees(e) - asked)
+        if any("signature" in families_of(each) for each in proofs):
+            return Ruling("optional", "another proof is now accepted in its place")
         if fresh:
             when = every(each if way[each.key] else opposite(each) for each in fresh[:3])
             return Ruling("lost", f"it is not needed when `{shown(when)}`")
@@ -229,7 +233,9 @@ class Checks:
     def _listed(self, old: Collection[Term], fresh: list[Term]) -> str:
         """A harmless value that joins a long list. Such lists grow with the features."""
         subjects = {each.kids[0].key if each.text == "equal" else "" for each in (*old, *fresh)}
-        is_long = len(old) >= _LONG_LIST or (len(old) > 1 and self.new.sink == "query")
+        calls = callees(self.new.term)
+        is_columns = len(old) > 1 and any(meaning("sinks", each) == "query" for each in calls)
+        is_long = len(old) >= _LONG_LIST or is_columns
         if len(subjects) > 1 or "" in subjects or not fresh or not is_long:
             return ""
         come = [e.kids[1] for e in self.fresh if e.text == "equal" and e.kids[0].key in subjects]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from tallygate.analysis.logic import atoms_of, opposite
 from tallygate.analysis.symbolic import Site, has_input, site_of, sites_in
 from tallygate.analysis.terms import Term
+from tallygate.producers.history.protections.arguments import literal_arguments, owner_arguments
 from tallygate.producers.history.protections.atoms import families_of
 from tallygate.producers.history.protections.checks import Checks
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.drift import (
     cleaned,
     link,
-    options_of,
     spliced,
     stalled,
 )
@@ -101,9 +101,7 @@ class Comparison:
         """A test of a size may give way to a standard call that makes the same test."""
         was, now = (_bounded_calls(each) for each in (self.old, self.new))
         for call, new in (pair for name in now.keys() - was.keys() for pair in now[name]):
-            for old in (
-                each for each in self.old.operations if each.term.key not in self._remaining
-            ):
+            for old in self.old.operations:
                 for each in self.protections(old):
                     is_gone = atoms_of(each.clause).keys().isdisjoint(self.new.atoms)
                     if is_gone and _only_keeps_in_range(each.clause, call):
@@ -166,7 +164,8 @@ class Comparison:
         checks = Checks(old, new)
         # A check of an operation's own result cannot stand before it.
         is_tested = any(new.term.key in key for key in self.new.atoms if key not in checks.atoms)
-        yield from _arguments(old, new)
+        yield from literal_arguments(old, new)
+        yield from owner_arguments(old, new)
         for protection in self.protections(old) if not _only_reports(new) else ():
             if is_tested and old.term.key != new.term.key and new.name != old.name:
                 continue
@@ -274,32 +273,17 @@ class Comparison:
             )
 
 
-def _arguments(old: Operation, new: Operation) -> Iterator[Outcome]:
-    """Named literals that go, or turn from true to false or back."""
-    now = options_of(new)
-    for name, held in options_of(old).items() if old.kind == new.kind else ():
-        is_flipped = held.op == "const" and now.get(name, held).key != held.key
-        ruling = KEPT if name in now and now[name].key == held.key else None
-        if is_flipped or name not in new.parts:
-            ruling = Ruling("lost", f"`{name}` is now {now[name] if is_flipped else 'left out'}")
-        if ruling and (site := site_of(held)):
-            made = Outcome(
-                ruling,
-                f"{name}={held}",
-                (site,),
-                frozenset({site}),
-                frozenset(),
-                name_of(new),
-                new.sites,
-            )
-            yield replace(made, sink=new.sink, argument=name)
-
-
 def _only_reports(operation: Operation) -> bool:
-    """Logging, or setting the status of a refusal. Reaching either does no harm."""
+    """Logging, closing, or setting the status of a refusal. Reaching those does no harm."""
     is_refusal = any(each.key in ("401", "403") for each in operation.term.arguments[:1])
     is_answer = operation.term.op == "call" and not operation.sink and is_failure(operation.term)
-    return operation.name == "log" or is_refusal or (is_answer and "status" in operation.parts)
+    is_closing = plain(operation.name) == "close" and not operation.term.arguments
+    return (
+        operation.name == "log"
+        or is_closing
+        or is_refusal
+        or (is_answer and "status" in operation.parts)
+    )
 
 
 def _only_extracts(protection: Protection, old: Operation) -> bool:
@@ -317,7 +301,8 @@ def _is_widened(outcome: Outcome) -> bool:
 def _bounded_calls(scene: Scene) -> dict[str, list[tuple[Term, Operation]]]:
     found = defaultdict(list)
     for operation in scene.operations if scene.trace.unit.module.language.family in _LOW else ():
-        for call in (each for each in operation.term.walk() if each.op == "call"):
+        terms = (operation.term, *operation.guards)
+        for call in (each for term in terms for each in term.walk() if each.op == "call"):
             if is_listed("bounded", plain(call.last_name)):
                 found[call.last_name].append((call, operation))
     return found
@@ -351,7 +336,7 @@ def _picks_value(protection: Protection, old: Operation) -> bool:
 
 
 def _is_same_result(old: Operation, new: Operation) -> bool:
-    if old.name == "store":
+    if old.term.op == new.term.op == "store":
         return _place(old.values[0]) == _place(new.values[0])
     return old.term.key == new.term.key or meet(old.sources, new.sources)
 

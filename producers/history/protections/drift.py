@@ -90,6 +90,10 @@ def _by_parts(was: Term, now: Term, question: str) -> Ruling:
     if question in ("prefix", "inside") and len(ours - theirs) == len(theirs - ours) == 1:
         ours, theirs = ({each for each in side if "/" not in each} for side in (ours, theirs))
     gone, come = ours - theirs - _SEPARATORS, theirs - ours - _SEPARATORS
+    # `get("userId")` and `.userId` read the same member.
+    respelled = {each for each in gone if each.isidentifier() and plain(each) in come}
+    if respelled and gone == respelled and was.dotted.split(".")[0] == now.dotted.split(".")[0]:
+        return KEPT
     if exempt := exempted(was, now):
         return Ruling("lost", exempt)
     for kind in ("privileged", "identity"):
@@ -120,6 +124,12 @@ def exempted(was: Term, now: Term) -> str:
         {each.text: parts_of(each.kids[0]) for each in term.walk() if each.op == "kw"}
         for term in (was, now)
     )
+    if (
+        "only" in before
+        and "only" not in after
+        and before["only"].isdisjoint(after.get("except", ()))
+    ):
+        return ""
     for name, listed in after.items():
         if says("exempting", name) and (more := listed - before.get(name, set()) - {"false"}):
             return f"`{name}` now leaves out `{min(more)[:40]}`"

@@ -21,11 +21,14 @@ class Explained:
         self._lost: set[Site] = set()
         self._altered: set[Site] = set()
         self._upheld: set[Site] = set()
+        self._dropped: set[Site] = set()
         self._followed: set[Site] = set()
 
     def state_of(self, site: Site) -> Flow | None:
         if site in self._lost:
             return "lost"
+        if site in self._dropped:
+            return "gone"
         if site in self._upheld or not (site in self._doubted or site in self._altered):
             if site in self._kept:
                 return "kept"
@@ -51,6 +54,7 @@ class Explained:
             return
         extent = _extent(old)
         self._followed |= extent
+        self._dropped.update(_dropped_risks(old, new))
         steps = [[each.identity for each in scene.operations] for scene in (old, new)]
         if checks or (steps[0] == steps[1] and len(steps[0]) > 1):
             settled = {site for each in checks for site in each.rests}
@@ -70,7 +74,9 @@ class Explained:
         work = [each for each in scene.operations if each.guards and (each.sink or each.has_effect)]
         others = [each for other in heirs for each in other.operations]
         is_redone = any(e.kind == o.kind and likeness(e, o) >= 0.5 for e in work for o in others)
-        if work and not is_redone:
+        path = scene.route.partition(" ")[2]
+        is_served = bool(path) and any(path in each.parts for each in others)
+        if work and not is_redone and not is_served:
             self._gone |= _extent(scene)
 
 
@@ -91,6 +97,15 @@ def _extent(scene: Scene) -> set[Site]:
     return found | (
         trace.constants & sites_in(t for e in scene.operations for t in (e.term, *e.guards))
     )
+
+
+def _dropped_risks(old: Scene, new: Scene) -> Iterator[Site]:
+    """The calls that read input in a risky way, if they go and no new call comes in their place."""
+    calls = [{e.term.key for e in s.operations if e.term.op == "call"} for s in (old, new)]
+    kinds = {each.kind for each in new.operations}
+    for each in old.operations if calls[1] <= calls[0] else ():
+        if each.sink in ("parse", "command", "request") and each.kind not in kinds:
+            yield from each.sites[: not each.has_effect]
 
 
 def _undone(old: Scene, new: Scene, settled: set[Site]) -> Iterator[Site]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tallygate.analysis.logic import every
 from tallygate.analysis.symbolic import has_input, sites_in
-from tallygate.analysis.terms import Term
+from tallygate.analysis.terms import NOTHING, Term, literals
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.drift import exempted, parts_of
 from tallygate.producers.history.protections.outcomes import KEPT, Outcome, Ruling
@@ -141,6 +141,9 @@ def _still(was: Measure, now: Measure, trace: Trace) -> Ruling:
         return Ruling("lost" if is_switch else "changed", f"it is now `{shown(now.term)}`")
     if exempt := exempted(was.term, now.term):
         return Ruling("lost", exempt)
+    covered = [literals(each.term.keywords.get("routes", NOTHING)) for each in (was, now)]
+    if left := sorted((covered[0] - covered[1]) & trace.routes.keys()):
+        return Ruling("lost", f"`{left[0]}` is now added after it")
     if "limit" in was.families and (raised := _raised_limit(was.term, now.term)):
         return Ruling("lost", raised)
     if "except" in was.term.keywords and "only" in now.term.keywords:
@@ -152,6 +155,9 @@ def _still(was: Measure, now: Measure, trace: Trace) -> Ruling:
     known = {each.formula.key for each in before}
     if len(after) > len(before):
         added = every(each.formula for each in after if each.formula.key not in known)
+        asks = any(each.op == "call" for each in added.walk())
+        if asks and not is_from_environment(added) and not has_input(added):
+            return Ruling("optional", f"it now depends on `{shown(added)}`")
         is_switch = is_from_environment(added) or not has_input(added)
         return Ruling("lost" if is_switch else "changed", f"it now depends on `{shown(added)}`")
     return KEPT

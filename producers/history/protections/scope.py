@@ -132,7 +132,9 @@ def redefined_lines(module: Module) -> Iterator[tuple[int, str]]:
 
 def _is_production(pair: Pair) -> bool:
     """Rust keeps its tests in the file of the code."""
-    units = filter(None, (pair.old, pair.new))
+    units = [each for each in (pair.old, pair.new) if each]
+    if all(e.module.language.family == "rust" and e.owner in ("test", "tests") for e in units):
+        return False
     marks = [each for unit in units for each in (*unit.function.decorators, *unit.inherited)]
     return not any(e.last_name in ("test", "rstest") or e.key == "cfg(test)" for e in marks)
 

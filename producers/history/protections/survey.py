@@ -11,6 +11,7 @@ from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.producers.history.edits import Edit
 from tallygate.producers.history.lines.disabled import Idle
+from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.calls import Calls
 from tallygate.producers.history.protections.compare import Comparison
 from tallygate.producers.history.protections.control import TooLarge
@@ -149,7 +150,11 @@ class Survey:
                 self._found.append((scene.trace.unit, self._new_paths(scene), None, None))
 
     def _compare(self, old: Scene, new: Scene) -> None:
-        comparison = Comparison(old, new, self._allowance)
+        try:
+            comparison = Comparison(old, new, self._allowance)
+        except _UNFOLLOWED:
+            self.unfollowed.append(new.trace.unit)
+            return
         try:
             self._found.append((new.trace.unit, comparison.outcomes(), old, new))
         except _UNFOLLOWED:
@@ -215,6 +220,19 @@ class Survey:
                 found += measures.switched_off(old, new) if old or new.unit not in called else ()
                 self._found.append((new.unit, found, None, None))
 
+    def _is_made_by_users(self, unit: Unit, check: str) -> bool:
+        """Whether each user of the function, whose call was not followed, has gained the check."""
+        asked = check.partition("(")[0] + "("
+        users = [
+            [
+                any(shown(a).startswith(asked) for a in Scene(t, "").atoms.values())
+                for t in (old, new)
+            ]
+            for _, old, new in self._traces
+            if old and new and new.unit is not unit and new.unit.function.mentions[unit.name]
+        ]
+        return bool(users) and all(each == [False, True] for each in users)
+
     def _as_callers_see_it(self, unit: Unit, outcome: Outcome) -> Outcome:
         """A check may have moved out to the callers. It holds if it holds for all of them."""
         if outcome.holds or not outcome.sites:
@@ -229,6 +247,8 @@ class Survey:
         theirs = [each for found in seen for each in found]
         if theirs and all(each.holds for each in theirs):
             return replace(outcome, ruling=Ruling("kept"))
+        if not callers and outcome.is_check and self._is_made_by_users(unit, outcome.check):
+            return replace(outcome, ruling=Ruling("replaced"))
         if theirs and all(each.ruling.rank < outcome.ruling.rank for each in theirs):
             return replace(outcome, ruling=worst(*(each.ruling for each in theirs)))
         return outcome

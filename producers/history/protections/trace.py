@@ -75,7 +75,7 @@ class Operation:
 
     @cached_property
     def sink(self) -> str:
-        place = self.term.kids[0] if self.name == "store" else None
+        place = self.term.kids[0] if self.term.op == "store" else None
         is_member = place and not (place.op == "index" and has_input(place.kids[-1]))
         return sink_of(self.name, self.term) if self.sources and not is_member else ""
 

@@ -113,8 +113,8 @@ def kind_of(term: Term) -> str:
         return "view"
     if name in ("min", "clamp", "take"):
         return "bound"
-    if name == "escape" and dotted.startswith(("re.", "regex")):
-        return "regex"
+    if name == "escape" and dotted.startswith(("re.", "regex", "shell")):
+        return "shell" if dotted.startswith("shell") else "regex"
     return meaning("transforms", name) or ("cleaner" if says("cleaner", term.last_name) else "")
 
 
@@ -145,7 +145,9 @@ def cleanings(use: Use) -> dict[str, Term]:
             found[kind] = wrapper
         elif kind == "replace" and (sought := _first_text(wrapper)) is not None:
             is_set = len(_unescaped(sought)) <= 2 or not any(map(str.isalpha, _unescaped(sought)))
-            is_set = is_set or bool(_ONE_CLASS.fullmatch(sought))
+            is_set = (is_set and ".*" not in sought and ".+" not in sought) or bool(
+                _ONE_CLASS.fullmatch(sought)
+            )
             marks = _DANGEROUS.intersection(_unescaped(sought) if is_set else "")
             is_negated = sought.startswith("[^")
             found |= (

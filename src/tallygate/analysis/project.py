@@ -144,6 +144,8 @@ class Module:
         if term.op != "assign" or len(term.kids) != 2 or term.kids[1] is NOTHING:
             return
         target, held = term.kids
+        if held.dotted == "Object.freeze" and held.arguments:
+            held = held.arguments[0]
         if held.op == "call" and held.last_name == "require" and held.arguments:
             names = [each.kids[1] for each in target.kids if each.op == "pair"] or [target]
             self.imports |= {each.text: (each.text, held.arguments[0].text) for each in names}
