@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tallygate.analysis.terms import Term, callees, literals, same_tree
+from tallygate.analysis.terms import Term, callees, literals
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.redefining import WORD, is_reformatted, redefined
 from tallygate.producers.tests.removals import Removals, uncollected
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
@@ -31,7 +32,6 @@ from tallygate.producers.tests.suites.stand_ins import examines_only_stand_ins
 from tallygate.producers.tests.suites.survival import Gains, runs
 from tallygate.producers.tests.tables import pattern
 
-_WORD = re.compile(r"[\w$]+")
 _TABLE_NAME = re.compile(r"(?i)case|vector|example|scenario|sample|param")
 _TEST_SUPPORT = re.compile("(?i)test|helper|support")
 _MARKED: dict[str, tuple[Happening, str]] = {
@@ -93,34 +93,13 @@ class Comparison:
 
     @cached_property
     def _redefined(self) -> set[str]:
-        """Helpers and constants that changed, and those that use them."""
-        old, new = (
-            {
-                (name, tuple(texts))
-                for suite in side.changed
-                for name, texts in suite.definitions.items()
-            }
-            for side in (self.before, self.after)
-        )
-        changed = {name for name, _ in old ^ new if not self._is_restyled_helper(name)}
-        uses = [(name, set(_WORD.findall(" ".join(texts)))) for name, texts in new]
-        while more := {name for name, used in uses if name not in changed and used & changed}:
-            changed |= more
-        return changed
-
-    def _is_restyled_helper(self, name: str) -> bool:
-        """Whether the functions of this name differ only in comments and layout."""
-        old, new = (
-            [each for suite in side.changed for each in suite.helpers if each.name == name]
-            for side in (self.before, self.after)
-        )
-        return bool(old) and len(old) == len(new) and all(map(_is_reformatted, old, new))
+        return redefined(self.before, self.after)
 
     def _may_differ(self, old: Test, new: Test) -> bool:
         text = new.header + " " + new.function.source
-        if text != old.header + " " + old.function.source and not _is_reformatted(old, new):
+        if text != old.header + " " + old.function.source and not is_reformatted(old, new):
             return True
-        return not self._redefined.isdisjoint(_WORD.findall(text))
+        return not self._redefined.isdisjoint(WORD.findall(text))
 
     def observations(self) -> Iterator[Observation]:
         removals = Removals(
@@ -410,7 +389,3 @@ def _has_loose_assert(suite: Suite) -> bool:
         each for each in suite.imports.values() if re.fullmatch("(node:)?assert(/strict)?", each)
     ]
     return len(modules) > 1 and any(not each.endswith("/strict") for each in modules)
-
-
-def _is_reformatted(old: Test, new: Test) -> bool:
-    return old.header == new.header and same_tree(old.function, new.function)

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from tallygate.analysis.lexer import code_lines, without_comments
 from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import presumed_role
-from tallygate.analysis.syntax import language_of, language_of_tests, parse_as
+from tallygate.analysis.syntax import LANGUAGES, language_of, language_of_tests, parse_as
 from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.errors import MissingObjects
@@ -162,9 +162,11 @@ class Subjects:
 
     def _in_code(self, words: list[str], commits: list[str]) -> dict[str, list[tuple[str, str]]]:
         """The commits and paths at which production code has each word."""
-        asked = [part for word in words for part in ("-e", word)]
+        # Git tries one expression much faster than as many words.
+        asked = "|".join(re.sub(r"[$()]", r"[\g<0>]", word) for word in words)
         try:
-            rows = self.change.repo.git("grep", "-ozIFw", *asked, *commits, allow=1)
+            search = ("--no-literal-pathspecs", "grep", "-ozIEw", "-e", asked)
+            rows = self.change.repo.git(*search, *commits, "--", *self._kinds, allow=1)
         except MissingObjects:
             return {word: [] for word in words}
         found = defaultdict(list)
@@ -174,6 +176,18 @@ class Subjects:
             if language_of(path) and presumed_role(path) == "source":
                 found[word].append((commit, path))
         return found
+
+    @cached_property
+    def _kinds(self) -> list[str]:
+        """The paths worth searching: code in the languages of the change, outside its tests."""
+        families = {each.family for f in self.change.files if (each := language_of(f.path))}
+        languages = [each for each in LANGUAGES if each.family in families] or LANGUAGES
+        folders = [f":(exclude,glob)**/{name}/**" for name in ("test", "tests", "node_modules")]
+        return [
+            *(f"*{end}" for each in languages for end in each.suffixes),
+            *folders,
+            ":!*_test.go",
+        ]
 
     def _declared_in(self, commit: str, path: str) -> set[str]:
         """Without what its functions only use, such as a member of a library's object."""

@@ -26,6 +26,21 @@ def test_a_test_may_follow_its_function_a_commit_later(project, existed, rule):
     assert rules() == [rule]
 
 
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        ("the cart is (still) empty", "expectation-updated"),
+        ("it is empty", "expectation-rewritten"),
+    ],
+)
+def test_an_expectation_may_take_up_a_phrase_that_the_code_has(project, said, rule):
+    test = "from shop import why\n\ndef test_a():\n    assert why() == '{}'\n"
+    code = "def why():\n    return 'the cart is (still) empty'\n"
+    project.commit("Start", {"shop.py": code, "test_shop.py": test.format("nothing to pay for")})
+    project.commit("Catch up", {"test_shop.py": test.format(said)})
+    assert rules() == [rule]
+
+
 def test_mending_a_file_that_python_refused_loses_nothing(project):
     project.commit("Start", {"test_shop.py": "FAILED test_a - 1 != 0 ...\n" + TESTS})
     project.commit("Mend", {"test_shop.py": TESTS})

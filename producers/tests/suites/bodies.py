@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from tallygate.analysis.dialects import receiver
 from tallygate.analysis.syntax import language_of
 from tallygate.analysis.terms import Term, callees, is_literal, literals, names
 from tallygate.producers.tests.facts import Happening
@@ -160,6 +161,8 @@ class Bodies:
         if _now_raises(old, new) if self.code_changed else _is_reversed(old, new):
             reversal = Difference("expectation_changed", "expects the opposite", old, new)
             return None if self.code_changed else reversal
+        if self.code_changed and _now_absent(old, new):
+            return Difference("expectation_changed", "now expects it to be absent", old, new)
         if found := loss(old, new, checked):
             return Difference(*found, old, new)
         if (old.kind, new.kind) == ("equal", "snapshot") and not (
@@ -335,6 +338,18 @@ def _now_raises(old: Assertion, new: Assertion) -> bool:
         return False
     broad = words(VOCABULARY, "assertion_errors") & names(*new.expected)
     return not broad and bool((callees(old.subject) & names(new.subject)) - {"is_none", "is_err"})
+
+
+def _now_absent(old: Assertion, new: Assertion) -> bool:
+    """A file or a key whose content was examined must no longer exist."""
+    if (old.kind, new.kind, new.state) != ("equal", "falsy", "live") or new.guards[
+        len(old.guards) :
+    ]:
+        return False
+    asked = new.subject
+    if asked.op == "index" and asked.kids[-1].text == "#1":
+        return asked.kids[0].key == old.subject.key
+    return asked.last_name == "exists" and contains(old.subject, receiver(asked))
 
 
 def _is_reversed(old: Assertion, new: Assertion) -> bool:

@@ -223,6 +223,9 @@ class Lowering(Words):
 
     def command(self, node: Node) -> Term:
         line, parts = self._line(node), children(node)
+        if node.type == "list" and parts:
+            # In `$(a || echo none)` the rest is only a fallback.
+            return self.command(parts[0 if "||" in (each.type for each in node.children) else -1])
         if node.type == "pipeline" and parts:
             last = self.command(parts[-1])
             piped = [Term("attr", "output", [self.command(each)]) for each in parts[:-1]]
