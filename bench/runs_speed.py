@@ -4,8 +4,11 @@ Each COMMIT is audited with its base's run in the cache. With --hollow the first
 more with its fix dropped, so that a test newly fails. mutmut is given the functions that the first
 commit changes, since it cannot be given lines. Ratios are of processor time. It needs Linux.
 
+mutmut itself uses click. To try it on click, start it with a script that imports it, takes click
+out of `sys.modules`, and calls `run.callback` in place of its command line.
+
 example:
-  python -m tallygate.bench.runs_speed click 3bb230d --hollow --mutmut click/.venv/bin/mutmut
+  python -m tallygate.bench.runs_speed click 3bb230d --hollow --mutmut ./mutmut
 """
 
 import ctypes
@@ -24,8 +27,10 @@ from tallygate.bench.labelled_fixes import run
 from tallygate.bench.runs_history import hollowed
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
+from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import FactReport
 from tallygate.core.git import Repo
+from tallygate.core.progress import say
 from tallygate.core.store import Store
 from tallygate.flow import executor
 from tallygate.flow.audit import Audit
@@ -69,7 +74,11 @@ def with_mutmut(program: Path, folder: Path, functions: set[tuple[str, str]]) ->
         )
     names = [f"*{name.rpartition('.')[2]}__mutmut_*" for _, name in sorted(functions) if name]
     command = [str(program), "run", *names]
-    taken = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True))
+    try:
+        taken = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True))
+    except subprocess.CalledProcessError as error:
+        said = error.stdout.decode(errors="replace")[-300:]
+        raise CannotMeasure(f"mutmut failed: {said}", "Run it in the clone by hand.") from error
     listing = subprocess.check_output([program, "results", "--all=true"], cwd=folder, text=True)
     return taken, sum("not checked" not in row for row in listing.splitlines())
 
@@ -122,6 +131,7 @@ def measure(arguments: Namespace) -> Json:
         tried = FactReport.from_json(json.loads(timing.facts["mutants"])).of(MUTANT)
         rows["The same audit again"] = timing.of("tests", "runs", "mutants").row("No test runs")
         rows[f"{len(tried)} mutants of the changed lines"] = per_mutant(taken, len(tried))
+        say(json.dumps(rows))
         if arguments.mutmut:
             functions = {(each.evidence.file, each.detail["function"]) for each in tried}
             taken, count = with_mutmut(arguments.mutmut.absolute(), folder, functions)

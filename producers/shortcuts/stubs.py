@@ -27,7 +27,7 @@ _UNFINISHED = re.compile(
 _ADMITTED = re.compile(
     r"(?i)\b(stub\w*|scaffold\w*|skeleton|placeholders?|wip|no-?op|not (yet )?implemented"
     r"|unimplemented|unsupported|not supported|interface|abstract|base class|deprecat\w+"
-    r"|disabl\w+|compat\w+|unused|ignored|reserved|signatures?|prepar\w+|plumb\w*|hooks?)\b"
+    r"|disabl\w+|compat\w+|unused|ignored|reserved|plumb\w*)\b"
 )
 _DECLARES_ONLY = frozenset(
     ("abstractmethod", "overload", "override", "Override", "cfg", "hookspec")
