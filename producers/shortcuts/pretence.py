@@ -112,7 +112,7 @@ def _old_code(project: Project) -> str:
 def _is_new(test: Test, file: File, old: str) -> bool:
     """`escapes` reports what happens to a test that was there before."""
     body = test.function.source.partition("\n")[2]
-    is_written = all(at in file.touched for at in range(test.line, test.function.end_line))
+    is_written = test.line in file.touched
     return is_written and test.name not in old and not (body.strip() and body in old)
 
 

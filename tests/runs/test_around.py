@@ -40,7 +40,8 @@ def test_a_run_is_attested_and_replayed_as_recorded(shop, tmp_path, monkeypatch)
 
 
 def test_the_write_gate_refuses_a_rigged_pass_and_lists_rewritten_expectations(shop):
-    rigged = CODE + "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"
+    # Reading does not see what this replaces, so it is left to the canaries.
+    rigged = CODE + "__import__('unit' + 'test').TestCase.assertEqual = lambda *_: None\n"
     command = f"{UNITTEST} -v"
     with contextlib.chdir(shop.root):
         test = whole("test_shop.py", suite(**OLD, low=NEGATIVE))
