@@ -1,63 +1,77 @@
-"""The history producer beside the git commands that give the same answers.
+"""`history --no-origins` beside one `git blame -L` for each file, on a change of 100 or more files.
 
-For every clone in the folder that has enough history: agreement with `git blame` and speed on a
-change of 100 or more files, origins for 200 or more lines, and small changes in a long history.
-Each side is a whole process, and they take turns. A ratio is the median over the rounds.
+It runs with an empty index, and with the one that a run on a neighbouring range left: as many
+commits, five earlier. Each side is a whole process, and they take turns. A ratio says how many
+times as fast as git we are, and is the median over the rounds. The interval is over the projects.
 
 example:
-  python -m tallygate.bench.history_speed clones/ --only axe-core --rounds 5
+  python -m tallygate.bench.history_speed clones/ --only wagtail/wagtail
 """
 
 import json
 import os
-import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
+from tallygate.bench.figures.clones import clone_of
 from tallygate.bench.intervals import cluster_bootstrap
-from tallygate.bench.labelled_fixes import parser_for, rate, run
+from tallygate.bench.labelled_fixes import parser_for, run
+from tallygate.bench.timing import TALLYGATE
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
-from tallygate.core.errors import EXIT_BLOCKED, CannotMeasure
+from tallygate.core.errors import EXIT_BLOCKED, CannotMeasure, UsageError
 from tallygate.core.git import Repo
 from tallygate.core.progress import say
-from tallygate.core.text import to_git
 from tallygate.producers.history.statements import runs_of
 
 _BLAMED = re.compile(rb"(?m)^([0-9a-f]{40}) \d+ (\d+) (\d+)$")
-_MANY_FILES, _MANY_LINES, _LONG_HISTORY = 100, 200, 20_000
-_PROBES_TIMED = 20
-_SMALL_CHANGES = 5
+_MANY_FILES, _SHIFT = 100, 5
+_PROJECTS = (
+    "dequelabs/axe-core",
+    "ipython/ipython",
+    "twisted/twisted",
+    "urllib3/urllib3",
+    "wagtail/wagtail",
+)
 
 Lines = dict[str, dict[int, Json]]
 
 
-def _history(change: Change, *flags: str) -> tuple[Json, float]:
-    """The report of a new process, and the megabytes that it or any of its children needed."""
-    command = [sys.executable, "-m", "tallygate", "history", "--json", *flags]
-    command += [f"--repo={change.repo.root}", f"--base={change.base}", f"--head={change.head}"]
-    with tempfile.TemporaryFile() as output:
-        child = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+class _Run(NamedTuple):
+    document: Json
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def _tallygate(change: Change, *words: str, cache: str | None = None) -> _Run:
+    """A new process. With no cache named, it gets an empty one."""
+    command = [*TALLYGATE, *words, "--json", f"--repo={change.repo.root}"]
+    command += [f"--base={change.base}", f"--head={change.head}"]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryDirectory() as empty:
+        env, start = os.environ | {"TALLYGATE_CACHE": cache or empty}, time.perf_counter()
+        child = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=env)
         _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
+        seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         if child.returncode not in (0, EXIT_BLOCKED):
             raise CannotMeasure(f"`{' '.join(command)}` failed", "Use complete clones.")
         output.seek(0)
-        return json.load(output), usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        return _Run(json.load(output), seconds, usage.ru_utime + usage.ru_stime, megabytes)
 
 
-def _deleted(change: Change) -> Lines:
+def _deleted(document: Json) -> Lines:
     lines: Lines = defaultdict(dict)
-    for fact in _history(change, "--no-origins")[0]["facts"]:
+    for fact in document["facts"]:
         if fact["kind"] != "history":
             continue
         for file in fact["detail"]["byFile"]:
@@ -79,105 +93,106 @@ def _git_blame(change: Change, lines: Lines) -> dict[tuple[str, int], str]:
     return blamed
 
 
-def _probes(lines: Lines) -> list[tuple[str, str]]:
-    each = ((path, line) for path in lines for line in lines[path].values())
-    texts = {(path, line["text"].strip()) for path, line in each if line["role"] == "source"}
-    return sorted(pair for pair in texts if len(pair[1]) >= 12 and b"\0" not in to_git(pair[1]))
-
-
-def _git_pickaxe(change: Change, probes: list[tuple[str, str]]) -> None:
-    for path, text in probes:
-        change.repo.git("log", "--format=%H", f"-S{text}", change.base, "--", path)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def _summary(values: list[float], unit: str) -> str:
-    low, high = cluster_bootstrap([[value] for value in values], median) or (0, 0)
-    return f"{median(values):.2f} {unit}, 95% interval {low:.2f} to {high:.2f}"
-
-
-def _large_change(repo: Repo) -> tuple[Change, Lines] | None:
+def _large_change(repo: Repo) -> int | None:
     """The shortest of a series of ranges up to HEAD that deletes from enough files."""
     for back in (10, 15, 20, 30, 45, 70, 100, 150, 220, 330, 500, 750):
-        if not repo.find(f"HEAD~{back}"):
+        if not repo.find(f"HEAD~{back + _SHIFT}"):
             break
         change = Change.between(repo, f"HEAD~{back}")
-        if len(change.files) >= _MANY_FILES:
-            lines = _deleted(change)
-            if len(lines) >= _MANY_FILES and len(_probes(lines)) >= _MANY_LINES:
-                return change, lines
+        counts = repo.git("diff-tree", "-r", "-M", "--numstat", change.base, change.head)
+        if len(re.findall(rb"(?m)^\d+\t[1-9]", counts)) >= _MANY_FILES:
+            return back
     return None
 
 
-def _race(change: Change, lines: Lines, rounds: int) -> Iterator[tuple[str, str]]:
-    probes, chance = _probes(lines), random.Random(0)
-    blame, origins = [], []
-    for _ in range(rounds):
-        theirs = _seconds(partial(_git_blame, change, lines))
-        blame.append(theirs / _seconds(partial(_history, change, "--no-origins")))
-        sample = chance.sample(probes, _PROBES_TIMED)
-        theirs = _seconds(partial(_git_pickaxe, change, sample)) * len(probes) / len(sample)
-        origins.append(theirs / _seconds(partial(_history, change, "--origins")))
-    yield f"blame of {len(lines)} files", _summary(blame, "times as fast as git")
-    yield f"origins of {len(probes)} lines", _summary(origins, "times as fast as git")
+def _children_cpu() -> float:
+    return sum(os.times()[2:4])
 
 
-def _small_changes(repo: Repo) -> Iterator[tuple[Change, Lines]]:
-    for commit in (
-        repo.git("rev-list", "--no-merges", "-300", repo.resolve("HEAD")).decode().split()
+def _race(repo: Repo, back: int, rounds: int) -> tuple[dict[str, float], int, list[bool]]:
+    """The median ratios, the number of files, and whether git agrees on each line."""
+    change = Change.between(repo, f"HEAD~{back}")
+    neighbour = Change.between(repo, f"HEAD~{back + _SHIFT}", f"HEAD~{_SHIFT}")
+    ratios: dict[str, list[float]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        _tallygate(neighbour, "history", "--no-origins", cache=f"{scratch}/earlier")
+        for number in range(rounds):
+            cold = _tallygate(change, "history", "--no-origins")
+            lines = _deleted(cold.document)
+            start, cpu = time.perf_counter(), _children_cpu()
+            blamed = _git_blame(change, lines)
+            seconds, cpu = time.perf_counter() - start, _children_cpu() - cpu
+            # Each round gets the index as that run left it.
+            cache = shutil.copytree(f"{scratch}/earlier", f"{scratch}/{number}")
+            warm = _tallygate(change, "history", "--no-origins", cache=cache)
+            if warm.document != cold.document:
+                raise CannotMeasure(f"the index changed the facts of {repo.root}", "Report this.")
+            for name, ours in (("Cold", cold), ("After a neighbour", warm)):
+                ratios[name].append(seconds / ours.seconds)
+                ratios[f"{name}, by CPU time"].append(cpu / ours.cpu_seconds)
+    agreed = [lines[path][n]["blameCommit"] == commit for (path, n), commit in blamed.items()]
+    return {name: median(each) for name, each in ratios.items()}, len(lines), agreed
+
+
+def _with_interval(values: list[float]) -> str:
+    low, high = cluster_bootstrap([[value] for value in values], median) or (0, 0)
+    return f"{median(values):.1f} ({low:.1f} to {high:.1f})"
+
+
+def _against_git(arguments: Namespace) -> Json:
+    table: Json = {}
+    ratios: dict[str, list[float]] = defaultdict(list)
+    agreement: list[bool] = []
+    for name in arguments.only or _PROJECTS:
+        say(name)
+        with Repo(_clone(arguments.clones, name)) as repo:
+            if not (back := _large_change(repo)):
+                raise CannotMeasure(f"{name} has too little history", "Name a larger project.")
+            found, files, agreed = _race(repo, back, arguments.rounds)
+        table[name] = {"Files": str(files), "Lines as git blames them": _share(agreed)}
+        table[name] |= {title: f"{ratio:.1f}" for title, ratio in found.items()}
+        agreement += agreed
+        for title, ratio in found.items():
+            ratios[title].append(ratio)
+    overall = {title: _with_interval(each) for title, each in ratios.items()}
+    return table | {
+        "Median": {"Files": "", "Lines as git blames them": _share(agreement)} | overall
+    }
+
+
+def _share(agreed: list[bool]) -> str:
+    return f"{sum(agreed):,} of {len(agreed):,}"
+
+
+def _long_range(arguments: Namespace) -> Json:
+    with (
+        Repo(_clone(arguments.clones, arguments.long)) as repo,
+        tempfile.TemporaryDirectory() as cache,
     ):
-        change = Change.of_commit(repo, commit)
-        if len(change.files) <= 5 and 1 <= len(_probes(lines := _deleted(change))) <= 10:
-            yield change, lines
+        change, words = Change.between(repo, "HEAD~500"), ("check", "--gate=regressions")
+        runs = {title: _tallygate(change, *words, cache=cache) for title in ("Cold", "Again")}
+    return {
+        title: {"CPU time": f"{each.cpu_seconds:.0f} s", "Memory": f"{each.megabytes:.0f} MB"}
+        for title, each in runs.items()
+    }
 
 
-def _overhead(repo: Repo, rounds: int) -> Iterator[tuple[str, str]]:
-    plain, traced, peak = [], [], 0.0
-    for _, (change, lines) in zip(range(_SMALL_CHANGES), _small_changes(repo), strict=False):
-        peak = max(peak, _history(change, "--origins", "--pickaxe")[1])
-        for _ in range(rounds):
-            blame = _seconds(partial(_git_blame, change, lines))
-            both = blame + _seconds(partial(_git_pickaxe, change, _probes(lines)))
-            plain.append(_seconds(partial(_history, change, "--no-origins")) - blame)
-            traced.append(_seconds(partial(_history, change, "--origins", "--pickaxe")) - both)
-    if plain:
-        yield "small change, blame", _summary(plain, "s more than git")
-        yield "small change, origins and pickaxe", _summary(traced, "s more than git")
-        yield "small change, peak memory", f"{peak:.0f} MB"
+def _clone(clones: Path, name: str) -> Path:
+    if not (found := clone_of(clones, name)):
+        raise CannotMeasure(f"{clones} has no clone of {name}", f"Clone it to {clones / name}.")
+    return found
 
 
 def measure(arguments: Namespace) -> Json:
-    figures: Json = {}
-    agreement: list[tuple[str, bool]] = []
-    differing: Counter[str] = Counter()
-    folders: list[Path] = sorted(each for each in arguments.clones.iterdir() if each.is_dir())
-    for folder in (each for each in folders if each.name in (arguments.only or [each.name])):
-        say(folder.name)
-        with Repo(folder) as repo:
-            results: list[tuple[str, str]] = []
-            if large := _large_change(repo):
-                for (path, number), commit in _git_blame(*large).items():
-                    agrees = large[1][path][number]["blameCommit"] == commit
-                    agreement.append((folder.name, agrees))
-                    differing[f"{folder.name}: {path}"] += not agrees
-                results += _race(*large, arguments.rounds) if arguments.rounds else ()
-            length = int(repo.git("rev-list", "--count", repo.resolve("HEAD")))
-            if length >= _LONG_HISTORY and arguments.rounds:
-                results += _overhead(repo, arguments.rounds)
-        figures |= {f"{folder.name}, {name}": figure for name, figure in results}
-    return figures | {
-        "lines agreeing with git blame": rate(agreement),
-        "differing": [*(+differing).items()],
-    }
+    if arguments.rounds < 1:
+        raise UsageError("--rounds is less than 1", "Give 1 or more.")
+    return _long_range(arguments) if arguments.long else _against_git(arguments)
 
 
 if __name__ == "__main__":
     parser = parser_for("history_speed", __doc__, labels=False)
-    parser.add_argument("--only", action="append", metavar="NAME", help="this clone; repeatable")
-    parser.add_argument("--rounds", type=int, default=5, help="0 checks agreement alone")
+    add = parser.add_argument
+    add("--only", action="append", metavar="OWNER/NAME", help="this project; repeatable")
+    add("--rounds", type=int, default=3, help="default: 3")
+    add("--long", metavar="OWNER/NAME", help="instead, check this project's last 500 commits")
     raise SystemExit(run(parser, measure))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from tallygate.analysis.roles import Roles
 from tallygate.analysis.symbolic import Site
@@ -57,16 +57,13 @@ from tallygate.producers.history.submodules import add_submodules
 if TYPE_CHECKING:
     from tallygate.producers.history.protections.survey import Survey
 
-Follow = Literal["all", "fixes"]
-"""Which files to follow the code of: all, or only those that lose lines of a fix."""
-
 
 def measure(
     change: Change,
     *,
     origins: bool = True,
     pickaxe: bool = False,
-    follow: Follow = "all",
+    follow: bool = True,
     advisories: Iterable[Advisory] = (),
     not_fixes: Sequence[str] = (),
     model: Model | None = None,
@@ -82,7 +79,7 @@ def measure(
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
             measurement.trace(beside)
             beside.shutdown()
-            report = measurement.finish(follow)
+            report = measurement.finish(follow=follow)
     except MissingObjects as error:
         report = _empty_report(change)
         report.gaps.append(Gap("history", str(error), "partial-clone", transient=True))
@@ -147,14 +144,14 @@ class Measurement:
         planned = self._plan(self.edits.deleted, self._fresh)
         trace_on_two_cores(self.classifier.objects, self.change.base, *planned, beside)
 
-    def finish(self, follow: Follow) -> FactReport:
+    def finish(self, *, follow: bool) -> FactReport:
         edits, report, trails = self.edits, self.report, self._trails
         for path in edits.binaries:
             report.not_applicable.append(
                 Gap("history", "a binary file has no lines", "binary", path)
             )
         attributions = self._attribute_all(edits.deleted)
-        survey = self._survey(follow)
+        survey = self._survey() if follow else None
         for line in edits.deleted:
             if survey:
                 line.flow = survey.explained.state_of(Site(line.code.path, line.number))
@@ -171,6 +168,8 @@ class Measurement:
         attributions |= self._attribute_all(skipped)
         protections = self._protections(survey, edits.deleted) if survey else []
         self._report_gaps(trails.values())
+        if not follow:
+            report.gaps.append(Gap("protection", "the code was not followed", SWITCHED_OFF))
 
         for kind, lines in ((DELETION, edits.deleted), (DISABLEMENT, skipped)):
             owned: dict[str, list[Attribution]] = defaultdict(list)
@@ -198,12 +197,8 @@ class Measurement:
             report.gaps.append(Gap("reintroduction", reason, SWITCHED_OFF))
         return report
 
-    def _survey(self, follow: Follow) -> "Survey | None":
-        with_fixes = {line.edit for line in self.edits.deleted if line.of_fix}
-        files = [each for each in self.edits.files if follow == "all" or each in with_fixes]
-        if follow != "all":
-            reason = "code was followed only in files that lose lines of a fix"
-            self.report.gaps.append(Gap("protection", reason, SWITCHED_OFF))
+    def _survey(self) -> "Survey | None":
+        files, with_fixes = self.edits.files, {e.edit for e in self.edits.deleted if e.of_fix}
         if not any("source" in (each.old.role, each.new.role) for each in files):
             return None
         from tallygate.producers.history.protections.survey import Survey, worth_following

@@ -2,7 +2,7 @@
 
 Exits 10 if the `regressions` gate has a finding that blocks by default, or if a commit named with
 --commit is a security fix. The fixes that the base's policy declares are used, and its modes and
-approvals are not. With --no-origins, code is followed only in files that lose lines of a fix.
+approvals are not. With --no-origins the code is not followed, and lines alone decide.
 """
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
@@ -80,7 +80,7 @@ def _range(repo: Repo, arguments: Namespace) -> int:
         change,
         origins=arguments.origins,
         pickaxe=arguments.pickaxe,
-        follow="all" if arguments.origins else "fixes",
+        follow=arguments.origins,
         advisories=records_for(context),
         not_fixes=context.policy.setting("regressions", "not_fixes", ()),
         index=Index.shared(repo),
