@@ -83,3 +83,17 @@ def test_a_change_cannot_recast_the_file_that_it_edits(project):
     edits = {"app/specs/forms.py": "import pytest\n" + UNGUARDED, "app/specs/test_a.py": TEST}
     project.commit("Tidy", edits)
     assert tallygate("check", "--base=HEAD~1", "--gate=regressions").code == 10
+
+
+def test_many_doubted_files_get_the_roles_that_each_gets_alone(project):
+    from tallygate.analysis.roles import Roles
+    from tallygate.core.git import Repo
+
+    helpers = [f"tests/helper{number}.py" for number in range(8)]
+    files = dict.fromkeys(helpers, "x = 1\n") | {"tests/test_a.py": "def test_a():\n    pass\n"}
+    files |= {"app.py": "from tests import helper6\n", helpers[6]: "from . import helper7\n"}
+    head = project.commit("Add", files)
+    with Repo(project.root) as repo:
+        together = Roles(repo.tree(head), helpers)
+        alone = [Roles(repo.tree(head), helpers).of(each) for each in helpers]
+        assert [together.of(each) for each in helpers] == alone == ["test"] * 6 + ["source"] * 2

@@ -26,6 +26,8 @@ Role = Literal["source", "test", "docs", "generated", "upkeep"]
 
 _FILES_SAMPLED = 30
 _MODULES_FOLLOWED = 4
+# Git reads the whole tree for each search. After so many, the code is read once and kept.
+_MOST_SEARCHES = 3
 _MINIFIED_LINE = 1000
 
 
@@ -105,6 +107,7 @@ class Roles:
     def __init__(self, files: FileSet, doubted: Iterable[str | None] = ()) -> None:
         self._files, self._doubted = files, frozenset(doubted)
         self._known: dict[str, Role] = {}
+        self._searches = 0
         self._holds_tests = cache(self._folder_holds_tests)
         self._is_imported = cache(self._production_imports)
 
@@ -198,6 +201,29 @@ class Roles:
             return True
         return False
 
+    def _mentioning(self, name: str, folder: str) -> Iterable[str]:
+        """At least the production code, and the files in the folder, that hold a name."""
+        self._searches += 1
+        if not isinstance(self._files, Tree):
+            return self._files.paths
+        if self._searches <= _MOST_SEARCHES:
+            return self._files.paths_mentioning(name)
+        word = name.encode(errors="replace")
+        found = {path for path, data in self._production_code.items() if word in data}
+        return sorted(found.union(self._by_folder.get(folder, ())))
+
+    @cached_property
+    def _production_code(self) -> dict[str, bytes]:
+        paths = (each for each in self._files.paths if is_code(each))
+        return {each: self._files.read(each) for each in paths if presumed_role(each) == "source"}
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._files.paths:
+            found.setdefault(posixpath.dirname(path), []).append(path)
+        return found
+
     def _importers(self, path: str) -> Iterator[str]:
         """The files that import it and hold no tests, among production code and in its folder."""
         folder, name = posixpath.split(path.rpartition(".")[0])
@@ -207,7 +233,7 @@ class Roles:
         from_afar = re.compile(rf"(?s)\b{parent}\b(?:[./\\:]+|\s+import\b.*)\b{module}\b")
         from_beside = re.compile(rf"(?s)(?:\.|^\s*from\s+|import\b.*\s){module}\b")
         files = self._files
-        for other in files.paths_mentioning(name) if isinstance(files, Tree) else files.paths:
+        for other in self._mentioning(name, folder):
             is_beside = posixpath.dirname(other) == folder
             is_candidate = presumed_role(other) == "source" or (
                 is_beside and not is_named_as_test(other)
