@@ -210,13 +210,14 @@ def _wrappers(file: File) -> Iterator[Found]:
     touched = (file.lines[at - 1] for at in file.touched if 0 < at <= len(file.lines))
     may_catch = any("catch" in line or "except" in line for line in touched)
     for outer in file.functions if may_catch else ():
+        if outer.name not in ("test", "it") and f"@{outer.name}" not in file.text:
+            continue
         parts = list(outer.body.walk())
         tells = any(
             p.op == "throw" or re.match("(?i)fail|assert|expect|done|reject", p.last_name)
             for p in parts
         )
-        is_around = outer.name in ("test", "it") or f"@{outer.name}" in file.text
-        if tells or not is_around or (file.earlier and file.earlier.named(outer.name)):
+        if tells or (file.earlier and file.earlier.named(outer.name)):
             continue
         for each in (part for part in parts if part.op == "try"):
             calls = {call.last_name for call in shallow(each.kids[0]) if call.op == "call"}
