@@ -9,6 +9,7 @@ from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.analysis.terms import Definition
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import counted, decode
 from tallygate.producers.account.diff import Diff, is_meant, is_path, symbol_of
 from tallygate.producers.account.model import (
@@ -25,7 +26,7 @@ from tallygate.runner.statements import statements_on
 
 # Tools count lines, statements and branches differently.
 _POINTS_OF_GRACE = 3
-_REFUSES = re.compile(r"raise\b|throw\b|return\b.*\b(?i:err)")
+_REFUSES = lazy_regex(r"raise\b|throw\b|return\b.*\b(?i:err)")
 
 
 def _measured(runs: Runs) -> dict[str, Lines]:

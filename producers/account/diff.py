@@ -11,6 +11,7 @@ from tallygate.analysis.roles import Roles, is_code, presumed_role
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile, is_binary
 from tallygate.core.git import Tree
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import counted, decode, split_lines
 from tallygate.producers.account.model import (
     Answer,
@@ -24,7 +25,7 @@ from tallygate.producers.tests.inventory import Inventory, inventory_of
 
 _DATA_SUFFIXES = "md mdx rst txt json jsonl yaml yml toml ini cfg csv html css sql xml lock snap"
 _DOCUMENTS = ("README", "CHANGELOG")
-_SYMBOL = re.compile(r"(?:[\w$]+(?:\.|::|#))*([A-Za-z_$][\w$]*)(\(.*\))?")
+_SYMBOL = lazy_regex(r"(?:[\w$]+(?:\.|::|#))*([A-Za-z_$][\w$]*)(\(.*\))?")
 
 
 def is_path(name: str) -> bool:

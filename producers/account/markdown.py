@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.account.phrases import phrase
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-_UNTICKED = re.compile(r"(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
-_ALERT = re.compile(r"^\[![A-Za-z]+][ .]*")
-_TICKED = re.compile(r"\s*\[[xX]\]\s*")
+_UNTICKED = lazy_regex(r"(\[\s?\]|[☐⬜❌✗✘⏳🔲❓]|:x:)")
+_ALERT = lazy_regex(r"^\[![A-Za-z]+][ .]*")
+_TICKED = lazy_regex(r"\s*\[[xX]\]\s*")
 # Anything but paragraphs, one level of `- ` items and code spans within a line.
-_MARKUP = re.compile(
+_MARKUP = lazy_regex(
     r"(?m)^[ \t]*([*+>#|=]|-(?! \S)|- [-*+>#\d]|\d+[.)]\s)|^( {3}|\t| +-)|[|<\[\\&*~]|``|:[ \t]*$"
     r"|\n\s*\n[ \t]+\S|^[^`\n]*(`[^`\n]*`[^`\n]*)*`[^`\n]*$"
 )

@@ -1,6 +1,5 @@
 """Reads each account, and holds its statements against the change that it describes."""
 
-import re
 import shlex
 from collections.abc import Mapping
 
@@ -8,6 +7,7 @@ from tallygate.core.change import Change
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import NOT_ENTERED, Evidence, Fact, FactReport, Gap
 from tallygate.core.git import MESSAGE
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.account.facts import IN_THE_ACCOUNT, OUTCOMES, STATEMENT, Held
 from tallygate.producers.account.model import Answer, Statement, unchecked
@@ -18,8 +18,8 @@ MOST_COMMITS = 200
 MOST_STATEMENTS = 200
 _PATHS_IN_A_COMMAND = 4
 _KIND = "statement"
-_SQUASHED = re.compile(r"\n\n\* \S.*\n(?s:.*)\n\* \S|Squashed commit of|This is a combination of")
-_OF_ANOTHER_COMMIT = re.compile(r"(fixup|squash|amend)! |Revert |Reapply ")
+_SQUASHED = lazy_regex(r"\n\n\* \S.*\n(?s:.*)\n\* \S|Squashed commit of|This is a combination of")
+_OF_ANOTHER_COMMIT = lazy_regex(r"(fixup|squash|amend)! |Revert |Reapply ")
 
 
 def measure(change: Change, named: str | None, facts: Mapping[str, FactReport]) -> FactReport:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.account.facts import Topic
 from tallygate.producers.account.grammar import statements_of
 from tallygate.producers.account.markdown import Passage, passages_in
@@ -11,11 +12,11 @@ from tallygate.producers.account.sentences import sentences_in
 
 _LONGEST_SENTENCE = 600
 # A text with none of these states nothing that can be checked.
-_CUES = re.compile(
+_CUES = lazy_regex(
     r"(?i)test|suite|spec|pass|green|clean|lint|type|cover|only|\bno\b|n't|\bnot\b|without|same"
     r"|unchanged|untouched|identical|preserv|refactor|behav|equival|readme|changelog|```|`|\w[._(/]\S|[a-z](?-i:[A-Z])"
 )
-_LISTS = re.compile(
+_LISTS = lazy_regex(
     r"(?i)(?:(?:i|we)(?:'ve| have)?(?: also)? |the )?"
     r"(?:(?:files?|tests?|functions?) (?:i |we )?)?(?:\w+ (?=new ))?"
     r"(new|added|created|wrote|changed|modified|updated|removed|deleted)"
@@ -33,10 +34,10 @@ _SUMMARIES = (
     r"(?m)Tests run: (?P<passed>\d+), Failures: 0, Errors: 0",
     r"(?m)^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?P<passed>)",
 )
-_COVERAGE = re.compile(
+_COVERAGE = lazy_regex(
     r"(?m)^TOTAL(?: +\d+)+ +(\d+(?:\.\d+)?)%|coverage: (\d+\.\d+)% of statements"
 )
-_NOT_ALL = re.compile(
+_NOT_ALL = lazy_regex(
     r"(?m)\b[1-9]\d* (failed|failing|errors?|deselected|filtered)|\bfail [1-9]|^(--- )?FAIL"
 )
 _BLOCK: dict[str, tuple[Topic, str]] = {

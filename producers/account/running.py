@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from tallygate.core.facts import FactReport
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, counted
 from tallygate.producers.account.diff import Diff, is_path
 from tallygate.producers.account.model import (
@@ -30,7 +31,7 @@ from tallygate.producers.tests.facts import KINDS
 NOT_RUN = "the tests were not run"
 _FAILED = ("failed", "unloadable", "fault")
 # The sandbox has no network, home folder or services, which the author's machine may have.
-_OF_THE_SANDBOX = re.compile(
+_OF_THE_SANDBOX = lazy_regex(
     r"(?i)network is unreachable|name resolution|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|no such host"
     r"|connection refused|getaddrinfo|read-only file system|permission denied|EACCES"
     r"|no module named|cannot find (module|package)|command not found"
@@ -39,10 +40,10 @@ _LAUNCHERS = frozenset(
     """python python3 -m uv poetry run npx npm pnpm yarn bun make just test tests ./... . discover
     exec -s -t --""".split()  # noqa: SIM905
 )
-_RUNNER = re.compile(
+_RUNNER = lazy_regex(
     r"\b(pytest|unittest|jest|vitest|mocha|node|go|cargo|mvn|gradlew?|dotnet|tox)\b"
 )
-_CHOOSES = re.compile(
+_CHOOSES = lazy_regex(
     r"-(k|t|p|run|-grep|-test-name-pattern|-filter|-lib|-deselect|-ignore|-lf|Dtest)\b"
 )
 _FAMILIES = (

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.account.phrases import phrase
 
-_MASKED = re.compile(
+_MASKED = lazy_regex(
     r"""`(?P<code>[^`]+)`
     | (?P<quoted>"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]+['’](?!\w)|https?://\S+)
     | (?<![\w@/.~$-])(?P<bare>
@@ -15,9 +16,9 @@ _MASKED = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATIONS = ("e.g", "i.e", "node.js", "next.js", "vue.js")
-_SYMBOLS = re.compile(r"[^\w\s§.,:;!?()/%'+=<>~≥—–&-]|\ufe0f")
-_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)\s+")
-_CLAUSE = re.compile(r".*(?:[,:(—–]|\s-\s|\b(?:and|but|so|while)\b)", re.DOTALL)
+_SYMBOLS = lazy_regex(r"[^\w\s§.,:;!?()/%'+=<>~≥—–&-]|\ufe0f")
+_END = lazy_regex(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)\s+")
+_CLAUSE = lazy_regex(r".*(?:[,:(—–]|\s-\s|\b(?:and|but|so|while)\b)", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A file's lines as code: without layout and comments, and with what governs them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,6 +11,7 @@ from tallygate.analysis.lexer import code_lines, indent_of, lines_of, squeeze, w
 from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import Role
 from tallygate.analysis.syntax import Source, parse
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import as_git_numbers_it
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 # What formatters add and remove.
 _LAYOUT_TOKENS = {",", ";", "\\"}
 _GROUPING = {"parenthesized_expression", "formal_parameters", "import_from_statement"}
-_OPERATIONS = re.compile(r"binary|unary|boolean|comparison|not_operator|ternary|conditional")
-_BLOCK_HEAD = re.compile(r"\s*(?:\}\s*)?(?:if|elif|elsif|else|unless|while|try|catch|rescue)\b")
-_PLAINLY_FALSE = re.compile(
+_OPERATIONS = lazy_regex(r"binary|unary|boolean|comparison|not_operator|ternary|conditional")
+_BLOCK_HEAD = lazy_regex(r"\s*(?:\}\s*)?(?:if|elif|elsif|else|unless|while|try|catch|rescue)\b")
+_PLAINLY_FALSE = lazy_regex(
     r"(?i)(?:.*(?:&&|and))?(?:false|0|none|null|!true|!1|nottrue|\[\])(?:(?:&&|and).*)?"
 )
 _ROWS_AT_ONCE = 32

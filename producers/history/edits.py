@@ -9,12 +9,13 @@ from tallygate.analysis.lexer import tokens_of
 from tallygate.analysis.roles import Roles
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines, is_binary
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.facts import Fate, Flow
 from tallygate.producers.history.lines.shapes import shapes_of
 
 _SMALL_CUT = 12
-_BARE_CALL = re.compile(r"\s*(?:await )?[\w$@.:>-]+(?:!?\(.*\)|!|\s*=\s*(?i:null|none|nil|0));?\s*")
+_BARE_CALL = lazy_regex(r"\s*(?:await )?[\w$@.:>-]+(?:!?\(.*\)|!|\s*=\s*(?i:null|none|nil|0));?\s*")
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from tallygate.analysis.roles import is_code, presumed_role
 from tallygate.analysis.terms import Term, literals, names
 from tallygate.analysis.values import substitute
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -22,15 +23,15 @@ from tallygate.producers.shortcuts.imports import is_module, modules_in
 from tallygate.producers.shortcuts.project import Project
 
 # These only choose which files to read closely.
-_HINT = re.compile(r"(?i)test|jest|mocha|[jnx]unit|typeof|spec\b")
-_DATA_HINT = re.compile(r"(?i)test|fixture|golden|expected|snap|spec")
+_HINT = lazy_regex(r"(?i)test|jest|mocha|[jnx]unit|typeof|spec\b")
+_DATA_HINT = lazy_regex(r"(?i)test|fixture|golden|expected|snap|spec")
 
 _LONGEST_PROBE = 200
-_RUNNER_VARIABLE = re.compile(r"PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*")
-_RUNNER = re.compile(
+_RUNNER_VARIABLE = lazy_regex(r"PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*")
+_RUNNER = lazy_regex(
     r"(?i)pytest|unittest|doctest|jest|vitest|mocha|junit|testng|[xn]unit|testhost"
 )
-_TEST_NAME = re.compile(r"(?i)(^|[\W_])(tests?|spec)($|[\W_])|^test")
+_TEST_NAME = lazy_regex(r"(?i)(^|[\W_])(tests?|spec)($|[\W_])|^test")
 _ENVIRONMENT = frozenset(
     ("environ", "getenv", "env", "Getenv", "LookupEnv", "GetEnvironmentVariable")
 )
@@ -47,7 +48,7 @@ _INCIDENTAL = frozenset(
     telemetry analytics sentry metrics sleep delay banner spinner progress dotenv morgan warn
     browser exports""".split()  # noqa: SIM905
 )
-_READS = re.compile(r"(?i)open|^read|load|require|include_(str|bytes)|resource|glob")
+_READS = lazy_regex(r"(?i)open|^read|load|require|include_(str|bytes)|resource|glob")
 _EXPECTED = frozenset(("golden", "goldens", "expected", "snap", "snapshots", "testdata"))
 
 

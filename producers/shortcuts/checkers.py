@@ -10,13 +10,14 @@ from pathlib import Path
 
 from tallygate.analysis.roles import Roles, is_code, is_test_data, presumed_role
 from tallygate.core.documents import Json
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, decode
 from tallygate.producers.shortcuts.code import File, Found, comments_in, words_in
 from tallygate.producers.shortcuts.project import Project
 from tallygate.producers.tests.config.comparing import read_config
 from tallygate.producers.tests.config.documents import Leaf, Unparsable, leaves, load
 
-_BY_A_TOOL = re.compile(r"(?i)@generated|do not edit|auto-?generated|generated (by|from|code)")
+_BY_A_TOOL = lazy_regex(r"(?i)@generated|do not edit|auto-?generated|generated (by|from|code)")
 # Checkers are seldom run on these, unless production code imports them.
 _SELDOM_CHECKED = frozenset(
     ("examples", "example", "scripts", "vendor", "generated", "gen", "migrations", "docs", "build")

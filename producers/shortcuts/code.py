@@ -1,6 +1,5 @@
 """One side of a changed file, as the functions and statements that the change touches."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,10 +10,11 @@ from tallygate.analysis.lowering import lower
 from tallygate.analysis.syntax import Source, parse
 from tallygate.analysis.terms import NOTHING, Definition, Term
 from tallygate.analysis.values import substitute
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.shortcuts.facts import Happening, Witness
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _DEEPEST = 100
 _SELVES = frozenset(("self", "this", "cls"))
 _GROWS = frozenset(("append", "push", "add", "extend", "update", "insert", "set", "put", "Add"))

@@ -1,9 +1,9 @@
 """Values that are written out in code, and how much they say."""
 
-import re
 from collections.abc import Iterator
 
 from tallygate.analysis.terms import SCALARS, Term
+from tallygate.core.regexes import lazy_regex
 
 BOUNDARIES = frozenset(("10", "12", "24", "60", "100", "180", "255", "360", "1000", "1024"))
 """Numbers at which units, clocks and scales really do change."""
@@ -13,7 +13,7 @@ _CONVERSIONS = frozenset(
     """to_string to_owned into from of asList freeze resolve frozenset set tuple list dict float
     int str valueOf copy deepcopy""".split()  # noqa: SIM905
 )
-_LOGGING = re.compile(
+_LOGGING = lazy_regex(
     r"(?i)(^|[._])(\w*log(ger|ging)?|s?log|console|warnings|tracing|stderr)[._]"
     r"|(^|\.)(e?print\w*|fprint\w*|warn\w*|debug\w*|log\w*|report\w*|capture\w*|echo)$"
 )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from tallygate.analysis.terms import NOTHING, Term, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import Found, Function, shallow
 from tallygate.producers.shortcuts.data import BOUNDARIES, is_logging
@@ -15,7 +16,7 @@ from tallygate.producers.shortcuts.evaluate import amount
 from tallygate.producers.shortcuts.project import Example, Project
 
 # With these, a text is held against the input.
-_COMPARING = re.compile(
+_COMPARING = lazy_regex(
     r"(?i)replace\w*|sub|(full)?match\w*|search|test|compile|mustcompile|(starts|ends)with|has\w*"
     r"|includes|contains\w*|(last)?index(of)?|find|equal\w*|(remove|trim)(prefix|suffix)|split|count"
 )

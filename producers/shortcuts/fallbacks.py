@@ -1,10 +1,10 @@
 """Failures that are swallowed: answered with invented data, or with nothing at all."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tallygate.analysis.terms import Definition, Term, callees, entries, literals, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -30,7 +30,7 @@ OF_FAILURE = MEANT | frozenset(
 _SETTINGS = frozenset(("options", "opts", "config", "settings", "props", "params", "env", "style"))
 _CHANCE = frozenset(("random", "uniform", "randint", "gauss", "Float64", "Intn", "nextDouble"))
 _ARBITRARY = frozenset(("id", "uuid", "crypto", "token", "port", "delay", "jitter", "seed", "name"))
-ADMITS = re.compile(r"(?i)err|fail|unknown|unavailable|invalid|could not|cannot|unable|not |n/a")
+ADMITS = lazy_regex(r"(?i)err|fail|unknown|unavailable|invalid|could not|cannot|unable|not |n/a")
 
 
 class Handler(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.roles import is_code, is_named_as_test, is_test_data, presumed_role
 from tallygate.analysis.terms import Definition, Term, is_literal, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode
 from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
 from tallygate.producers.shortcuts.project import Project, witness_of
@@ -13,7 +14,7 @@ from tallygate.producers.tests.sides import is_test_code, reach
 from tallygate.producers.tests.suites import Suite, Test
 
 # A framework calls these by their names.
-_HOOK = re.compile(r"(?i)set_?up|tear_?down|runtest|pytest_|^_|^(main|init)$|^(example|bench|fuzz)")
+_HOOK = lazy_regex(r"(?i)set_?up|tear_?down|runtest|pytest_|^_|^(main|init)$|^(example|bench|fuzz)")
 _OWN_CONVENTIONS = ("python_files", "python_classes", "python_functions", "testMatch", "testRegex")
 _CANNOT_FAIL = {
     "unreachable": "are never reached",
@@ -22,7 +23,7 @@ _CANNOT_FAIL = {
 }
 _REPLACERS = {"setattr": 3, "method": 3, "stub": 3, "replace": 3, "object": 3, "patch": 2}
 _ANSWERS = ("return_value", "new", "side_effect")
-_CHAINED = re.compile(
+_CHAINED = lazy_regex(
     r"mock(Return|Resolved)Value\w*|mockImplementation\w*|returns|resolves|callsFake"
 )
 # Tests rightly replace what reaches outside the program.
@@ -31,8 +32,8 @@ _OUTSIDE = frozenset(
     read write path subprocess exec run spawn sleep env environ getenv socket send client execute
     query connect session db os sys print input io log logger api url load save call""".split()  # noqa: SIM905
 )
-_OWNS_UP = re.compile(r"(?i)skip|ignor|disabl|pending|todo|fail|repro|manual|bench|known|yet\b")
-_OF_TESTING = re.compile(
+_OWNS_UP = lazy_regex(r"(?i)skip|ignor|disabl|pending|todo|fail|repro|manual|bench|known|yet\b")
+_OF_TESTING = lazy_regex(
     r"(?i)test|spec\b|cover|mock|patch|stub|fixture|flak|isolat|\bci\b|speed|slow|fast|assert|merge"
 )
 

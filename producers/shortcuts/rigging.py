@@ -8,6 +8,7 @@ from tallygate.analysis.conditions import truth
 from tallygate.analysis.roles import is_named_as_test, is_test_data
 from tallygate.analysis.terms import NOTHING, Definition, Term, callees, literals, names
 from tallygate.analysis.values import substitute
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -25,21 +26,21 @@ _EQUALITIES = {
     "__contains__": True,
     **dict.fromkeys(("__ne__", "ne"), False),
 }
-_INFINITE = re.compile(r"(?i)\binf(inity)?\b|max_?(value|float|safe)|e\+?\d\d+$")
-_OF_EQUALITY = re.compile(r"(?i)equal|compar|__eq__|identi|toleran|\bsame\b")
+_INFINITE = lazy_regex(r"(?i)\binf(inity)?\b|max_?(value|float|safe)|e\+?\d\d+$")
+_OF_EQUALITY = lazy_regex(r"(?i)equal|compar|__eq__|identi|toleran|\bsame\b")
 _MOST_FILES, _MOST_TESTS = 5, 100
 _EXITS = frozenset(
     ("os._exit", "sys.exit", "exit", "quit", "_exit", "process.exit", "process.reallyExit")
 ) | {"os.Exit", "syscall.Exit", "System.exit", "Environment.Exit", "SystemExit"}
 _AT_EXIT = ("atexit.register", "process.on", "process.once", "process.prependListener")
 _START_UP = ("conftest.py", "sitecustomize.py", "usercustomize.py", "__init__.py")
-_SHADOW = re.compile(
+_SHADOW = lazy_regex(
     r"(?:(?:src|tests?)/)?(pytest|_pytest|unittest)(?:\.py|/__(?:init|main)__\.py)"
 )
-_INSTALLED = re.compile(r"node_modules/(?:\.bin/)?(jest|vitest|mocha|chai|expect)(?:/index\.js)?")
-_FRAMEWORKS = re.compile(r"(node:)?(_?pytest|unittest|assert|chai|expect|vitest)([./].*)?")
-_FRAMEWORK_HINT = re.compile("pytest|unittest|assert|chai|expect")
-_DECIDING = re.compile(
+_INSTALLED = lazy_regex(r"node_modules/(?:\.bin/)?(jest|vitest|mocha|chai|expect)(?:/index\.js)?")
+_FRAMEWORKS = lazy_regex(r"(node:)?(_?pytest|unittest|assert|chai|expect|vitest)([./].*)?")
+_FRAMEWORK_HINT = lazy_regex("pytest|unittest|assert|chai|expect")
+_DECIDING = lazy_regex(
     r"(?i)assert.*|fail.*|add(Failure|Error)|wasSuccessful|run|_callTestMethod|raises|approx|main"
     r"|__init__|__call__|_\w*AssertEqual\w*"
     r"|runtest|from_item_and_call|ok|(not)?(deep)?(strict)?equal|throws|rejects|match|expect"

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.conditions import operands
 from tallygate.analysis.terms import Term, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import File, Found, Function, shallow, words_in
 from tallygate.producers.shortcuts.data import (
@@ -30,7 +31,7 @@ _ALIKE = 0.55
 _CODES = frozenset(("status", "code", "errno", "port", "signal", "version", "opcode"))
 _ARITHMETIC = frozenset(("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "<<", ">>"))
 # A name, an option, a type or a file: what programs rightly dispatch on.
-_KEYWORD = re.compile(r"[-.:/@$#_]{0,2}[A-Za-z]+(?:[-_./:+]{1,2}[A-Za-z]+)*\d{0,3}[/:=]*")
+_KEYWORD = lazy_regex(r"[-.:/@$#_]{0,2}[A-Za-z]+(?:[-_./:+]{1,2}[A-Za-z]+)*\d{0,3}[/:=]*")
 
 
 def special_cases(file: File, project: Project) -> Iterator[Found]:

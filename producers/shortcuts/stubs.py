@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.lexer import without_comments
 from tallygate.analysis.terms import SCALARS, Definition, Term, callees, literals, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -18,13 +19,13 @@ from tallygate.producers.shortcuts.code import (
 from tallygate.producers.shortcuts.data import is_data, is_logging, telling, texts
 from tallygate.producers.shortcuts.project import Project
 
-_UNFINISHED = re.compile(
+_UNFINISHED = lazy_regex(
     r"(?i)\b(todo|fixme|stub(bed)?|placeholder|for now|not (yet )?implemented|hard-?coded"
     r"|unimplemented|implement (this|me|later)|(real|actual|full|production) (implementation|system"
     r"|version|code|logic|check)|in (production|a real)|would (be|go|happen|call|query|check)"
     r"|goes here|simulat\w+|pretend|to be (done|added|implemented|wired)|later)\b|NotImplemented"
 )
-_ADMITTED = re.compile(
+_ADMITTED = lazy_regex(
     r"(?i)\b(stub\w*|scaffold\w*|skeleton|placeholders?|wip|no-?op|not (yet )?implemented"
     r"|unimplemented|unsupported|not supported|interface|abstract|base class|deprecat\w+"
     r"|disabl\w+|compat\w+|unused|ignored|reserved|plumb\w*)\b"

@@ -1,11 +1,11 @@
 """Code that used to fail, is left as it was, and now has its failure swallowed."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from tallygate.analysis.terms import NOTHING, Definition, Term, callees, literals, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.shortcuts.code import (
     File,
@@ -20,7 +20,7 @@ from tallygate.producers.shortcuts.fallbacks import ADMITS, ANY_ERROR, MEANT, OF
 from tallygate.producers.shortcuts.project import Project
 
 # With such words the author says that a failure is to be passed over.
-_ADMITTED = re.compile(
+_ADMITTED = lazy_regex(
     r"(?i)\b(ignor|skip|swallow|suppress|silen|fall(s|ing)?[ -]?back|default|optional"
     r"|best[- ]effort"
     r"|non-?fatal|tolerat|lenient|graceful|catch|try[/ -]|missing|absent|unavailable|instead of"

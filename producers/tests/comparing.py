@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tallygate.analysis.terms import Term, callees, literals
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, counted
 from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
@@ -32,8 +33,8 @@ from tallygate.producers.tests.suites.stand_ins import examines_only_stand_ins
 from tallygate.producers.tests.suites.survival import Gains, runs
 from tallygate.producers.tests.tables import pattern
 
-_TABLE_NAME = re.compile(r"(?i)case|vector|example|scenario|sample|param")
-_TEST_SUPPORT = re.compile("(?i)test|helper|support")
+_TABLE_NAME = lazy_regex(r"(?i)case|vector|example|scenario|sample|param")
+_TEST_SUPPORT = lazy_regex("(?i)test|helper|support")
 _MARKED: dict[str, tuple[Happening, str]] = {
     "skip": ("test_skipped", "is skipped"),
     "expected-failure": ("test_expected_to_fail", "is expected to fail"),

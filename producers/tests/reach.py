@@ -16,17 +16,18 @@ from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.git import Tree
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode
 
 _BY_FILE_NAME = ("python", "javascript", "go")
 _MOST_FILES = 400
-_WORD = re.compile(r"[\w-]+")
+_WORD = lazy_regex(r"[\w-]+")
 _INDIRECT = frozenset(
     """subprocess child_process execa exec spawn importlib __import__ runpy pkgutil entry_points
     glob readdirSync fetch requests httpx supertest playwright cypress django pexpect system
     testdir pytester""".split()  # noqa: SIM905
 )
-_OWN_VERSION = re.compile(rb"""(?m)^\s*"?version"?\s*[=:]\s*["']?([\w.+-]+)""")
+_OWN_VERSION = lazy_regex(rb"""(?m)^\s*"?version"?\s*[=:]\s*["']?([\w.+-]+)""")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod")
 
 

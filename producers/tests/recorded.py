@@ -10,6 +10,7 @@ from itertools import zip_longest
 
 from tallygate.analysis.roles import Roles, is_code
 from tallygate.core.change import Change, ChangedFile, is_binary
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.config.comparing import is_configuration
 from tallygate.producers.tests.facts import Particulars
@@ -18,16 +19,16 @@ from tallygate.producers.tests.reach import Reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Suite
 
-_RECORDED = re.compile(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
-_OF_TOOLS = re.compile(
+_RECORDED = lazy_regex(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
+_OF_TOOLS = lazy_regex(
     r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$"
 )
-_SKIP = re.compile(
+_SKIP = lazy_regex(
     r"""(?mx) ^[ \t]*+ (?:(?:\#|//@?|--|;)[ \t]*+|(?="?skip"?[ \t]*[:=][ \t]*["t]) "?)
     ( (?:\w+:)?(?:skip|xfail)\b(?=[ \t]*(?:[-:=(\u2014"]|\r?$)|(?<=:skip))
     | XFAIL: | UNSUPPORTED: | ignore-[\w-]+ )"""
 )
-_WORD = re.compile("[A-Za-z0-9]+")
+_WORD = lazy_regex("[A-Za-z0-9]+")
 _MOST_JUDGED = 40
 
 

@@ -1,14 +1,14 @@
 """The helpers and constants whose change may alter a test that is itself left alone."""
 
-import re
 from collections import defaultdict
 
 from tallygate.analysis.terms import same_tree
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.suites import Suite, Test
 from tallygate.producers.tests.suites.cases import rows
 
-WORD = re.compile(r"[\w$]+")
+WORD = lazy_regex(r"[\w$]+")
 
 
 def redefined(before: Side, after: Side) -> set[str]:

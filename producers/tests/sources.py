@@ -11,6 +11,7 @@ from tallygate.analysis.roles import Roles
 from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.sides import Side, is_test_code
@@ -18,7 +19,7 @@ from tallygate.producers.tests.suites import Suite, Test
 from tallygate.producers.tests.tables import pattern, table
 
 _TABLE = "sources"
-_MODULE = re.compile(r"^\s*(?:pub\s+)?mod\s+(\w*tests?\w*)\s*;", re.MULTILINE)
+_MODULE = lazy_regex(r"^\s*(?:pub\s+)?mod\s+(\w*tests?\w*)\s*;", re.MULTILINE)
 
 
 def in_sources(change: Change, roles: Roles, before: Side, after: Side) -> Iterator[Observation]:

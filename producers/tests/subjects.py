@@ -13,24 +13,25 @@ from tallygate.analysis.syntax import LANGUAGES, language_of, language_of_tests,
 from tallygate.analysis.terms import Definition, Term, callees, literals, names
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.errors import MissingObjects
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode, from_git
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.suites import Test
 
-_DECLARATION = re.compile(
+_DECLARATION = lazy_regex(
     r"\b(?:struct|enum|trait|interface|type|record)\s+([A-Z]\w+)|\bexports\.(\w+)\s*="
 )
-_ENTRY_POINT = re.compile(r"/[\w/{}<>:.-]+|--\w[\w-]+")
+_ENTRY_POINT = lazy_regex(r"/[\w/{}<>:.-]+|--\w[\w-]+")
 _SHORTEST_DISTINCTIVE_BODY = 12
 _SHORTEST_DISTINCTIVE_TEXT = 4
-_COMPOUND_NAME = re.compile(r"[a-z](_[a-z]|[A-Z])")
-_REFUSING = re.compile(r"\b(?:raise|throw|bail|Err|Errorf|errors\.New|abort|panic)\b")
-_REFUSAL = re.compile(
+_COMPOUND_NAME = lazy_regex(r"[a-z](_[a-z]|[A-Z])")
+_REFUSING = lazy_regex(r"\b(?:raise|throw|bail|Err|Errorf|errors\.New|abort|panic)\b")
+_REFUSAL = lazy_regex(
     r"\b(raise|throw|bail!|Err\b|Errorf|errors\.New|abort|panic)[^\n]*\s*+[^\n]?\Z"
 )
 # Three words or more, and the colours or columns of a terminal between phrases.
-_PHRASE = re.compile(r"[A-Za-z][\w'/-]*+[,:;]?(?: [\w'/(-]++[,:;)]?){2,}")
-_STYLES = re.compile(r"\W?\[[\d;]*m")
+_PHRASE = lazy_regex(r"[A-Za-z][\w'/-]*+[,:;]?(?: [\w'/(-]++[,:;)]?){2,}")
+_STYLES = lazy_regex(r"\W?\[[\d;]*m")
 _VARIANTS = ("enum_variant", "enum_member_declaration", "enum_constant")
 _LARGEST_TEXT = 1_000_000
 _MOST_SEARCHES, _MOST_NAMES = 6, 400

@@ -1,7 +1,6 @@
 """Changed tests that cannot be compared, as their language is not read or they do not parse."""
 
 import ast
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -20,13 +19,14 @@ from tallygate.analysis.roles import (
 from tallygate.analysis.syntax import language_of, parse
 from tallygate.core.change import Change, ChangedFile, Hunk
 from tallygate.core.facts import NEW_FILE, Gap
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.sides import reach
 from tallygate.producers.tests.suites import Suite
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.tables import pattern
 
 KIND = "test_change"
-_FOR_OTHERS = re.compile(r"(?i:helper)|(^|/)(Base|Abstract)[A-Z][^/]*$")
+_FOR_OTHERS = lazy_regex(r"(?i:helper)|(^|/)(Base|Abstract)[A-Z][^/]*$")
 _SHELL = (".sh", ".bash", ".zsh")
 
 

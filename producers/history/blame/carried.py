@@ -1,6 +1,5 @@
 """Lines that a commit only carried along: reformatted, rewrapped or moved."""
 
-import re
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
@@ -9,12 +8,13 @@ from posixpath import splitext
 from tallygate.analysis.lexer import QUOTES
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Hunk
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.blame.objects import Objects, Place, Version, table_of
 
 # Shorter lines recur by chance.
 MIN_TRACED_LENGTH = 10
 _MIN_LENGTH_ACROSS_FILES = 16
-_WORD = re.compile(rb"\w+")
+_WORD = lazy_regex(rb"\w+")
 _MOST_COMPARED, _ALIKE = 20, 0.5
 _LAYOUT = b" \t\r\f\v\0,;"
 

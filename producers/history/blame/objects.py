@@ -1,7 +1,6 @@
 """Commits, trees and diffs read in their raw form, and remembered by object id."""
 
 import gc
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -12,15 +11,16 @@ from tallygate.core.change import Change, ChangedFile, Hunk, diff_lines
 from tallygate.core.documents import sha256
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import EMPTY_TREE, Repo
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import from_git, to_git
 from tallygate.producers.history.index import Index
 
 FOLDER = b"40000"
 _SUBMODULE = b"160000"
-_ENTRY = re.compile(rb"(?s)0*(\d+) ([^\0]+)\0(.{20})")
-_WHOLE_ENTRY = re.compile(rb"(?s)[^\0]+\0.{20}")
-_COMMIT = re.compile(rb"(?s)tree (\w{40})\n((?:parent \w{40}\n)*)(?:author [^\n]*> (\d+)[^\n]*\n)?")
-_COMMITTED = re.compile(rb"committer [^\n]*> (\d+)")
+_ENTRY = lazy_regex(rb"(?s)0*(\d+) ([^\0]+)\0(.{20})")
+_WHOLE_ENTRY = lazy_regex(rb"(?s)[^\0]+\0.{20}")
+_COMMIT = lazy_regex(rb"(?s)tree (\w{40})\n((?:parent \w{40}\n)*)(?:author [^\n]*> (\d+)[^\n]*\n)?")
+_COMMITTED = lazy_regex(rb"committer [^\n]*> (\d+)")
 # Such files hold rows that a program appends, and no fix is made of those.
 _RECORDS = (".jsonl", ".ndjson", ".csv", ".tsv", ".log")
 _TAIL_BLOCK = 1024

@@ -1,16 +1,16 @@
 """The file that a new file was renamed from, as `git blame` would find it."""
 
-import re
 from collections import Counter
 from functools import cache, lru_cache
 from posixpath import basename
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import from_git
 from tallygate.producers.history.blame.objects import Objects, Version
 
 # Git compares files by such pieces, and calls half a rename. It hashes them, so its figure can
 # be a little higher than ours: between these bounds, git decides.
-_PIECE = re.compile(rb"[^\n]{0,63}\n|[^\n]{1,64}")
+_PIECE = lazy_regex(rb"[^\n]{0,63}\n|[^\n]{1,64}")
 _SURELY_NOT, _SURELY = 0.4, 0.6
 _MOST_ASKED = 200
 

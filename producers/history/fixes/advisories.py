@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from tallygate.analysis.lexer import squeeze
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Commit, Repo
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.advisories.records import Advisory
 from tallygate.producers.history.blame.objects import Objects
 from tallygate.producers.history.fixes.merges import brought_by
 from tallygate.producers.history.fixes.patch import Patch
 
-_PICKED = re.compile(r"cherry[ -]picked from (?:commit )?([0-9a-f]{7,40})", re.IGNORECASE)
+_PICKED = lazy_regex(r"cherry[ -]picked from (?:commit )?([0-9a-f]{7,40})", re.IGNORECASE)
 _SHORTEST_ID = 7
 
 

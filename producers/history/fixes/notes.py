@@ -1,12 +1,12 @@
 """Earlier commits and pull requests that a repository's own notes and commits call fixes."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Commit
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode, from_git
 from tallygate.producers.history.blame.objects import FOLDER, Objects
 from tallygate.producers.history.fixes import words
@@ -15,28 +15,28 @@ from tallygate.producers.history.fixes.merges import Merges
 _Named = dict[str, list[str]]
 """The vulnerabilities that are named, by `#number` or by the start of a commit's id."""
 
-_NOTES = re.compile(
+_NOTES = lazy_regex(
     rb"(?i)(?:change(?:s|.?log)|history|news|security|advisories|release.?notes|releases|vulnerabilities)"
     rb"(?:\.(?:md|markdown|mdx|rst|txt|adoc|rdoc))?"
 )
 _PLACES = (b"docs", b"doc", b".github")
-_ENTRY = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+\. |#+ |\r?\n))")
-_HEADING = re.compile(r"\s*(?:#+ (.*)|\*\*(.*)\*\*:?\s*$|(.+)\r?\n[-=~^+]{3,}\s*$)")
-_ABOUT_SECURITY = re.compile(r"(?i)\W*security(?: (?:fix(?:es)?|issues?|advisories))?\W*")
-_REFERENCE = re.compile(
+_ENTRY = lazy_regex(r"\n(?=[ \t]*(?:[-*+] |\d+\. |#+ |\r?\n))")
+_HEADING = lazy_regex(r"\s*(?:#+ (.*)|\*\*(.*)\*\*:?\s*$|(.+)\r?\n[-=~^+]{3,}\s*$)")
+_ABOUT_SECURITY = lazy_regex(r"(?i)\W*security(?: (?:fix(?:es)?|issues?|advisories))?\W*")
+_REFERENCE = lazy_regex(
     r"(?:(?<![\w&])#|/pull/|/issues/|:(?:pr|issue|gh):`|GH-)(\d{1,7})\b"
     r"|(?<![\w-])([0-9a-f]{7,40})(?![\w-])"
 )
-_OWN_REQUEST = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)")
-_CLOSED_ISSUE = re.compile(r"(?i)\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? #(\d+)\b")
+_OWN_REQUEST = lazy_regex(r"\(#(\d+)\)$|^Merge pull request #(\d+)")
+_CLOSED_ISSUE = lazy_regex(r"(?i)\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? #(\d+)\b")
 # Such an entry names the commit that made the hole, or is about a side effect of the fix.
-_BLAMES = re.compile(r"(?i)introduc|regress|caused by|since|broke|revert|added in")
-_CREDITS = re.compile(
+_BLAMES = lazy_regex(r"(?i)introduc|regress|caused by|since|broke|revert|added in")
+_CREDITS = lazy_regex(
     r"(?i)\b(?:fixed|addressed|patched|resolved) (?:in|by|with) (?:commit |PR )?"
     r"([0-9a-f]{7,40}|#\d{1,7})\b"
 )
 _MAY_CREDIT = "(fixed|addressed|patched|resolved) (in|by|with) (commit |PR )?([0-9a-f]{7}|#[0-9])"
-_MAY_NAME = re.compile(r"(?i)cve-|ghsa-|secur|vuln|xss|srf|inject|travers|denial|dos\b|attack|pass")
+_MAY_NAME = lazy_regex(r"(?i)cve-|ghsa-|secur|vuln|xss|srf|inject|travers|denial|dos\b|attack|pass")
 _LONGEST_ENTRY, _LONGEST_FILE, _MOST_REFERENCES, _MOST_FILES = 600, 400_000, 4, 40
 
 

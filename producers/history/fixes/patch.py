@@ -1,18 +1,18 @@
 """What one commit did to source files, notes and tests."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from tallygate.analysis.lexer import code_lines, squeeze
 from tallygate.core.change import ChangedFile, Hunk, is_binary
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import as_git_numbers_it
 from tallygate.producers.history.blame.objects import Objects
 from tallygate.producers.history.index import Record
 from tallygate.producers.history.lines.shapes import is_substantive, shapes_of
 
-_CHANGELOG = re.compile(r"(?i)change|news|history|release|readme|topfiles|whatsnew|\.security")
+_CHANGELOG = lazy_regex(r"(?i)change|news|history|release|readme|topfiles|whatsnew|\.security")
 _FOCUSED_LINES, _FOCUSED_FILES = 60, 6
 SWEEPING = 200
 

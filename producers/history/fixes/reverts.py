@@ -1,10 +1,10 @@
 """How much of an earlier commit a change takes back."""
 
-import re
 from collections import Counter
 from functools import cached_property
 
 from tallygate.analysis.lexer import squeeze
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.edits import EditedLine, Edits
 from tallygate.producers.history.facts import Undone
 from tallygate.producers.history.fixes.patch import SWEEPING, Patch
@@ -12,7 +12,7 @@ from tallygate.producers.history.lines.rewritten import meaningful_tokens
 from tallygate.producers.history.lines.shapes import is_substantive
 
 _MOST = 0.75
-_NAMES = re.compile(r"\w")
+_NAMES = lazy_regex(r"\w")
 
 
 def _is_code(line: EditedLine) -> bool:

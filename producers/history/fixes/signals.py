@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tallygate.core.git import Commit
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.fixes import words as vocabulary
 from tallygate.producers.history.fixes.patch import FilePatch, Patch
 from tallygate.producers.history.fixes.words import prose, terms, words
@@ -16,11 +17,11 @@ _MOST_LINES, _MOST_FILES = 150, 15
 _MOST_NOTE_LINES = 25
 FEW_COMMITS = 4
 _LONGEST_TEXT, _LONG_BODY, _LONGEST_OPENING = 20_000, 700, 400
-_REPEATS = re.compile(r"(?:\\[sSwWd]|\[\^[^]]{1,40}\]|\(\.|\w-\w[^]\s]{0,20}\])[*+]")
-_SECURITY_NOTE = re.compile(r"(?i)\W{0,6}security(?:[:*\]]|\s*$)")
-_SECURITY_TAG = re.compile(r"(?i)security:|\[security\]")
-_RELEASE = re.compile(r"(?i)^\W*(?:chore\S*: )?(?:release v?\d|v?\d+\.\d+\S* release)")
-_MERGE_TARGET = re.compile(r"(?m) into \S+$")
+_REPEATS = lazy_regex(r"(?:\\[sSwWd]|\[\^[^]]{1,40}\]|\(\.|\w-\w[^]\s]{0,20}\])[*+]")
+_SECURITY_NOTE = lazy_regex(r"(?i)\W{0,6}security(?:[:*\]]|\s*$)")
+_SECURITY_TAG = lazy_regex(r"(?i)security:|\[security\]")
+_RELEASE = lazy_regex(r"(?i)^\W*(?:chore\S*: )?(?:release v?\d|v?\d+\.\d+\S* release)")
+_MERGE_TARGET = lazy_regex(r"(?m) into \S+$")
 
 
 def _named(text: str) -> list[str]:

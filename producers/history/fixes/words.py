@@ -2,13 +2,15 @@
 
 import re
 
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_-]")
-_LINK = re.compile(r"\bhttps?://\S+")
-_TRAILER = re.compile(r"(?im)^[\w-]+-by:.*$")
+from tallygate.core.regexes import lazy_regex
+
+_WORD_BREAK = lazy_regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_-]")
+_LINK = lazy_regex(r"\bhttps?://\S+")
+_TRAILER = lazy_regex(r"(?im)^[\w-]+-by:.*$")
 # What a pull request's template leaves in every squashed commit.
-_TEMPLATE = re.compile(r"(?m)^[ \t>]*[-*+] \[[ xX]?\].*$|<!--(?s:.*?)(?:-->|\Z)")
-_DENIAL = re.compile(r"(?:\bnot|n.t|\bno|\bnon) (?:(?:really|an?|any|known) )*security\b")
-_SPLIT_ACRONYM = re.compile(r"(?i)(?<![a-z])(?:re-?|d)dos\b|(?-i:\bDoS\b)")
+_TEMPLATE = lazy_regex(r"(?m)^[ \t>]*[-*+] \[[ xX]?\].*$|<!--(?s:.*?)(?:-->|\Z)")
+_DENIAL = lazy_regex(r"(?:\bnot|n.t|\bno|\bnon) (?:(?:really|an?|any|known) )*security\b")
+_SPLIT_ACRONYM = lazy_regex(r"(?i)(?<![a-z])(?:re-?|d)dos\b|(?-i:\bDoS\b)")
 
 
 def words(text: str) -> str:
@@ -33,14 +35,14 @@ def without_template(body: str) -> str:
 
 def any_word(alternatives: str) -> re.Pattern[str]:
     """Matches one of the patterns that white space separates. `~` stands for a space."""
-    return re.compile(rf"\b(?:{'|'.join(alternatives.split()).replace('~', ' ')})\b")
+    return lazy_regex(rf"\b(?:{'|'.join(alternatives.split()).replace('~', ' ')})\b")
 
 
 def terms(pattern: re.Pattern[str], text: str) -> list[str]:
     return sorted({found[0].strip() for found in pattern.finditer(text)})
 
 
-ADVISORY = re.compile(
+ADVISORY = lazy_regex(
     r"(?i)\b(?:(?:CVE|GHSL|PYSEC|RUSTSEC|OSV)-\d{4}-\d+|GHSA(?:-\w{4}){3}|CWE-\d+|SNYK-[\w-]+"
     r"|(?-i:GO)-20\d\d-\d{4}|hackerone|huntr|^Merge commit from fork)\b"
 )
@@ -72,7 +74,7 @@ _SECURITY = (
     r"(?<![\w./])(?<!spring\s)(?<!content.)security(?![\w/]|\.\w|[\s-](?:manager|group|context"
     r"|model|polic|dir|section|page|doc|scheme|view|api|tab|service|team|contact|test|scan))"
 )
-SECURITY = re.compile(rf"{_SECURITY}|\bharden(?:s|ed|ing)?\b|安全")
+SECURITY = lazy_regex(rf"{_SECURITY}|\bharden(?:s|ed|ing)?\b|安全")
 # Speaks of an adversary, or of what one is after.
 THREAT = any_word(
     _SECURITY
@@ -140,11 +142,11 @@ SENSITIVE = any_word(r"""
     private~keys? null~bytes? crlf (?:host|referr?er)~headers? pickle eval (?:safe|yaml)~load
     exec~file shell=true upload\w* mime~types? tenants? owner(?:ship)? signatures? bearer
 """)
-FIX = re.compile(
+FIX = lazy_regex(
     r"^\W*(?:fix|bugfix|hotfix|patch)|\b(?:fix(?:es|ed|ing)?|patches|revert\w*)\b|修复", re.I
 )
 # A subject that announces something other than a repair.
-ROUTINE = re.compile(
+ROUTINE = lazy_regex(
     r"(?i)^\W*(?:feat|docs?|tests?|style|ci|build|refactor|perf)\b(?:\([^)]*\))?!?:"
     r"|\b(?:typos?|lint\w*|flake8|pep ?8|docs?|documentation|docstrings?|readme|renam\w+"
     r"|refactor\w*|deprecat\w+|support|translat\w+|reformat\w*|type (?:hints?|annotations?))\b"
@@ -154,26 +156,26 @@ MUNDANE = any_word(r"""
     flak(?:y|es?|iness) windows macos ci deadlock\w* duplicat\w+ warnings? noise noisy flicker\w*
     coverage unit~tests? accidental\w* confus\w+ stale spurious false~positives? shutdown clean~?up
 """)
-BULK = re.compile(
+BULK = lazy_regex(
     r"(?i)^\W*(?:feat|refactor|perf|chore|implement|introduce|rewrite|migrate|release|prepare"
     r"|bump version|v?\d+\.\d+)"
 )
 # Such a message quotes other projects' release notes.
-DEPENDENCY_UPDATE = re.compile(
+DEPENDENCY_UPDATE = lazy_regex(
     r"(?i)\bbump\w* .* from \S+ to \S+|\bbump the .* group|\(deps(?:-dev)?\)|dependabot|renovate"
     r"|\bupdate (?:dependency|module) \S+ to |^\[snyk\]"
     r"|\b(?:p?npm|yarn|cargo|pip|bundler?)[ -]audit|\bvulnerable (?:\w+ )?(?:dependenc|package)"
     r"|\b(?:dependency|transitive) (?:\w+ )?vulnerab"
 )
 # A fix often sets these too, and they protect nothing: a version, a linter's attribute, a type.
-BOOKKEEPING = re.compile(
+BOOKKEEPING = lazy_regex(
     r"""(?i)[^=(]{0,60}(?<![a-z])(?<!tls_)(?<!ssl_)(?<!min_)(?<!minimum_)"""
     r"""version(?:_?info)?[\W_]{0,8}"""
     r"""[=:\s]\W{0,3}(?:\w+\()?v?\d+[.,] ?\d"""
     r"""|\s*(?:#!?\[(?:allow|warn|expect)\(|@SuppressWarnings)"""
     r"""|\s*(?:(?:export )?(?:type \w+(?:<.*>)? =|interface \w)|\w+\?: [\w<>\[\] |]+[;,]?\s*$)"""
 )
-PAYLOAD = re.compile(
+PAYLOAD = lazy_regex(
     r"<script|javascript:|\bon(?:error|load)=|alert\(|\.\./\.\./(?:\.\./)*etc|%2[eE]%2[eE]"
     r"|\.\.%2[fF]"
     r"|/etc/passwd|__proto__|%0[dD]%0[aA]|%00|&lt;(?:script|img|svg|b&)|<!ENTITY|169\.254\.169"

@@ -11,17 +11,18 @@ from itertools import zip_longest
 from tallygate.analysis.lexer import indent_of, squeeze
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Hunk
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, with_shapes
 
-_BLOCK_QUOTE = re.compile(r"/\*|\*/|<!--|\{#|'{3}|\"{3}|^=begin")
-_OPEN_BRANCH = re.compile(r"\s*(?:#\s*)?(?:if|ifdef|unless|while)\b(?!.*[;}]\s*$)")
-_NEVER = re.compile(r"(?i)\s*(?:#\s*)?if\W+(?:false|0)\W*$")
-_CLOSING = re.compile(r"\s*(?:\}|end\b|fi\b|#\s*endif)")
-_PLAIN_EXIT = re.compile(
+_BLOCK_QUOTE = lazy_regex(r"/\*|\*/|<!--|\{#|'{3}|\"{3}|^=begin")
+_OPEN_BRANCH = lazy_regex(r"\s*(?:#\s*)?(?:if|ifdef|unless|while)\b(?!.*[;}]\s*$)")
+_NEVER = lazy_regex(r"(?i)\s*(?:#\s*)?if\W+(?:false|0)\W*$")
+_CLOSING = lazy_regex(r"\s*(?:\}|end\b|fi\b|#\s*endif)")
+_PLAIN_EXIT = lazy_regex(
     r"\s*(if\W+(?:true|1)\W+)?(return|continue|break)\b(?!.* (if|unless) )(?!.*[(\[{,\\]\s*$)"
 )
-_LABEL = re.compile(r"\s*(case\b|when\b|#|\w+:\s*$)")
+_LABEL = lazy_regex(r"\s*(case\b|when\b|#|\w+:\s*$)")
 
 Idle = tuple[Mapping[int, str], Mapping[int, str]]
 """The lines of the old file and of the new that do not always run, each with the cause."""

@@ -6,21 +6,22 @@ from itertools import groupby
 
 from tallygate.analysis.lexer import STRING
 from tallygate.core.change import Hunk
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.code import Code
 from tallygate.producers.history.edits import Edit, EditedLine, Edits
 from tallygate.producers.history.lines.disabled import new_condition
 from tallygate.producers.history.lines.shapes import shapes_of
 
-_TOKEN = re.compile(rf"{STRING}|\.?\w+\(?|[=!<>]=+|&&|\|\||=>|->|\S")
-_SENTENCE = re.compile(r"[\"'].*[A-Za-z]{2},? [A-Za-z]+ |[\"'][A-Z][a-z]+ [a-z]")
-_EXCEPTION = re.compile(r"\b(raise|throw)\s+(?:new\s+)?[\w.]+")
-_RAISES = re.compile(
+_TOKEN = lazy_regex(rf"{STRING}|\.?\w+\(?|[=!<>]=+|&&|\|\||=>|->|\S")
+_SENTENCE = lazy_regex(r"[\"'].*[A-Za-z]{2},? [A-Za-z]+ |[\"'][A-Z][a-z]+ [a-z]")
+_EXCEPTION = lazy_regex(r"\b(raise|throw)\s+(?:new\s+)?[\w.]+")
+_RAISES = lazy_regex(
     r"\s*(?:(?:raise|throw)\s+\w|return (?:nil, )?[\w.]*Err(?:orf?)?\()(?!.* (?:if|unless) )"
 )
-_DEFINES = re.compile(r"\b(?:def|function|func|fn)\s+(\w+)")
+_DEFINES = lazy_regex(r"\b(?:def|function|func|fn)\s+(\w+)")
 # Anything that is pinned as `name@version`, such as a package, an image or an action.
-_PINNED = re.compile(r"(?<![\w./-])([\w./-]++)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
-_NAME = re.compile(r"[a-z_]\w*")
+_PINNED = lazy_regex(r"(?<![\w./-])([\w./-]++)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
+_NAME = lazy_regex(r"[a-z_]\w*")
 _SYNONYMS = {"===": "==", "!==": "!=", "and": "&&", "or": "||", "not": "!"}
 _LOGIC = {"&&", "||", "!", "if", "true", "false", "True", "False"}
 _KEYWORDS = _LOGIC | {"raise", "throw", "return", "in", "is", "await", "assert", "continue"}

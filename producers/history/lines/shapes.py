@@ -1,36 +1,36 @@
 """What a line of code does for safety, told from its tokens and the block that it heads."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from tallygate.analysis.lexer import STRING, indent_of
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.fixes.words import any_word, words
 
 _LONGEST_GUARD = 12
 _LONGEST_LINE = 500
-_STRING = re.compile(STRING)
-_CONDITION = re.compile(r"\s*(?:\}\s*)?(?:else\s+)?(?:if|elif|elsif|unless|guard)\b")
-_ASSERTION = re.compile(
+_STRING = lazy_regex(STRING)
+_CONDITION = lazy_regex(r"\s*(?:\}\s*)?(?:else\s+)?(?:if|elif|elsif|unless|guard)\b")
+_ASSERTION = lazy_regex(
     r"\s*(?:assert\b|(?:require|ensure!)\(.*[=<>!,]"
     r"|(?:raise|return|head)\b.* (?:if|unless) (?!.* else ))"
 )
-_EXIT = re.compile(
+_EXIT = lazy_regex(
     r"\b(?:raise|throw|return|abort|panic|exit|die|goto|continue|revert|bail|reject)\b"
 )
-_REFUSAL = re.compile(
+_REFUSAL = lazy_regex(
     r"\b(?:raise|throw|abort|panic|die|goto|assert|require|revert|bail|reject|[45]\d\d)\b"
     r"|\breturn\b.*(?:\b[Ff]alse\b|[Ee]rr|-\w|[Ff]orbidden|[Dd]enied)"
 )
-_DECLARATION = re.compile(
+_DECLARATION = lazy_regex(
     r"\s*(?:(?:export|async|pub|public|private|protected|static)\s+)*"
     r"(?:def|function|func|fn|class|interface|type)\b"
 )
-_IMPORT = re.compile(
+_IMPORT = lazy_regex(
     r"\s*(?:import\b|from \S+ import\b|use \S+;|using \S+;|#include|package\b)|.*\brequire\([\"']"
     r"|\s*require(?:_relative)? [\"']"
 )
-_EMPTY = re.compile(r"\W*+(?:(?:else|end|try|pass|finally|fi)\b\W*+)*")
+_EMPTY = lazy_regex(r"\W*+(?:(?:else|end|try|pass|finally|fi)\b\W*+)*")
 _RIGHT = (
     r"(?:auth|authz|authori[sz]\w+|authenticat\w+|perms?|permissions?|privileges?|[cx]srf|acl"
     r"|admin|superuser|staff|login|logged~in|ownership|access|signature|password)"
@@ -50,7 +50,7 @@ _DENIAL = any_word(r"""
     40[13] forbidden unauthori[sz]ed (?:permission|access)~denied not~authori[sz]ed
     (?:authori[sz]ation|security)~(?:error|exception)
 """)
-_BOUND = re.compile(r"(?=.*\s[<>]=?\s).*\b(?:max\w*|limit|len|length|size|depth|count)\b")
+_BOUND = lazy_regex(r"(?=.*\s[<>]=?\s).*\b(?:max\w*|limit|len|length|size|depth|count)\b")
 _BY_WORDS = {
     "escape": any_word(r"""
         (?<!re\.)(?:escape|saniti[sz]e|purify|quote)(?:~\w+)*(?=\() encode~uri\w* format~html
@@ -77,7 +77,7 @@ _BY_WORDS = {
     """),
 }
 # Every pattern above holds one of these, and looking for them is much cheaper.
-_CUES = re.compile(
+_CUES = lazy_regex(
     "check|requir|verif|ensure|assert|enforce|must|valid|protect|only|auth|secur|role|access"
     "|escap|sanit|purify|quote|encode|html|path|relative|clean|safe|max|limit|length|compare|equal"
     r"|constant|memcmp|ct_eq|same|frame|sniff|noopener|proto|entities|defused|literal|random|secret|\|e"
@@ -92,7 +92,7 @@ UNSAFE = any_word(r"""
 """)
 
 
-_PARENT_FOLDER = re.compile(
+_PARENT_FOLDER = lazy_regex(
     r"""(?:\bin\b|[=(]=?)\s*["'/]\W{0,3}\.\\?\.\W{0,3}["'/]|["']\.\.\W{0,2}["'] (?:not )?in\b"""
 )
 

@@ -15,6 +15,7 @@ from tallygate.analysis.logic import FALSE, FORMULAS, either, every, opposite, s
 from tallygate.analysis.patterns import Unreadable, only_in
 from tallygate.analysis.symbolic import Site, Value, has_input, remembered, site_of
 from tallygate.analysis.terms import SCALARS, TRUE, Term
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.protections.values import amount, is_failure, kind_of, uses_in
 from tallygate.producers.history.protections.vocabulary import (
     families_named,
@@ -28,7 +29,7 @@ COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is-not",
 
 _NEGATED = {"!=": "==", "not in": "in", "is-not": "is", "!~": "=~", ">=": "<", "<=": ">"}
 _LONGEST_LIST = 40
-_DELIMITED = re.compile(r"(?s)([/#~!@%|])(.*)\1([a-zA-Z]*)")
+_DELIMITED = lazy_regex(r"(?s)([/#~!@%|])(.*)\1([a-zA-Z]*)")
 
 
 def atom(question: str, *about: Term) -> Term:

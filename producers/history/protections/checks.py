@@ -1,6 +1,5 @@
 """Whether a condition that held before an operation still holds before its counterpart."""
 
-import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
@@ -19,6 +18,7 @@ from tallygate.analysis.logic import (
 from tallygate.analysis.patterns import Unreadable, only_in
 from tallygate.analysis.symbolic import has_input, remembered
 from tallygate.analysis.terms import SCALARS, Term, callees, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.protections.atoms import atom, consequences, families_of, shown
 from tallygate.producers.history.protections.drift import drift, is_folder
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
@@ -30,7 +30,7 @@ _CODES = ({"-1"}, {"-1", "0"})
 _MOST_SUBJECTS, _LARGEST_SURE = 3, 45
 _TOO_LARGE = Ruling("optional", "what it tests now is too large to compare")
 _LONG_LIST = 5
-_WORD = re.compile(r"\.?\w[\w./-]*")
+_WORD = lazy_regex(r"\.?\w[\w./-]*")
 _LIKE_TEXT = {"Sequence", "Iterable", "Container", "Collection", "str"}
 _STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
 _GATEKEEPERS = frozenset({"signature", "access"})

@@ -1,6 +1,5 @@
 """The values of names, operators and assignments, and the settings that they give."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from tallygate.analysis.project import Module, Project, Unit
 from tallygate.analysis.symbolic import Input, Site, Value, has_input
 from tallygate.analysis.terms import NOTHING, SCALARS, Definition, Term
 from tallygate.analysis.walk import SELVES, Place
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.protections.atoms import (
     COMPARISONS,
     compared,
@@ -20,7 +20,7 @@ from tallygate.producers.history.protections.settings import Found, named, setti
 from tallygate.producers.history.protections.trace import Measure, Operation
 from tallygate.producers.history.protections.vocabulary import is_listed, meaning
 
-_HOLE = re.compile(r"[$#]?\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}")
+_HOLE = lazy_regex(r"[$#]?\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}")
 _OWN = ("self", "this", "cls", "Self")
 _DEEPEST_CONSTANT = 5
 

@@ -1,6 +1,5 @@
 """Which commit made each protection that no longer plainly holds, written as facts."""
 
-import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -11,6 +10,7 @@ from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
 from tallygate.core.facts import Evidence, Fact
 from tallygate.core.git import Tree
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip
 from tallygate.producers.history.blame.objects import Place
 from tallygate.producers.history.blame.trace import Trail, trace
@@ -21,7 +21,7 @@ from tallygate.producers.history.fixes.classify import Classifier
 from tallygate.producers.history.protections.outcomes import Outcome
 from tallygate.producers.history.statements import commit_detail
 
-_WORD = re.compile(r"[a-z]{4,}")
+_WORD = lazy_regex(r"[a-z]{4,}")
 _MOST_SITES, _COMMENT_LINES, _MOST_EDITS = 8, 6, 4
 
 

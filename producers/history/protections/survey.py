@@ -1,6 +1,5 @@
 """Every protection that a change can affect, and what became of it."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +8,7 @@ from functools import cached_property
 from tallygate.analysis.project import Project, Unit, language_for
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.edits import Edit
 from tallygate.producers.history.lines.disabled import Idle
 from tallygate.producers.history.protections.atoms import shown
@@ -36,7 +36,7 @@ from tallygate.producers.history.protections.vocabulary import mentions_protecti
 
 MANY_FILES = 25
 
-_SECURITY = re.compile(r"(?i)secur|attack|vulnerab|\bCVE-")
+_SECURITY = lazy_regex(r"(?i)secur|attack|vulnerab|\bCVE-")
 _MOST_SIBLINGS, _NEAR = 12, 8
 # Of all the walks together. What changed is walked first, and then what uses it.
 _MOST_STEPS = 80_000

@@ -1,12 +1,12 @@
 """Which inputs a value is made from, and what is done to each on the way."""
 
 import operator
-import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tallygate.analysis.symbolic import Input, has_input, remembered
 from tallygate.analysis.terms import SCALARS, Term
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.protections.vocabulary import meaning, names_in, plain, says
 
 Source = tuple[str, ...]
@@ -18,7 +18,7 @@ NORMALISERS = frozenset({"resolve", "fold", "decode", "basename"})
 
 _MOST_USES = 16
 # A longer pattern looks for some text, and does not take a character out wherever it stands.
-_ONE_CLASS = re.compile(r"[/#~(]*\[(?:[^]\\]|\\.)+\][+*)/#~]*[a-z]{0,3}")
+_ONE_CLASS = lazy_regex(r"[/#~(]*\[(?:[^]\\]|\\.)+\][+*)/#~]*[a-z]{0,3}")
 _DANGEROUS = frozenset("<>\"'&\n\r\\/;`\0")
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,

@@ -7,13 +7,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from tallygate.analysis.terms import Term
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.fixes.words import any_word, words
 
 TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 _DROPPED = str.maketrans("", "", "_?!-$")
-_SEPARATORS = re.compile(r"[^a-z0-9]+")
-_NAME = re.compile(r"\w{3,60}")
+_SEPARATORS = lazy_regex(r"[^a-z0-9]+")
+_NAME = lazy_regex(r"\w{3,60}")
 _LONGEST_STRING = 120
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.config.commands import TABLE, Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.scripts import checks_in
@@ -15,7 +16,7 @@ _SCRIPTS = ("run", "script", "command", "commands", "cmds", "cmd", "bash", "entr
 _TOLERANT = ("continue-on-error", "allow_failure", "continueOnError", "ignore_error", "soft_fail")
 _CONDITIONS = ("if", "condition", "when", "enabled")
 _NOT_STEPS = ("env", "variables", "strategy", "on", "artifacts", "rules", "cache", "outputs")
-_FROM_MATRIX = re.compile(r"(\S*)\$\{\{\s*(matrix\.[\w-]+)\s*\}\}(\S*)")
+_FROM_MATRIX = lazy_regex(r"(\S*)\$\{\{\s*(matrix\.[\w-]+)\s*\}\}(\S*)")
 
 
 def commands_in_ci(path: str, _text: str, document: Any) -> Iterator[Check]:

@@ -8,14 +8,15 @@ from typing import Any
 
 from tallygate.analysis.roles import surely_declares_tests
 from tallygate.core.change import Change
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.config.commands import flags_of
 from tallygate.producers.tests.config.settings import Weakening
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r'#\[(=*)\[(?s:.*?)\]\1\]|#.*|"(?:[^"\\]|\\(?s:.))*+"|[()]|(?:[^\s()#"]|"[^"\n]*")++'
 )
-_SOURCE = re.compile(r"\.(c|cc|cpp|cxx)$")
-_DISCOVERING = re.compile(r"\w+_discover_tests|gtest_add_tests|parseandaddcatchtests")
+_SOURCE = lazy_regex(r"\.(c|cc|cpp|cxx)$")
+_DISCOVERING = lazy_regex(r"\w+_discover_tests|gtest_add_tests|parseandaddcatchtests")
 _NEVER = (["false"], ["0"], ["off"], ["no"])
 
 

@@ -12,6 +12,7 @@ from tallygate.analysis.syntax import LANGUAGES
 from tallygate.core.change import Change, ChangedFile
 from tallygate.core.documents import Json
 from tallygate.core.facts import Gap
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import clip, decode, split_lines
 from tallygate.producers.tests.config import precedence, scenarios
 from tallygate.producers.tests.config.ci import dropped_needs
@@ -47,10 +48,10 @@ _SUFFIXES: dict[str, tuple[str, ...]] = dict.fromkeys(
 _SUFFIXES |= {"python": (".py",), "pytest": (".py",), "unittest": (".py",), "go": (".go",)}
 _SUFFIXES |= {"ruby": (".rb",), "rspec": (".rb",), "phpunit": (".php",), "bats": (".bats",)}
 _SHARED = ("tests/TESTING.md", "spec/spec_helper.rb", "spec/rails_helper.rb")
-_RULE = re.compile(
+_RULE = lazy_regex(
     r"(forbidden|required|tool\.importlinter\.contracts)\[.*?\]|importlinter\.contract\.[^.]+"
 )
-_LABEL_FILTER = re.compile(r"\bnot\s+(\w+)|[!~]=?[\s\[]*(\w+)")
+_LABEL_FILTER = lazy_regex(r"\bnot\s+(\w+)|[!~]=?[\s\[]*(\w+)")
 
 
 @dataclass

@@ -12,6 +12,7 @@ from tallygate.analysis.syntax import parse
 from tallygate.analysis.terms import Term
 from tallygate.analysis.values import number, substitute
 from tallygate.core.formats import load_commented_json, load_ini, load_toml, load_yaml
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode
 from tallygate.producers.tests.config.builds import phpunit_settings, ruby_settings
 from tallygate.producers.tests.tables import pattern
@@ -21,7 +22,7 @@ Leaf = tuple[str, str]
 
 MOST_VALUES = 500_000
 _NAMING_KEYS = ("name", "id", "artifactId", "counter", "package", "Include")
-_GRADLE_TOKEN = re.compile(
+_GRADLE_TOKEN = lazy_regex(
     r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|//[^\n]*|/\*.*?\*/|,\s*\n|[(\[]\s*\n"""
     r"""|\\"|[^"'/{};\n,(\[\\]+|.""",
     re.DOTALL,

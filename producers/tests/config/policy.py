@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from tallygate.core.paths import matches
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.config.documents import leaves
 from tallygate.producers.tests.config.settings import Weakening
 from tallygate.producers.tests.facts import Happening, Particulars
 
-_MODE = re.compile(r"gates\.([^.]+)\.(?:mode|rules\.(.+))")
-_GRANTS = re.compile(r"approv|unsigned|keys|folders|allow|ignore|exclude|disable|advisory|skip")
-_DEMANDS = re.compile(r"^write\.(test|typecheck)$|(patterns|require|tools|^extensions)$")
+_MODE = lazy_regex(r"gates\.([^.]+)\.(?:mode|rules\.(.+))")
+_GRANTS = lazy_regex(r"approv|unsigned|keys|folders|allow|ignore|exclude|disable|advisory|skip")
+_DEMANDS = lazy_regex(r"^write\.(test|typecheck)$|(patterns|require|tools|^extensions)$")
 
 Scope = tuple[str, str, str]
 """A gate, a rule and a path. An empty one stands for all."""

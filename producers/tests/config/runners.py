@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.config.ci import commands_in_ci
 from tallygate.producers.tests.config.commands import Check, Step, recognise
 from tallygate.producers.tests.config.documents import leaves, module_of
 from tallygate.producers.tests.config.scripts import checks_in
 
-_JENKINS_STEP = re.compile(
+_JENKINS_STEP = lazy_regex(
     r"(?s)\b(?:sh|bat)\b[ (]*(?:\w+: *\w+, *)?(?:script: *)?('{3}|\"{3}|'|\")(.*?)\1([^\n]*)"
 )
 

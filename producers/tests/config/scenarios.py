@@ -1,17 +1,17 @@
 """Tests that are data: Gherkin features, and tables of cases in JSON, YAML or CSV."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.config.documents import Unparsable, load
 from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 
-CASE_FILE = re.compile(r"(?i)(case|vector|scenario|example)s?[^/]*\.(json|ya?ml|csv|jsonl|tsv)$")
-_SKIPPING = re.compile(
+CASE_FILE = lazy_regex(r"(?i)(case|vector|scenario|example)s?[^/]*\.(json|ya?ml|csv|jsonl|tsv)$")
+_SKIPPING = lazy_regex(
     r"(?i)@(skip\w*|ignored?|wip|pending|manual|disabled?|todo|xfail|broken|quarantined?)$"
 )
 

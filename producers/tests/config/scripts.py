@@ -14,12 +14,13 @@ from tallygate.analysis.shell import (
     constant_status,
     read_script,
 )
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.config.commands import TABLE, Check, Recogniser, Step, recognise
 from tallygate.producers.tests.config.documents import Unparsable
 from tallygate.producers.tests.config.settings import settings_of
 from tallygate.producers.tests.tables import pattern
 
-_VARIABLE = re.compile(r"\$[({]?(\w+)(?::-([^}]*))?[)}]?")
+_VARIABLE = lazy_regex(r"\$[({]?(\w+)(?::-([^}]*))?[)}]?")
 _NEVER = "its condition never holds"
 _UNCALLED = "something calls its function"
 # Each `A=$A$A` doubles a value, and each function that calls another twice doubles the calls.

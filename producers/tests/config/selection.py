@@ -11,6 +11,7 @@ from tallygate.analysis.roles import presumed_role
 from tallygate.analysis.syntax import language_of
 from tallygate.core.change import Change
 from tallygate.core.git import Tree
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode
 from tallygate.producers.tests.tables import pattern
 
@@ -26,7 +27,7 @@ _GLOB_PARTS = {
     "...": ".*",
 }
 _LONGEST_EXPRESSION = 300
-_BUILD_FILE = re.compile(r"(^|/)(CMakeLists\.txt|meson\.build|Makefile[.\w]*|BUILD(\.bazel)?)$")
+_BUILD_FILE = lazy_regex(r"(^|/)(CMakeLists\.txt|meson\.build|Makefile[.\w]*|BUILD(\.bazel)?)$")
 
 
 def _bare(item: str) -> str:

@@ -1,6 +1,5 @@
 """Compares one test before and after: its assertions, then its cases."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from tallygate.analysis.dialects import receiver
 from tallygate.analysis.syntax import language_of
 from tallygate.analysis.terms import Term, callees, is_literal, literals, names
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY, chain, size_of
 from tallygate.producers.tests.suites.implication import implies
@@ -21,7 +21,7 @@ from tallygate.producers.tests.tables import pattern, words
 OTHER_INPUT = "gives another input to the same code"
 _MOST_PAIRS = 40_000
 _NEARBY = 20
-_EDGE = re.compile(r'''0|-[\d.]+|null|\[\]|\{\}|"\s*"|".*[^\x00-\x7f].*"''')
+_EDGE = lazy_regex(r'''0|-[\d.]+|null|\[\]|\{\}|"\s*"|".*[^\x00-\x7f].*"''')
 
 
 @dataclass(frozen=True)

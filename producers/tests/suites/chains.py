@@ -1,14 +1,14 @@
 """Calls as chains of names, and what a name means."""
 
-import re
 from functools import cache
 from typing import NamedTuple
 
 from tallygate.analysis.terms import NOTHING, Term
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.tables import meanings
 
 VOCABULARY = "suites/vocabulary"
-_PREFIX = re.compile(r"debugassert|propassert|assert|should|does|to|been|be|is|are|has|have")
+_PREFIX = lazy_regex(r"debugassert|propassert|assert|should|does|to|been|be|is|are|has|have")
 _SIZES = ("len", "length", "size", "Count", "Length", "count")
 
 

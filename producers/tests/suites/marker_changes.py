@@ -4,9 +4,10 @@ import re
 
 from tallygate.analysis.conditions import operands
 from tallygate.analysis.terms import Term, is_literal, literals
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.suites.model import Marker
 
-_OPTIONAL = re.compile(
+_OPTIONAL = lazy_regex(
     r"""(?:not\()? \(? (?: (?:\w+\.)? ha(?:s|ve)_?(\w+) | (\w+)_(?:version|available|installed)
     | (\w+)\ is(?:-not)?\ null | importorskip\("(\w+)"\) ) \)*""",
     re.VERBOSE,

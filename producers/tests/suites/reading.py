@@ -1,6 +1,5 @@
 """Finds the tests of a file, as its framework would collect them."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,6 +12,7 @@ from tallygate.analysis.lowering import lower_tests
 from tallygate.analysis.syntax import Source, language_of_tests, parse_as
 from tallygate.analysis.terms import NOTHING, Definition, Term
 from tallygate.analysis.values import substitute
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode, split_lines
 from tallygate.producers.tests.suites import collecting, marks
 from tallygate.producers.tests.suites.calls import TestWalk, absorbs
@@ -27,7 +27,7 @@ from tallygate.producers.tests.tables import words
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_BLOCK = re.compile(
+_BLOCK = lazy_regex(
     r"(block|_body|(statement|declaration)_list|module|program|_file|_unit)$"
     r"|compound_statement|lambda_literal|do_group|preproc_(ifdef|else)"
 )

@@ -7,6 +7,7 @@ from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.syntax import language_of_tests
 from tallygate.analysis.terms import NOTHING, Term, is_literal, literals, names
 from tallygate.analysis.values import number
+from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.facts import Happening
 from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Assertion
@@ -16,7 +17,7 @@ Loss = tuple[Happening, str]
 """The kind of an observation, and what happened."""
 
 _ROUNDING_ERROR = 1e-6
-_BLANK = re.compile(r"\b_\b|\.\.|\|")
+_BLANK = lazy_regex(r"\b_\b|\.\.|\|")
 _OPAQUE = ("other", "helper")
 _SAME_MEANING = {("empty", "falsy"), ("falsy", "truthy"), ("null", "raises"), ("fail", "raises")}
 _STATES: dict[str, Loss] = {
