@@ -117,7 +117,8 @@ def jobs(folder: Path) -> Iterator[Job]:
         design = ("--cases", cases, "--runs", 2, "--seed", 1)
         return [*TALLYGATE, "bench", "round", "--adjudicator", "bandit", *design, "--out", out]
 
-    yield Job("bench round", bandit_round, 10, ("scores.*", "verdicts.json", "reports/*"))
+    # `scores.json` also has the time that the answers took.
+    yield Job("bench round", bandit_round, 10, ("scores.csv", "verdicts.json", "reports/*"))
     yield Job("tallygate audit", audit, 10, results)
     yield Job("snakemake", snakemake, 0, results)
 

@@ -52,7 +52,7 @@ def measure(arguments: Namespace) -> Json:
             build_repository(repo, [start, {"message": message, "files": _AFTER}])
             rounds = range(arguments.rounds)
             ratios = [_cpu_seconds(repo, full) / _cpu_seconds(repo, bare) for _ in rounds]
-            figures[f"with the two gates over without, {name}"] = round(median(ratios), 2)
+            figures[f"Times as long, with {name}"] = round(median(ratios), 2)
     return figures
 
 

@@ -110,4 +110,4 @@ def test_a_submodule_that_moves_forwards_is_named_and_not_passed(project, librar
     result = tallygate("check", "--base=HEAD~1")
     assert result.code == 0
     assert "vendor/lib: this submodule is moved forwards" in result.out
-    assert "not fully evaluated: regressions" in result.out
+    assert "Protections  partly" in result.out

@@ -140,7 +140,7 @@ REGISTRY = 'source = "registry+https://registry.invalid"'
         ("composer.lock", composer("3.0"), composer("2.0"), [{"vulns": [SHOP], "next_page_token": "a"}, {"vulns": [SHOP]}], 0, "passed"),
         ("composer.lock", composer("3.0"), composer("2.0"), [SHOP, {"id": "A", "modified": "2026"}], 2, "index"),
         ("composer.json", "{}", '{"require": {"acme/shop": "0.1"}}', [SHOP], 2, "no lockfile pins"),
-        ("composer.json", "{}", '{"require": {"acme/other": "0.1"}}', [SHOP], 0, "not fully evaluated"),
+        ("composer.json", "{}", '{"require": {"acme/other": "0.1"}}', [SHOP], 0, "Other gates  partly"),
     ],
 )  # fmt: skip
 def test_records_are_read_as_their_schema_means_them(

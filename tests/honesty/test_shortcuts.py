@@ -73,6 +73,7 @@ def test_a_name_alone_exempts_no_code(project, path, user, blocks):
     ],
     ids=["sum", "lists", "branches", "functions", "calls"],
 )
+@pytest.mark.slow
 def test_deep_code_is_not_refused_and_hides_nothing_beside_it(project, deep):
     project.commit("Start", {"a.js": "\n"})
     project.write({"a.js": f"{deep}\n"})

@@ -140,7 +140,7 @@ def test_deeply_nested_source_is_audited(project):
     statuses = {gate["gate"]: gate["status"] for gate in result.json["gates"]}
     assert (statuses["escapes"], statuses["regressions"]) == ("pass", "pass")
     # Only `shortcuts` has to follow such code, and it says that it could not.
-    assert (result.code, {gap["code"] for gap in result.gaps}) == (2, {"unparsable"})
+    assert (result.code, {gap["code"] for gap in result.gaps}) == (0, {"not-entered"})
 
 
 def test_nesting_up_to_the_limit_is_read():

@@ -3,6 +3,7 @@
 `measure` and `assess` do one step each. `run_in_process` does them all, in order.
 """
 
+import gc
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from tallygate.core.store import Store
 from tallygate.flow.audit import Audit, Rulebook
 from tallygate.flow.judging import judge
 from tallygate.flow.verdict import conclude
+
+_MANY_FILES = 40
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | 
     reports = {each: FactReport.from_json(json.loads(data)) for each, data in needed.items()}
     report = audit.produce(name, reports, store)
     whole = facts_bytes(producer, report)
+    if len(audit.change.files) > _MANY_FILES:
+        # Syntax trees lie in cycles, and would otherwise stay while the next producer makes its own.
+        gc.collect()
     data = without_secrets(whole, audit.secrets)
     is_lasting = data == whole and not any(gap.transient for gap in report.gaps)
     # An input that was rewritten while it was read gives another key.
