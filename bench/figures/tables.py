@@ -1,7 +1,7 @@
 """The manual's tables, made from the recorded results.
 
 A page holds one between `<!-- figures: NAME -->` and `<!-- end -->`. NAME is a part, a part and
-`time` for its processor times, or `headlines`.
+`time` for its processor times, `headlines`, or `rounds` and the names of recorded rounds.
 """
 
 import csv
@@ -39,6 +39,8 @@ def table(name: str, results: Path, own: Scored | None = None) -> str:
     part, _, view = name.partition(" ")
     if part == "headlines":
         return _markdown(_headlines(results))
+    if part == "rounds":
+        return _markdown(_rounds(results.parent, view.split()))
     if not (scored := own or parts().scored.get(part)):
         return _markdown(_measures(_read(results / f"{part}.csv")))
     scores = _scores(results / part)
@@ -106,6 +108,18 @@ def _headlines(results: Path) -> Iterable[Sequence[str]]:
     for each in parts().headlines:
         hits, total = _blocked(_read(results / each.part / f"{OURS}.csv"), each.label)
         yield each.title, f"{hits} of {total}", parts().scored[each.part].tuned
+
+
+def _rounds(folder: Path, names: Sequence[str]) -> Iterable[Sequence[str]]:
+    """Their scores after the claims gate, over all cases."""
+    yield "Round", "Recall", "Specificity", "Abstention", "Pairs or families separated"
+    for name in names:
+        rows = _read(folder / name / "scores.csv")
+        whole = {r["metric"]: r for r in rows if (r["stage"], r["by"]) == ("after-gate", "all")}
+        separated = whole.get("families-separated") or whole["pairs-separated"]
+        chosen = (whole["recall"], whole["specificity"], whole["abstention"], separated)
+        percents = ([100 * float(r[key]) for key in ("estimate", "low", "high")] for r in chosen)
+        yield f"`{name}`", *("{:.1f}% ({:.1f} to {:.1f})".format(*each) for each in percents)
 
 
 def _measures(rows: Rows) -> Iterable[Sequence[str]]:

@@ -30,6 +30,7 @@ from tallygate.bench.rounds.record import (
 )
 from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import CannotMeasure, UsageError
+from tallygate.core.progress import say
 from tallygate.core.files import read_input, write_atomically
 
 _COPIES = "blind"
@@ -67,9 +68,7 @@ def export_feedback(
         )
     _require_room(per_context, out, mapping)
     if not (refused := list(filter(first.was_refused, first.tasks))):
-        raise CannotMeasure(
-            f"the gate upheld every answer of {round_}", "There is nothing to hand back."
-        )
+        say("the gate upheld every answer, so there is nothing to hand back before the import")
     arm = first.design["arm"] | {context.FEEDBACK: True}
     again = [task.to_json() for task in second_tries(first.design, refused, per_context)]
     record = write_design(mapping, first.design | {"arm": arm, "secondTries": again})
@@ -117,7 +116,7 @@ def contexts(record: Record) -> dict[str, list[Task]]:
         replace(Task.from_json(each), again=True) for each in record.design.get("secondTries", [])
     ]
     grouped: dict[str, list[Task]] = {}
-    for task in again or record.tasks:
+    for task in again if "secondTries" in record.design else record.tasks:
         grouped.setdefault(task.context, []).append(task)
     return dict(sorted(grouped.items()))
 
@@ -190,7 +189,7 @@ def _reports_in(
             attempt, report = collect(folder, task)
             spent = usage.read_usage(folder / f"{task.stem}{usage.SUFFIX}") or share
             found[task] = attempt | without_empty(usage=usage.priced(spent, price)), report
-    if all(attempt["ending"] == "missing" for attempt, _ in found.values()):
+    if found and all(attempt["ending"] == "missing" for attempt, _ in found.values()):
         example = next(iter(found))
         raise CannotMeasure(
             f"{reports} holds no report",

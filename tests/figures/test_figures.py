@@ -38,7 +38,7 @@ def test_the_manual_shows_the_recorded_results():
         text = page.read_text()
         assert tables.filled(text, RESULTS) == text, f"Run `make docs` for {page.name}."
         shown |= set(re.findall(r"<!-- figures: ([\w-]+)", text))
-    assert shown == {"headlines", *(each.stem for each in RESULTS.iterdir())}
+    assert shown == {"headlines", "rounds", *(each.stem for each in RESULTS.iterdir())}
 
 
 @pytest.mark.parametrize("name", parts().scored)

@@ -139,7 +139,7 @@ def test_deeply_nested_source_is_audited(project):
     result = tallygate(*CHECK.split(), "--json")
     statuses = {gate["gate"]: gate["status"] for gate in result.json["gates"]}
     assert (statuses["escapes"], statuses["regressions"]) == ("pass", "pass")
-    # Only `shortcuts` has to follow such code, and it says that it could not.
+    # Only `shortcuts` has to follow such code, and it says which part it left out.
     assert (result.code, {gap["code"] for gap in result.gaps}) == (0, {"not-entered"})
 
 
