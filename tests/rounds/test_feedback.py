@@ -101,3 +101,15 @@ def test_feedback_needs_the_rounds_own_mapping_and_is_given_once(rounds, tmp_pat
             "bench", "feedback", root / round_, "--first-mapping", root / mapping, *places
         )
         assert (done.code, said in done.err) == (1, True)
+
+
+def test_an_arm_with_nothing_to_hand_back_is_still_a_round(tmp_path):
+    places = exported(tmp_path, write_families(tmp_path / "cases"), "--runs", 1)
+    answer(places, dict.fromkeys(FAMILY, report(FALSE, "src/app.py:2")))
+    first, again = imported(tmp_path), tmp_path / "again"
+    handed = tallygate(
+        *("bench", "feedback", tmp_path / "round", "--first-mapping", tmp_path / "key"),
+        *("--out", again / "blind", "--mapping", again / "key"),
+    )
+    assert (handed.code, "nothing to hand back" in handed.err) == (0, True)
+    assert imported(again).json["gate"] == first.json["gate"] == {"upheld": 3, "downgraded": 0, "ungated": 0}
