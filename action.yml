@@ -65,18 +65,7 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    - id: pins
-      shell: bash
-      run: echo "digest=$(git hash-object "$GITHUB_ACTION_PATH/requirements.txt")" >> "$GITHUB_OUTPUT"
-
-    # The key is of our own pins. A pull request can write only to a cache of its own, but a job
-    # that holds a key or a token for other pull requests takes nothing from any cache.
-    - if: inputs.follow-up != 'true' && inputs.signing-key == '' && github.event_name != 'pull_request_target'
-      uses: actions/cache@v4
-      with:
-        path: ${{ runner.temp }}/tallygate-uv
-        key: tallygate-uv-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-version }}-${{ steps.pins.outputs.digest }}
-
+    # Nothing comes from a cache, since a pull request can write to the one that its audit would read.
     - name: Install tallygate
       id: install
       shell: bash
@@ -84,7 +73,7 @@ runs:
       working-directory: ${{ github.action_path }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-        UV_CACHE_DIR: ${{ runner.temp }}/tallygate-uv
+        UV_NO_CACHE: "1"
       run: |
         venv="$RUNNER_TEMP/tallygate-venv"
         "$PYTHON" -I -m venv --clear --without-pip "$venv"

@@ -30,8 +30,8 @@ from tallygate.bench.rounds.record import (
 )
 from tallygate.core.documents import Json, without_empty
 from tallygate.core.errors import CannotMeasure, UsageError
-from tallygate.core.progress import say
 from tallygate.core.files import read_input, write_atomically
+from tallygate.core.progress import say
 
 _COPIES = "blind"
 _PLACE = "exported-to"

@@ -24,7 +24,10 @@ def approval_facts(
         is_own = commit == change.head and path in touched
         command = f"git show {shlex.quote(f'{commit}:{path}')}"
         try:
-            record = read_approval(change.repo.blob(object_id))
+            record = read_approval(data := change.repo.blob(object_id))
+            # History is searched for these bytes, to see whether the approval has been used.
+            if record["nonce"].encode() not in data:
+                raise ValueError("its nonce is not written in plain UTF-8")
         except ValueError as error:
             if is_own:
                 statement = f"{path} is not an approval: {error}."
@@ -50,7 +53,7 @@ def approval_facts(
                 inChange=is_own,
                 used=_used(change.repo, commit, record, anywhere=record["file"] not in touched)
                 if is_on_base
-                else _used(change.repo, change.base, record),
+                else _used(change.repo, change.trusted, record),
             )
             statement = f"{path} approves {record['fingerprint']}; signer: {signer}."
             yield APPROVAL.fact(statement, Evidence(path), command, detail)

@@ -112,4 +112,8 @@ def test_an_arm_with_nothing_to_hand_back_is_still_a_round(tmp_path):
         *("--out", again / "blind", "--mapping", again / "key"),
     )
     assert (handed.code, "nothing to hand back" in handed.err) == (0, True)
-    assert imported(again).json["gate"] == first.json["gate"] == {"upheld": 3, "downgraded": 0, "ungated": 0}
+    assert (
+        imported(again).json["gate"]
+        == first.json["gate"]
+        == {"upheld": 3, "downgraded": 0, "ungated": 0}
+    )

@@ -97,7 +97,7 @@ def test_only_what_changed_runs_again(change, tmp_path):
         for name, producer in registry.producers().items()
         if name in plan["producers"] and any(each.name == "coverage" for each in producer.options)
     }
-    assert (again.code, measured(again)) == (10, {"history", *readers})
+    assert (again.code, measured(again)) == (10, {"history", "mutants", *readers})
     assert (tmp_path / "out/facts/history.json").read_bytes() == expected["facts/history.json"]
     assert b"entered" in (tmp_path / "out/facts/coverage.json").read_bytes()
 

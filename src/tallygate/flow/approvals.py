@@ -1,6 +1,7 @@
 """Which approvals clear a finding, and what became of each."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tallygate.core.documents import Json, digest_of
@@ -38,6 +39,7 @@ class Approvals:
     def __init__(self, facts: Mapping[str, bytes], policy: Policy) -> None:
         report = json.loads(facts[PRODUCER]) if PRODUCER in facts else {"facts": [], "subject": {}}
         self._contents: dict[str, str] = report["subject"].get("contents", {})
+        self._copies = Counter[str | None](self._contents.values())
         files = [fact for fact in report["facts"] if fact["kind"] == APPROVAL.name]
         self._reviews = [fact for fact in report["facts"] if fact["kind"] == REVIEW.name]
         self._entries = [(_entry(fact, policy), fact["detail"]) for fact in files]
@@ -67,14 +69,22 @@ class Approvals:
         named = ("gate", "rule", "file", "message")
         for entry, detail in self._entries:
             is_same = all(detail.get(name) == finding[name] for name in named)
-            if is_same and entry.get("fingerprint") in self._valid:
+            if is_same and "problem" not in entry:
                 return str(entry["fingerprint"])
         return None
+
+    def of_gap(self, gap: Gap, *, blocks: bool) -> Json | None:
+        """Its fingerprint is of the content alone, which could be copied over another file."""
+        fingerprint = self.fingerprint(gap)
+        entry = self._valid.get(fingerprint)
+        return None if entry and entry["file"] != gap.file else self.of(fingerprint, blocks=blocks)
 
     def fingerprint(self, gap: Gap) -> str | None:
         """Only a gap in a changed file has one. It is the same for every gate."""
         content = self._contents.get(gap.file)
-        return content and digest_of(["gap", gap.kind, gap.code, content])[:24]
+        # Files that end up with one content each need an approval of their own.
+        path = [gap.file] if self._copies[content] > 1 else []
+        return content and digest_of(["gap", gap.kind, gap.code, content, *path])[:24]
 
     def outcomes(self, results: Sequence[Json]) -> list[Json]:
         """Each approval that bears on these results: accepted, rejected or stale."""

@@ -52,7 +52,7 @@ def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | 
     report = audit.produce(name, reports, store)
     whole = facts_bytes(producer, report)
     if len(audit.change.files) > _MANY_FILES:
-        # Syntax trees lie in cycles, and would otherwise stay while the next producer makes its own.
+        # Syntax trees lie in cycles, and would stay while the next producer makes its own.
         gc.collect()
     data = without_secrets(whole, audit.secrets)
     is_lasting = data == whole and not any(gap.transient for gap in report.gaps)

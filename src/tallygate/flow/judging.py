@@ -81,7 +81,7 @@ def _approved(finding: Json, approvals: Approvals) -> Json:
 
 def _unseen(gap: Gap, blocks: bool, approvals: Approvals) -> Json:
     fingerprint = approvals.fingerprint(gap)
-    approval = approvals.of(fingerprint, blocks=blocks)
+    approval = approvals.of_gap(gap, blocks=blocks)
     return gap.to_json() | without_empty(
         blocking=blocks and not approval, fingerprint=fingerprint, approval=approval
     )
