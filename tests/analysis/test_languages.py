@@ -5,8 +5,9 @@ import pytest
 from support import tallygate
 from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.lexer import without_comments
+from tallygate.analysis.lowering import lower
 from tallygate.analysis.roles import is_code
-from tallygate.analysis.syntax import LANGUAGES
+from tallygate.analysis.syntax import LANGUAGES, parse
 
 # A function with a guard at `{guard}` and room for a line at `{first}`; the guard; an early exit;
 # the stem of a test file; and a test with a place for its assertion, and that assertion.
@@ -191,3 +192,9 @@ def test_a_language_works_in_every_producer_that_parses(project, tmp_path, langu
         assert {"assertion-removed", "no-assertion"} <= rules
     else:
         assert "language-unsupported" in {gap.get("code") for gap in verdict["notEvaluated"]}
+
+
+def test_go_makes_a_pointer_to_a_value():
+    source = parse("a.go", b"package a\n\nvar ten = new(int32(10) + 1)\n")
+    assert not source.tree.root_node.has_error
+    assert "new(" in lower(source).key
