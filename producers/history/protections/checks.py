@@ -170,7 +170,9 @@ class Checks:
         others = [each for each in others if each.key in atoms_of(*whole)]
         if not others:
             return None
-        signs = {each.key: sign for each, sign in literals_of(clause)}
+        # A question can drop out of the clause when the others are written as at the head.
+        signs = {each.key: False for each in missing}
+        signs |= {each.key: sign for each, sign in literals_of(clause)}
         # Java and Rust compare paths part by part. Elsewhere `/srv/a` is a prefix of `/srv/ab`.
         is_textual = not self.new.sites[0].path.endswith((".java", ".rs"))
         if is_textual and all(map(_is_open_prefix, others)):
