@@ -2,6 +2,8 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
@@ -20,14 +22,12 @@ def approval_facts(
     """`listings` has what `git ls-tree -rz` says of the folder, at the head and the base's tip."""
     touched = {path for file in change.files for path in (file.old_path, file.new_path)}
     touched |= {each.path for each in change.submodules}
+    arrivals = cache(lambda: _arrivals(change.repo, change.trusted))
     for (path, object_id), commit in _files(listings).items():
         is_own = commit == change.head and path in touched
         command = f"git show {shlex.quote(f'{commit}:{path}')}"
         try:
-            record = read_approval(data := change.repo.blob(object_id))
-            # History is searched for these bytes, to see whether the approval has been used.
-            if record["nonce"].encode() not in data:
-                raise ValueError("its nonce is not written in plain UTF-8")
+            record = read_approval(change.repo.blob(object_id))
         except ValueError as error:
             if is_own:
                 statement = f"{path} is not an approval: {error}."
@@ -51,9 +51,12 @@ def approval_facts(
                 date=record["date"],
                 signer=signer,
                 inChange=is_own,
-                used=_used(change.repo, commit, record, anywhere=record["file"] not in touched)
-                if is_on_base
-                else _used(change.repo, change.trusted, record),
+                used=_used(
+                    change,
+                    arrivals().get(record["nonce"]),
+                    record["file"],
+                    anywhere=is_on_base and record["file"] not in touched,
+                ),
             )
             statement = f"{path} approves {record['fingerprint']}; signer: {signer}."
             yield APPROVAL.fact(statement, Evidence(path), command, detail)
@@ -79,24 +82,35 @@ def _signer(record: Json, policy: Policy) -> Signer:
     return "listed" if record["key"] in policy.approvers else "unlisted"
 
 
-def _used(repo: Repo, base: str, record: Json, *, anywhere: bool = False) -> bool:
+def _arrivals(repo: Repo, base: str) -> dict[str, str]:
+    """The first commit that held each nonce. Files are read, since one text has many spellings."""
+    if base == EMPTY_TREE:
+        return {}
+    flags = ("--format=%H", "--topo-order", "--raw", "--no-abbrev", "--no-renames", "--root", "-m")
+    found, commit = {}, ""
+    for line in filter(None, from_git(repo.git("log", *flags, base, "--", FOLDER)).split("\n")):
+        if not line.startswith(":"):
+            commit = line
+        elif (fields := line.split())[1].startswith(("100", "120")):
+            with suppress(ValueError):
+                found[read_approval(repo.blob(fields[3]))["nonce"]] = commit
+    return found
+
+
+def _used(change: Change, arrival: str | None, path: str, *, anywhere: bool) -> bool:
     """Whether the base has had this approval, and an edit to its file with it or since.
 
     Otherwise one approval of a skip would let every later skip of that test through. A finding
     about a commit's message has no file whose edit would show that, so an edit `anywhere` counts.
     """
-    if base == EMPTY_TREE:
+    if not arrival:
         return False
-    git = repo.git
-    commits = git("log", "--format=%H", "--text", f"-S{record['nonce']}", base, "--", FOLDER)
-    if not commits:
-        return False
-    parents = repo.commit(commits.split()[-1].decode()).parents
+    repo, git, base = change.repo, change.repo.git, change.trusted
+    parents = repo.commit(arrival).parents
     since = [f"^{parent}" for parent in parents if repo.objects.get(parent)]
     if anywhere:
         edited = git("log", "-m", "-z", "--format=", "--name-only", base, *since)
         return any(p and not p.startswith(f"{FOLDER}/") for p in from_git(edited).split("\0"))
     # A path that git would refuse stands for every file.
-    path = record["file"]
     is_plain = path.isprintable() and not {"", ".", ".."} & set(path.split("/"))
     return bool(git("rev-list", "-1", base, *since, "--", *([path] if is_plain else [])))

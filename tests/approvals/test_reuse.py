@@ -58,14 +58,18 @@ def test_a_used_approval_does_not_work_on_a_branch_from_before_it(branch):
     assert check().code == 10
 
 
-def test_a_nonce_that_history_could_not_be_searched_for_is_refused(branch):
+def test_another_spelling_of_its_nonce_does_not_make_an_approval_last(branch):
     branch.commit("Skip", suite("a", SKIP))
     path, text = approved(branch)
     nonce = json.loads(text)["nonce"]
     escaped = f"{nonce[:9]}\\u{ord(nonce[9]):04x}{nonce[10:]}"
     branch.commit("Approve", {path: text.replace(nonce, escaped)})
-    result = check()
-    assert (result.code, "nonce" in result.json["approvals"][0]["problem"]) == (10, True)
+    assert check().code == 0
+    branch.git("checkout", "-qB", "main")
+    branch.commit("Run it again", suite("a"))
+    branch.git("checkout", "-qb", "again")
+    branch.commit("Skip once more", suite("a", SKIP))
+    assert check().code == 10
 
 
 @pytest.mark.parametrize("first", [BROKEN, None])
