@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tallygate.bench.figures.clones import clone_of
 from tallygate.bench.intervals import cluster_bootstrap, wilson
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure, TallygateError
@@ -57,9 +58,9 @@ def read_labels(path: Path) -> dict[str, list[Labelled]]:
 def each_clone(clones: Path, labels: Path | list[Path]) -> Iterator[tuple[Repo, list[Labelled]]]:
     files = labels if isinstance(labels, list) else [labels]
     for name, rows in [each for file in files for each in read_labels(file).items()]:
-        places = [clones / name, clones / name.rpartition("/")[2]]
-        if not (place := next((each for each in places if each.is_dir()), None)):
-            raise CannotMeasure(f"{clones} has no clone of {name}", f"Clone it to {places[1]}.")
+        if not (place := clone_of(clones, name)):
+            wanted = clones / name.rpartition("/")[2]
+            raise CannotMeasure(f"{clones} has no clone of {name}", f"Clone it to {wanted}.")
         say(f"{name}: {len(rows)} commits")
         with Repo(place) as repo:
             yield repo, rows

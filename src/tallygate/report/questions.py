@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tallygate.core.documents import Json
 from tallygate.core.text import clip, counted
+from tallygate.producers.runs import NOT_RUN
 
 Facts = Mapping[str, Json]
 """The producers' reports by name. Without them the answers give no counts."""
@@ -20,7 +21,6 @@ MARKS = {
     "off": "off",
 }
 """A word for each status, worst first."""
-NOT_RUN = "tests-not-run"
 _NAMED = 2
 
 

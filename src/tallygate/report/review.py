@@ -7,10 +7,11 @@ from typing import NamedTuple
 from tallygate.core.documents import Json
 from tallygate.flow.approvals import GAP_RULE
 from tallygate.flow.verdict import findings_of
+from tallygate.producers.runs import NOT_RUN
 from tallygate.report import wording
 from tallygate.report.causes import Cause, causes
 from tallygate.report.marked import MarkedFile, marked_files
-from tallygate.report.questions import NOT_RUN, Answer, Facts, answers
+from tallygate.report.questions import Answer, Facts, answers
 
 _BEHAVIOURS = ("behaviour-changed", "expectation-updated")
 # A lost protection leads its cause. A false statement has been shown already, so it comes last.
