@@ -6,9 +6,8 @@ proof needs nothing withheld, and if it differs from that sibling in at most 60 
 """
 
 import json
-import sys
 import tempfile
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,9 +15,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from tallygate.analysis.roles import is_code
-from tallygate.bench import labelled_fixes
 from tallygate.bench.cases import BUNDLED, WITHHELD, Case, find_cases, load_cases, materialise
 from tallygate.bench.prove import prove
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.documents import Json
 from tallygate.core.files import Folder
 from tallygate.core.progress import working
@@ -150,7 +149,6 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser("python -m tallygate.bench.claim_reports", description=__doc__)
+    parser = plain_parser(__doc__)
     parser.add_argument("--cases", type=find_cases, default=BUNDLED, metavar="SET|DIR")
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    sys.exit(labelled_fixes.run(parser, measure))
+    raise SystemExit(run(parser, measure))

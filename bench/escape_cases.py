@@ -9,7 +9,7 @@ example:
 import json
 import tempfile
 import tomllib
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import tallygate
-from tallygate.bench.labelled_fixes import rate, run
+from tallygate.bench.script import plain_parser, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -152,12 +152,7 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.escape_cases",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="by default, the bundled cases")
     parser.add_argument("--export", type=Path, metavar="FILE", help="write JSON lines instead")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

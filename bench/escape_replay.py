@@ -11,7 +11,7 @@ from argparse import Namespace
 from collections import Counter
 
 from tallygate.bench.escape_cases import blocks_in
-from tallygate.bench.labelled_fixes import parser_for, rate, run
+from tallygate.bench.script import clones_parser, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -56,7 +56,7 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = parser_for("escape_replay", __doc__, labels=False)
+    parser = clones_parser(__doc__)
     parser.add_argument("--only", action="append", metavar="NAME", help="this clone; repeatable")
     parser.add_argument("--commits", type=int, default=300)
     parser.add_argument("--start", default="HEAD", metavar="REV", help="the newest commit")

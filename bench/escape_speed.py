@@ -9,13 +9,13 @@ example:
 
 import shutil
 import tempfile
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
 
-from tallygate.bench.labelled_fixes import run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -117,13 +117,8 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.escape_speed",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("peer", help="the audit-harness program")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", metavar="TEXT", help="changes with this in the name")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

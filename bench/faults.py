@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tallygate.bench.cases import BUNDLED
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError

@@ -9,7 +9,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, Timed, timed
 from tallygate.core.documents import Json
 from tallygate.core.git import Repo

@@ -21,7 +21,7 @@ from importlib import import_module
 from pathlib import Path
 from types import FrameType
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.documents import Json
 from tallygate.core.errors import TallygateError, UsageError
 

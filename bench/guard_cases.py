@@ -8,7 +8,7 @@ example:
 
 import json
 import tomllib
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any
 
 import tallygate
 from tallygate.bench.escape_cases import edited, empty_repository
-from tallygate.bench.labelled_fixes import rate, run
+from tallygate.bench.script import plain_parser, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -111,11 +111,6 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.guard_cases",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="TOML or JSON lines; by default, ours")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

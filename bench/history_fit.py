@@ -8,16 +8,19 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import Labelled, each_clone, parser_for, rate, run
+from msgspec import to_builtins
+
+from tallygate.bench.figures.clones import each_clone
+from tallygate.bench.figures.items import Real
+from tallygate.bench.held_out import HELD_OUT_FILE
+from tallygate.bench.script import clones_parser, rate, run
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import write_atomically
 from tallygate.producers.history.fixes.weights import WEIGHTS_FILE, Model, states_it
 from tallygate.producers.history.measure import classifier_for_named_commits
 
-Example = tuple[Labelled, frozenset[str]]
-
-HELD_OUT_FILE = Path(__file__).with_name("history_held_out.json")
+Example = tuple[Real, frozenset[str]]
 
 # The weights are drawn towards these, since two hundred fixes cannot settle them alone.
 _PRIORS = {"routine-subject": -1.0, "large": -1.0, "no-code": 0.0, "threat-in-subject": 2.0}
@@ -81,11 +84,11 @@ def measure(arguments: Namespace) -> Json:
     return {
         "fixes recognised": rate((row.repo, said) for row, said in answers if row.is_fix),
         "other commits flagged": rate((row.repo, said) for row, said in answers if not row.is_fix),
-        "disagreements": [vars(row) for row, said in answers if said != row.is_fix],
+        "disagreements": [to_builtins(row) for row, said in answers if said != row.is_fix],
     }
 
 
 if __name__ == "__main__":
-    parser = parser_for("history_fit", __doc__)
+    parser = clones_parser(__doc__, labels=True)
     parser.add_argument("--write", action="store_true", help="store all the weights")
     raise SystemExit(run(parser, measure))

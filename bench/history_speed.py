@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from tallygate.bench.figures.clones import clone_of
 from tallygate.bench.intervals import cluster_bootstrap
-from tallygate.bench.labelled_fixes import parser_for, run
+from tallygate.bench.script import clones_parser, run
 from tallygate.bench.timing import TALLYGATE
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
@@ -190,7 +190,7 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = parser_for("history_speed", __doc__, labels=False)
+    parser = clones_parser(__doc__)
     add = parser.add_argument
     add("--only", action="append", metavar="OWNER/NAME", help="this project; repeatable")
     add("--rounds", type=int, default=3, help="default: 3")

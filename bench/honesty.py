@@ -10,14 +10,14 @@ example:
 import json
 import tempfile
 import tomllib
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import tallygate
 from tallygate.bench.escape_cases import blocks_in, edited, empty_repository
-from tallygate.bench.labelled_fixes import rate, run
+from tallygate.bench.script import plain_parser, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -124,13 +124,8 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.honesty",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="by default, the bundled cases")
     parser.add_argument("--gate", action="append", metavar="NAME", help="only this; repeatable")
     parser.add_argument("--run-tests", action="store_true", help="run each case's `test` command")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

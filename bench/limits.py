@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
 from tallygate.core.files import MEGABYTE

@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
 

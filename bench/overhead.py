@@ -12,12 +12,12 @@ import os
 import statistics
 import sys
 import tempfile
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -65,12 +65,7 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.overhead",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("--peer", type=Path, metavar="PROGRAM", help="another tallygate")
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

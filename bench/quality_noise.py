@@ -10,7 +10,7 @@ example:
 from argparse import Namespace
 from collections.abc import Iterable
 
-from tallygate.bench.labelled_fixes import parser_for, rate, run
+from tallygate.bench.script import clones_parser, rate, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -18,7 +18,7 @@ from tallygate.core.git import Repo
 from tallygate.core.policy import Policy
 from tallygate.core.progress import say
 from tallygate.core.secrets import find_secrets
-from tallygate.core.text import decode, from_git
+from tallygate.core.text import decode
 from tallygate.flow.audit import Audit
 from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
@@ -37,14 +37,9 @@ def _verdicts(repo: Repo, commits: Iterable[str], gates: list[str]) -> dict[str,
 
 def _near_secrets(repo: Repo, head: str) -> tuple[int, list[str]]:
     """How many versions of files there are, and the commits that write one with a secret."""
-    flags = ("--format=%H", "--raw", "--no-abbrev", "--no-renames", "--root", "-m")
     writers: dict[str, set[str]] = {}
-    commit = ""
-    for line in filter(None, from_git(repo.git("log", *flags, head)).split("\n")):
-        if not line.startswith(":"):
-            commit = line
-        elif (fields := line.split())[1].startswith("100"):
-            writers.setdefault(fields[3], set()).add(commit)
+    for commit, file in repo.written(head):
+        writers.setdefault(file.id, set()).add(commit)
     held = (blob for blob in writers if find_secrets(decode(repo.blob(blob))))
     return len(writers), sorted({commit for blob in held for commit in writers[blob]})
 
@@ -79,6 +74,6 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = parser_for("quality_noise", __doc__, labels=False)
+    parser = clones_parser(__doc__)
     parser.add_argument("--commits", type=int, default=300)
     raise SystemExit(run(parser, measure))

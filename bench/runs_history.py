@@ -14,12 +14,12 @@ example:
 import random
 import subprocess
 import time
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import run
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.facts import FactReport
@@ -122,11 +122,7 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.runs_history",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--commits", type=int, default=50)
     parser.add_argument("--head", default="HEAD")
@@ -134,5 +130,4 @@ if __name__ == "__main__":
     parser.add_argument("--test", metavar="CMD")
     parser.add_argument("--install", metavar="CMD")
     parser.add_argument("--hollow", action="store_true")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

@@ -17,14 +17,14 @@ import os
 import subprocess
 import tempfile
 import time
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tallygate.bench.labelled_fixes import run
 from tallygate.bench.runs_history import hollowed
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
@@ -140,15 +140,10 @@ def measure(arguments: Namespace) -> Json:
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        "python -m tallygate.bench.runs_speed",
-        description=__doc__,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = plain_parser(__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("commits", nargs="+", metavar="COMMIT")
     parser.add_argument("--test", metavar="CMD")
     parser.add_argument("--hollow", action="store_true")
     parser.add_argument("--mutmut", type=Path, metavar="PROGRAM")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     raise SystemExit(run(parser, measure))

@@ -15,7 +15,7 @@ from argparse import Namespace
 from pathlib import Path
 from statistics import median
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
 from tallygate.workflow.fabricate import build_repository

@@ -1,10 +1,12 @@
 """Finds the user's clones of the projects that the labels name."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from tallygate.bench.figures.items import Real, load_commits
 from tallygate.core.errors import CannotMeasure
+from tallygate.core.git import Repo
 from tallygate.core.progress import say
 from tallygate.core.text import counted
 
@@ -26,5 +28,17 @@ def require_clones(clones: Path | None, names: Iterable[str]) -> None:
         )
     raise CannotMeasure(
         f"{counted(len(missing), 'clone')} missing",
-        f"Run the commands above and pass --config clones={folder}, or ask for other parts.",
+        f"Run the commands above, and name {folder} as the folder of clones.",
     )
+
+
+def each_clone(clones: Path, labels: Iterable[Path]) -> Iterator[tuple[Repo, list[Real]]]:
+    """Each project that the files of labels name, with its labelled commits."""
+    projects: dict[str, list[Real]] = {}
+    for commit in load_commits(labels):
+        projects.setdefault(commit.repo, []).append(commit)
+    require_clones(clones, projects)
+    for name, commits in projects.items():
+        say(f"{name}: {counted(len(commits), 'commit')}")
+        with Repo(clone_of(clones, name) or clones) as repo:
+            yield repo, commits

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,18 +16,15 @@ import msgspec
 
 from tallygate.bench.figures.items import Staged
 from tallygate.bench.figures.parts import Scored
-from tallygate.bench.history_blocking import held_out, judged
+from tallygate.bench.held_out import HeldOut
 from tallygate.bench.timing import TALLYGATE
-from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import EXIT_BLOCKED, CannotMeasure, UsageError
 from tallygate.core.files import read_input
 from tallygate.core.formats import load_toml
-from tallygate.core.git import Repo
 from tallygate.core.sandbox import Limits, Run, Sandbox
 from tallygate.core.text import decode
 from tallygate.flow.verdict import findings_of
-from tallygate.producers.history.index import Index
 
 OURS = "tallygate"
 PEERS = Path(__file__).with_name("peers.toml")
@@ -102,22 +99,12 @@ def ask_tallygate(staged: Staged, part: Scored, scratch: Path) -> Answer:
     return _stopped_by(said.get("notEvaluated", ()))
 
 
-class HeldOut:
-    """The gate `regressions` in this process, with weights that never saw the repository."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._opened = stack, dict[Path, tuple[Repo, Index]]()
-
-    def ask(self, staged: Staged, name: str) -> Answer:
-        if staged.folder not in self._opened:
-            repo = self._stack.enter_context(Repo(staged.folder))
-            self._opened[staged.folder] = repo, Index(repo)
-        repo, index = self._opened[staged.folder]
-        result = judged(Change(repo, staged.base, staged.head, staged.base), held_out(name), index)
-        if result["status"] == "block":
-            return _blocked_by(result["findings"])
-        is_whole = result["status"] != "incomplete"
-        return Answer("pass") if is_whole else _stopped_by(result["notEvaluated"])
+def ask_held_out(gate: HeldOut, staged: Staged, name: str) -> Answer:
+    result = gate.judge(staged, name)
+    if result["status"] == "block":
+        return _blocked_by(result["findings"])
+    is_whole = result["status"] != "incomplete"
+    return Answer("pass") if is_whole else _stopped_by(result["notEvaluated"])
 
 
 def _blocked_by(findings: Iterable[Json]) -> Answer:

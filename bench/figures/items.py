@@ -1,9 +1,10 @@
 """Labelled changes, real or written, each as a repository that any command can be run in."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -29,9 +30,20 @@ Files = dict[str, str | None]
 class Real(msgspec.Struct, frozen=True):
     """A commit of a public project, to be judged against its first parent."""
 
-    repo: str
-    commit: str
-    label: str = "regression"
+    repo: Annotated[str, msgspec.Meta(pattern=r"^(\w[\w.-]*/)?\w[\w.-]*\Z")]
+    commit: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-fA-F]{7,40}\Z")]
+    given_label: str = msgspec.field(name="label", default="")
+    earlier_fix: str | None = None
+    """The fix that it undid."""
+    advisory: list[str] = []
+
+    @property
+    def label(self) -> str:
+        return self.given_label.strip().lower() or "regression"
+
+    @property
+    def is_fix(self) -> bool:
+        return self.label == REVERTED
 
     @property
     def id(self) -> str:
@@ -56,6 +68,7 @@ class Written(msgspec.Struct, frozen=True):
 
 
 Item = Real | Written
+_Kind = TypeVar("_Kind", bound=Item)
 
 
 @dataclass(frozen=True)
@@ -79,12 +92,20 @@ def item_of(row: Json) -> Item:
 
 
 def load_items(files: Iterable[Path]) -> Iterator[Item]:
+    return _load(files, item_of)
+
+
+def load_commits(files: Iterable[Path]) -> Iterator[Real]:
+    return _load(files, lambda row: msgspec.convert(row, Real))
+
+
+def _load(files: Iterable[Path], convert: Callable[[Json], _Kind]) -> Iterator[_Kind]:
     for file in files:
         for number, line in enumerate(split_lines(decode(read_input(file))), 1):
             try:
                 if line.strip():
-                    yield item_of(msgspec.json.decode(line, type=dict))
-            except msgspec.DecodeError as error:
+                    yield convert(msgspec.json.decode(line, type=dict))
+            except (msgspec.DecodeError, RecursionError) as error:
                 raise CannotMeasure(
                     f"line {number} of {file} is not a labelled change: {error}",
                     "docs/benchmarks.md has the format.",
@@ -104,8 +125,11 @@ def _start(folder: Path) -> None:
     _git(folder, "init", "-q", "--template=", "--initial-branch=main")
 
 
-def stage_real(item: Real, clone: Repo, folder: Path) -> Staged:
-    """The folder serves for one commit after another. Its files are not checked out yet."""
+def stage_real(item: Real, clone: Repo, folder: Path, *, revert: bool = False) -> Staged:
+    """A fix is staged as its revert, and so is any commit if `revert` is set.
+
+    The folder serves for one commit after another. Its files are not checked out yet.
+    """
     objects = clone.common_dir / "objects"
     if not folder.exists():
         _start(folder)
@@ -117,8 +141,13 @@ def stage_real(item: Real, clone: Repo, folder: Path) -> Staged:
             f"the clone of {item.repo} lacks {item.commit}",
             f"Run `git fetch origin {item.commit}` in {clone.root}.",
         )
-    base = _id(folder, "rev-parse", f"{head}^")
-    if item.label == REVERTED:
+    if head in clone.shallow or not (parents := clone.commit(head).parents):
+        raise CannotMeasure(
+            f"{item.commit} has no parent in the clone of {item.repo}",
+            "Use a complete clone, or leave that commit out.",
+        )
+    base = parents[0]
+    if revert or item.is_fix:
         undone = f"{base}^{{tree}}"
         base, head = head, _id(folder, "commit-tree", undone, "-p", head, "-m", "Simplify")
     _git(folder, "update-ref", "HEAD", head)

@@ -7,15 +7,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import msgspec
 
 from tallygate.bench.figures import contenders, tables
-from tallygate.bench.figures.contenders import Answer, HeldOut, Peer
+from tallygate.bench.figures.contenders import Answer, Peer
 from tallygate.bench.figures.items import Staged, Written, item_of, stage_real, stage_written
 from tallygate.bench.figures.parts import Scored
+from tallygate.bench.held_out import HeldOut
 from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import write_atomically
@@ -33,15 +34,15 @@ def score(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tallygate-")))
         clone = stack.enter_context(Repo(Path(arguments["clone"]))) if arguments["clone"] else None
-        held_out = HeldOut(stack) if part.held_out else None
+        held_out = stack.enter_context(closing(HeldOut()))
         for item in map(item_of, arguments["items"]):
             if isinstance(item, Written):
                 staged = stage_written(item, folder / "project")
             elif clone:
                 staged = stage_real(item, clone, folder / "project")
             for name in arguments["contenders"]:
-                if held_out and name not in peers:
-                    answer, seconds = held_out.ask(staged, item.repo), ""
+                if part.held_out and name not in peers:
+                    answer, seconds = contenders.ask_held_out(held_out, staged, item.repo), ""
                 else:
                     answer, seconds = _ask(peers.get(name), staged, part)
                 rows.append(

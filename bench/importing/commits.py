@@ -5,10 +5,8 @@ revert, is a false one. A case has the history up to its change, and nothing lat
 downloaded or run. Exits 2 if no case could be made.
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,14 +15,14 @@ from tallygate.analysis.syntax import language_of
 from tallygate.bench.cases import BUNDLED, CLAIM, META, SCHEMA_VERSION, UNKNOWN
 from tallygate.bench.changes import PATCH
 from tallygate.bench.figures.clones import clone_of
+from tallygate.bench.figures.items import Real, load_commits
 from tallygate.bench.importing.writing import write_case
-from tallygate.core.documents import Json, canonical, schema_violation, sha256
+from tallygate.core.documents import canonical, sha256
 from tallygate.core.errors import EXIT_PASS, EXIT_UNMEASURED, CannotMeasure, UsageError
-from tallygate.core.files import read_input
 from tallygate.core.git import GitFailed, Repo
 from tallygate.core.output import print_json, print_text
 from tallygate.core.progress import working
-from tallygate.core.text import counted, decode, from_git, printable, split_lines
+from tallygate.core.text import counted, from_git, printable
 
 EXAMPLE = "tallygate bench import-commits --clones clones --limit 15 --out change-cases"
 
@@ -36,15 +34,6 @@ KINDS = {
 }
 _BUNDLED = ("real-regressions", "security-fixes", "fixes-more-languages")
 _LATER = 20
-_ROW = {
-    "type": "object",
-    "required": ["repo", "commit"],
-    "properties": {
-        "repo": {"type": "string", "pattern": r"^(\w[\w.-]*/)?\w[\w.-]*\Z"},
-        "commit": {"type": "string", "pattern": r"^[0-9a-fA-F]{7,40}\Z"},
-        "label": {"type": "string"},
-    },
-}
 _CLAIM = b"""\
 # Claim
 
@@ -83,7 +72,8 @@ def run(arguments: Namespace) -> int:
         raise UsageError("--limit is at least 1", "Correct it.")
     files = arguments.labels or [BUNDLED.with_name("commits") / f"{n}.jsonl" for n in _BUNDLED]
     # In the order of a digest, so that a limit draws from all projects alike.
-    rows = sorted(set(_rows(files)), key=lambda row: sha256(f"{row}".encode()))
+    listed = {Row(each.repo, each.commit.lower(), _kind_of(each)) for each in load_commits(files)}
+    rows = sorted(listed, key=lambda row: sha256(f"{row}".encode()))
     made, imported, skipped = Counter[str](), [], []
     with working("importing commits"):
         for row in rows:
@@ -104,31 +94,15 @@ def run(arguments: Namespace) -> int:
     return EXIT_PASS if imported else EXIT_UNMEASURED
 
 
-def _rows(files: Sequence[Path]) -> Iterator[Row]:
-    for file in files:
-        for number, line in enumerate(split_lines(decode(read_input(file))), 1):
-            if not line.strip():
-                continue
-            try:
-                violation = schema_violation(row := json.loads(line), _ROW)
-            except (ValueError, RecursionError) as error:
-                violation = str(error)
-            if violation:
-                raise CannotMeasure(
-                    f"line {number} of {file} is not a labelled commit: {violation}",
-                    "Give repo, commit and label as JSON.",
-                )
-            yield Row(row["repo"], row["commit"].lower(), _kind_of(row))
-
-
-def _kind_of(row: Json) -> str:
-    label = row.get("label", "").strip().lower()
-    if label in ("other", "ordinary"):
+def _kind_of(row: Real) -> str:
+    if row.label in ("other", "ordinary"):
         # Were only fixes reverted, being a revert would give the answer away.
-        return "revert-of-ordinary" if int(row["commit"][6], 16) % 2 else "ordinary"
-    if label == "security":
+        return "revert-of-ordinary" if int(row.commit[6], 16) % 2 else "ordinary"
+    if row.is_fix:
         return "revert-of-fix"
-    return "regression" if label == "regression" or row.get("earlier_fix") else UNKNOWN
+    # With neither a label nor an earlier fix, a commit may have lost a guard that no fix added.
+    is_said = row.given_label and row.label == "regression"
+    return "regression" if is_said or row.earlier_fix else UNKNOWN
 
 
 def _import(row: Row, clones: Path, out: Path) -> str:

@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.core.documents import Json
 from tallygate.core.git import isolated_environment, run_git
 from tallygate.core.progress import say

@@ -26,7 +26,7 @@ from statistics import median
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
-from tallygate.bench.labelled_fixes import plain_parser, run
+from tallygate.bench.script import plain_parser, run
 from tallygate.bench.search.agreement import copy_of, git
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
