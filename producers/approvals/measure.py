@@ -86,14 +86,10 @@ def _arrivals(repo: Repo, base: str) -> dict[str, str]:
     """The first commit that held each nonce. Files are read, since one text has many spellings."""
     if base == EMPTY_TREE:
         return {}
-    flags = ("--format=%H", "--topo-order", "--raw", "--no-abbrev", "--no-renames", "--root", "-m")
-    found, commit = {}, ""
-    for line in filter(None, from_git(repo.git("log", *flags, base, "--", FOLDER)).split("\n")):
-        if not line.startswith(":"):
-            commit = line
-        elif (fields := line.split())[1].startswith(("100", "120")):
-            with suppress(ValueError):
-                found[read_approval(repo.blob(fields[3]))["nonce"]] = commit
+    found = {}
+    for commit, file in repo.written(base, FOLDER):
+        with suppress(ValueError):
+            found[read_approval(repo.blob(file.id))["nonce"]] = commit
     return found
 
 

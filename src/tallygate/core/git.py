@@ -264,6 +264,16 @@ class Repo:
                 errors.seek(0)
                 raise _explained(GitFailed(arguments, errors.read()))
 
+    def written(self, tip: str, *paths: str) -> Iterator[tuple[str, Entry]]:
+        """Each commit up to a tip, children first, with each version of a file that it writes."""
+        flags = ("--topo-order", "--raw", "--no-abbrev", "--no-renames", "--root", "-m")
+        commit = ""
+        for line in map(from_git, self.lines("log", "--format=%H", *flags, tip, "--", *paths)):
+            if not line.startswith(":"):
+                commit = line.strip() or commit
+            elif (fields := line.split())[1].startswith(("100", "120")):
+                yield commit, Entry(fields[1], fields[3])
+
     @cached_property
     def objects(self) -> "pygit2.Repository":
         from tallygate.core.libgit2 import pygit2
