@@ -91,13 +91,24 @@ class _Question(NamedTuple):
     seen: Callable[[Json, Facts], str]
     is_always_told: bool = False
     """Whether `seen` holds when something was found, too."""
+    counts_findings: bool = False
+    """Whether `seen` accounts for what blocks, so that no rule needs to be named."""
+    is_partly_checked: Callable[[Json], bool] = lambda _verdict: False
+    """Whether a pass leaves something open for which the gate reports no gap."""
 
 
 _QUESTIONS = (
     _Question("Protections", ("regressions",), _protections),
     _Question("Tests", ("escapes",), _tests),
     _Question("Shortcuts", ("shortcuts",), _shortcuts),
-    _Question("Account", ("account",), _account, is_always_told=True),
+    _Question(
+        "Account",
+        ("account",),
+        _account,
+        is_always_told=True,
+        counts_findings=True,
+        is_partly_checked=lambda verdict: "unchecked" in _outcomes(verdict),
+    ),
     _Question("Runs", ("runs", "mutants"), _runs, is_always_told=True),
 )
 
@@ -127,9 +138,9 @@ def _answer(question: _Question, results: list[Json], verdict: Json, facts: Fact
         return Answer(title, status, MARKS[status], "Policy switches its gate off.")
     if status == "not-applicable" and not question.is_always_told:
         return Answer(title, status, MARKS[status], "The change has nothing to look at.")
-    is_told_in_counts = title == "Account" or (status == "advise" and question.is_always_told)
+    is_told_in_counts = question.counts_findings or (status == "advise" and question.is_always_told)
     found = _found(results, name_rules=not is_told_in_counts)
-    if title == "Account" and status == "pass" and "unchecked" in _outcomes(verdict):
+    if status == "pass" and question.is_partly_checked(verdict):
         status = "not-evaluated"
     is_clean = not found and status != "incomplete"
     seen = question.seen(verdict, facts) if is_clean or question.is_always_told else ""
