@@ -13,7 +13,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from argparse import Namespace
@@ -50,7 +49,6 @@ class _Run(NamedTuple):
     document: Json
     seconds: float
     cpu_seconds: float
-    megabytes: float
 
 
 def _tallygate(change: Change, *words: str, cache: str | None = None) -> _Run:
@@ -65,8 +63,7 @@ def _tallygate(change: Change, *words: str, cache: str | None = None) -> _Run:
         if child.returncode not in (0, EXIT_BLOCKED):
             raise CannotMeasure(f"`{' '.join(command)}` failed", "Use complete clones.")
         output.seek(0)
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return _Run(json.load(output), seconds, usage.ru_utime + usage.ru_stime, megabytes)
+        return _Run(json.load(output), seconds, usage.ru_utime + usage.ru_stime)
 
 
 def _deleted(document: Json) -> Lines:
@@ -164,19 +161,6 @@ def _share(agreed: list[bool]) -> str:
     return f"{sum(agreed):,} of {len(agreed):,}"
 
 
-def _long_range(arguments: Namespace) -> Json:
-    with (
-        Repo(_clone(arguments.clones, arguments.long)) as repo,
-        tempfile.TemporaryDirectory() as cache,
-    ):
-        change, words = Change.between(repo, "HEAD~500"), ("check", "--gate=regressions")
-        runs = {title: _tallygate(change, *words, cache=cache) for title in ("Cold", "Again")}
-    return {
-        title: {"CPU time": f"{each.cpu_seconds:.0f} s", "Memory": f"{each.megabytes:.0f} MB"}
-        for title, each in runs.items()
-    }
-
-
 def _clone(clones: Path, name: str) -> Path:
     if not (found := clone_of(clones, name)):
         raise CannotMeasure(f"{clones} has no clone of {name}", f"Clone it to {clones / name}.")
@@ -186,7 +170,7 @@ def _clone(clones: Path, name: str) -> Path:
 def measure(arguments: Namespace) -> Json:
     if arguments.rounds < 1:
         raise UsageError("--rounds is less than 1", "Give 1 or more.")
-    return _long_range(arguments) if arguments.long else _against_git(arguments)
+    return _against_git(arguments)
 
 
 if __name__ == "__main__":
@@ -194,5 +178,4 @@ if __name__ == "__main__":
     add = parser.add_argument
     add("--only", action="append", metavar="OWNER/NAME", help="this project; repeatable")
     add("--rounds", type=int, default=3, help="default: 3")
-    add("--long", metavar="OWNER/NAME", help="instead, check this project's last 500 commits")
     raise SystemExit(run(parser, measure))
