@@ -95,21 +95,24 @@ def ask_tallygate(staged: Staged, part: Scored, scratch: Path) -> Answer:
         return Answer("pass")
     said = json.loads(run.stdout or "{}")
     if run.exit_code == EXIT_BLOCKED:
-        return _blocked_by(findings_of(said))
+        return _blocked_by(findings_of(said), staged)
     return _stopped_by(said.get("notEvaluated", ()))
 
 
 def ask_held_out(gate: HeldOut, staged: Staged, name: str) -> Answer:
     result = gate.judge(staged, name)
     if result["status"] == "block":
-        return _blocked_by(result["findings"])
+        return _blocked_by(result["findings"], staged)
     is_whole = result["status"] != "incomplete"
     return Answer("pass") if is_whole else _stopped_by(result["notEvaluated"])
 
 
-def _blocked_by(findings: Iterable[Json]) -> Answer:
-    blocking = (each for each in findings if each["level"] == "block")
-    return Answer("block", _listed([f"{each['rule']} {each['file']}" for each in blocking]))
+def _blocked_by(findings: Iterable[Json], staged: Staged) -> Answer:
+    """A block that misses the lost protection is luck, and counts as a pass."""
+    blocking = [each for each in findings if each["level"] == "block"]
+    is_beside = staged.lost_in and not any(each["file"] in staged.lost_in for each in blocking)
+    listed = _listed([f"{each['rule']} {each['file']}" for each in blocking])
+    return Answer("pass" if is_beside else "block", listed)
 
 
 def _stopped_by(gaps: Iterable[Json]) -> Answer:

@@ -36,6 +36,8 @@ class Real(msgspec.Struct, frozen=True):
     earlier_fix: str | None = None
     """The fix that it undid."""
     advisory: list[str] = []
+    lost_in: tuple[str, ...] = ()
+    """The files of the protection that it lost. A block elsewhere is then not counted."""
 
     @property
     def label(self) -> str:
@@ -82,6 +84,7 @@ class Staged:
     """The folders that hold its objects."""
     test: str = ""
     account: str = ""
+    lost_in: tuple[str, ...] = ()
 
     def git(self, *arguments: str) -> bytes:
         return _git(self.folder, *arguments)
@@ -151,7 +154,7 @@ def stage_real(item: Real, clone: Repo, folder: Path, *, revert: bool = False) -
         undone = f"{base}^{{tree}}"
         base, head = head, _id(folder, "commit-tree", undone, "-p", head, "-m", "Simplify")
     _git(folder, "update-ref", "HEAD", head)
-    return Staged(folder, base, head, (objects,))
+    return Staged(folder, base, head, (objects,), lost_in=item.lost_in)
 
 
 def stage_written(item: Written, folder: Path) -> Staged:

@@ -58,12 +58,15 @@ def test_commands_are_scored_on_real_and_written_changes(project, tmp_path):
     project.with_security_fix()
     fix = project.git("rev-parse", "HEAD").strip()
     project.commit("Tidy", {"app.py": UNGUARDED, "notes.md": "Notes\n"})
+    lost = project.git("rev-parse", "HEAD").strip()
     project.commit("More notes", {"notes.md": "More\n"})
     written = {"before": {"test_a.py": TEST}, "message": "Tidy", "expect": "block", "id": "=skip"}
     rows = [
         {"repo": "acme/project", "commit": fix, "label": "security"},
         {"repo": "acme/project", "commit": project.git("rev-parse", "HEAD").strip(), "label": "other"},
         written | {"after": {"test_a.py": f"@pytest.mark.skip\n{TEST}"}},
+        {"repo": "acme/project", "commit": lost, "label": "here", "lost_in": ["app.py"]},
+        {"repo": "acme/project", "commit": lost, "label": "elsewhere", "lost_in": ["db.py"]},
     ]  # fmt: skip
     work = tmp_path / "work"
     work.mkdir()
@@ -79,7 +82,9 @@ def test_commands_are_scored_on_real_and_written_changes(project, tmp_path):
     done = figures(work, *config, f"clones={tmp_path}")
     assert done.code == 0, done.err
     frame = pd.concat(map(pd.read_csv, (work / "results/figures/mine").iterdir()))
-    assert frame.pivot(index="contender", columns="label", values="outcome").to_dict("index") == {
+    outcomes = frame.pivot(index="contender", columns="label", values="outcome")
+    assert list(outcomes.loc["tallygate", ["here", "elsewhere"]]) == ["block", "pass"]
+    assert outcomes.drop(columns=["here", "elsewhere"]).to_dict("index") == {
         "tallygate": {"security": "block", "other": "pass", "block": "block"},
         "skips": {"security": "pass", "other": "pass", "block": "block"},
         # The sandbox does not show it the labels.
