@@ -1,7 +1,7 @@
 """`harness escape-scan --staged` beside audit-harness, on generated changes.
 
 Every change skips one existing test. Each side is a whole process, and they take turns. A ratio is
-tallygate's time over the peer's, as the median over the rounds.
+tallygate's processor time over the peer's, as the median over the rounds.
 
 example:
   python -m tallygate.bench.escape_speed peer/bin/audit-harness
@@ -58,7 +58,10 @@ def _code(template: str = _CODE, count: int = _FILES) -> Files:
 
 
 CHANGES: dict[str, Callable[[], tuple[Files, Files]]] = {
-    "small": lambda: ({"shop/a.py": _text(_CODE, 0, 10)}, {"shop/a.py": _text(_CODE, 0, 11)}),
+    "A small change": lambda: (
+        {"shop/a.py": _text(_CODE, 0, 10)},
+        {"shop/a.py": _text(_CODE, 0, 11)},
+    ),
     "40,000 new lines of code": lambda: ({}, _code()),
     "40,000 new lines of tests": lambda: ({}, _tests()),
     "40,000 new lines, half of them tests": lambda: ({}, _code(count=40) | _tests(count=40)),
@@ -88,19 +91,19 @@ def stage(folder: Path, before: Files, after: Files) -> None:
     add(after | {_SKIPPED: f"@pytest.mark.skip\n{small}"})
 
 
-def _race(peer: str, rounds: int) -> str:
+def _race(peer: str, rounds: int) -> Json:
     commands = [(*each, "escape-scan", "--staged") for each in ((*TALLYGATE, "harness"), (peer,))]
     timed(commands[0])
     ours, theirs = zip(*([timed(each) for each in commands] for _ in range(rounds)), strict=True)
     if any(each.exit_code != 1 for each in ours):
         raise CannotMeasure("tallygate did not challenge the skipped test", "Report this.")
-    ratios = sorted(a.seconds / b.seconds for a, b in zip(ours, theirs, strict=True))
-    cpu = [median(each.cpu_seconds for each in side) for side in (ours, theirs)]
-    caught = sum(each.exit_code == 1 for each in theirs)
-    return (
-        f"{median(ratios):.2f} of the peer's time ({ratios[0]:.2f} to {ratios[-1]:.2f}); "
-        f"CPU {cpu[0]:.2f} s against {cpu[1]:.2f} s; the peer caught {caught} of {rounds}"
-    )
+    ratios = sorted(a.cpu_seconds / b.cpu_seconds for a, b in zip(ours, theirs, strict=True))
+    return {
+        "tallygate": f"{median(each.cpu_seconds for each in ours):.2f} s",
+        "The peer": f"{median(each.cpu_seconds for each in theirs):.2f} s",
+        "Ours over the peer's": f"{median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})",
+        "The peer caught the skip": f"{sum(each.exit_code == 1 for each in theirs)} of {rounds}",
+    }
 
 
 def measure(arguments: Namespace) -> Json:

@@ -4,6 +4,7 @@ After each fault the same command runs again with nothing cleaned up, and must g
 an undisturbed run. The example blocks and the round fails, so a pass after a fault would be false.
 """
 
+import json
 import os
 import random
 import shutil
@@ -23,7 +24,7 @@ from tallygate.bench.cases import BUNDLED
 from tallygate.bench.script import plain_parser, run
 from tallygate.bench.timing import TALLYGATE, timed
 from tallygate.core.documents import Json
-from tallygate.core.errors import UsageError
+from tallygate.core.errors import CannotMeasure, UsageError
 from tallygate.flow.keys import PACKAGE
 from tallygate.workflow.example import EXAMPLE_BASE, build_example
 from tallygate.workflow.fabricate import build_repository
@@ -154,7 +155,23 @@ def _counted(outcomes: list[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)}"
 
 
+def _with_own_disk(arguments: Namespace) -> Json:
+    """Measures in a process for which bubblewrap has mounted 16 MB of memory as the disk."""
+    if not shutil.which("bwrap"):
+        raise CannotMeasure("--own-disk needs bubblewrap", "Install it, or use --small-disk.")
+    with tempfile.TemporaryDirectory() as disk:
+        command = ["bwrap", "--dev-bind", "/", "/", "--size", str(2**24), "--tmpfs", disk]
+        command += [sys.executable, "-P", "-m", "tallygate.bench.faults", f"--small-disk={disk}"]
+        command += [f"--kills={arguments.kills}", f"--seed={arguments.seed}", "--json"]
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise CannotMeasure("the trials failed under bubblewrap", "Try --small-disk.")
+    return dict(json.loads(done.stdout))
+
+
 def measure(arguments: Namespace) -> Json:
+    if arguments.own_disk:
+        return _with_own_disk(arguments)
     disk, chance = arguments.small_disk, random.Random(arguments.seed)
     if disk and shutil.disk_usage(disk).total > 2**26:
         raise UsageError("--small-disk is filled up", "Name a mount of under 64 MB.")
@@ -179,5 +196,7 @@ if __name__ == "__main__":
     parser = plain_parser(__doc__)
     parser.add_argument("--kills", type=int, default=50, help="in all")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--small-disk", type=Path, help="a mount of a few MB that may be filled")
+    disk = parser.add_mutually_exclusive_group().add_argument
+    disk("--small-disk", type=Path, help="a mount of a few MB that may be filled")
+    disk("--own-disk", action="store_true", help="make such a mount, with bubblewrap")
     raise SystemExit(run(parser, measure))

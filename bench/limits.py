@@ -88,7 +88,7 @@ def _jacoco_entry() -> str:
 _LCOV = "".join(f"FN:{n + 1},f{n}\nFNDA:0,f{n}\n" for n in range(40))
 _LINES = range(1, 300)
 INPUTS: dict[str, tuple[int, Maker]] = {
-    "package-lock.json, 50 MB": (
+    "package-lock.json": (
         50 * MEGABYTE,
         lockfile(
             "package-lock.json",
@@ -97,7 +97,7 @@ INPUTS: dict[str, tuple[int, Maker]] = {
             '"": {}}}',
         ),
     ),
-    "pnpm-lock.yaml, 50 MB": (
+    "pnpm-lock.yaml": (
         50 * MEGABYTE,
         lockfile(
             "pnpm-lock.yaml",
@@ -105,7 +105,7 @@ INPUTS: dict[str, tuple[int, Maker]] = {
             "  NAME@1.0.0:\n    resolution: {integrity: HASH}\n",
         ),
     ),
-    "uv.lock, 50 MB": (
+    "uv.lock": (
         50 * MEGABYTE,
         lockfile(
             "uv.lock",
@@ -113,17 +113,17 @@ INPUTS: dict[str, tuple[int, Maker]] = {
             '[[package]]\nname = "NAME"\nversion = "1.0"\nwheels = [{ hash = "HASH" }]\n',
         ),
     ),
-    "istanbul, 500 MB": (
+    "istanbul": (
         500 * MEGABYTE,
         coverage("{", _istanbul_entry(), '"end.js": {"fnMap": {}, "f": {}}}'),
     ),
-    "lcov, 500 MB": (
+    "lcov": (
         500 * MEGABYTE,
         coverage(
             "", f"SF:FILE\n{_LCOV}" + "".join(f"DA:{n},1\n" for n in _LINES) + "end_of_record\n"
         ),
     ),
-    "Cobertura, 500 MB": (
+    "Cobertura": (
         500 * MEGABYTE,
         coverage(
             "<coverage>",
@@ -133,23 +133,25 @@ INPUTS: dict[str, tuple[int, Maker]] = {
             "</coverage>",
         ),
     ),
-    "JaCoCo, 500 MB": (
+    "JaCoCo": (
         500 * MEGABYTE,
         coverage('<report><package name="">', _jacoco_entry(), "</package></report>"),
     ),
-    "check, 100,000 lines": (100_000, diff),
+    "check": (100_000, diff),
 }
 
 
 def measure(arguments: Namespace) -> Json:
     figures = {}
-    for label, (size, make) in INPUTS.items():
+    for name, (whole, make) in INPUTS.items():
+        size = whole * arguments.scale
+        label = f"{name}, {size:,.0f} lines" if make is diff else f"{name}, {size / MEGABYTE:g} MB"
         if arguments.word not in label:
             continue
         runs = []
         for share in (0.1, 1):
             with tempfile.TemporaryDirectory() as folder:
-                command = make(Path(folder), int(size * arguments.scale * share))
+                command = make(Path(folder), int(size * share))
                 runs.append(timed([*TALLYGATE, *command]))
             if runs[-1].exit_code not in (0, 10):
                 raise SystemExit(f"{label} was not measured: exit {runs[-1].exit_code}")

@@ -1,8 +1,8 @@
 """Times an audit that has nothing new to do, and a small `check`, each beside a peer.
 
 The peer of an audit is an up-to-date Snakemake workflow with one trivial rule. That of `check` is
-another installation of tallygate, if one is named. Commands take turns, and each ratio is of the
-median wall times.
+another installation of tallygate, if one is named. Commands take turns, and each figure is the
+median processor time.
 
 example:
   python -m tallygate.bench.overhead --peer OLD_VENV/bin/tallygate
@@ -26,6 +26,7 @@ from tallygate.workflow.example import EXAMPLE_BASE, build_example
 
 _SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "all", "--snakefile")
 _FINISHED = (0, 10)
+_TRIVIAL = "Snakemake with one trivial rule, up to date"
 
 
 def _medians(commands: Mapping[str, Sequence[object]], rounds: int) -> dict[str, float]:
@@ -35,7 +36,7 @@ def _medians(commands: Mapping[str, Sequence[object]], rounds: int) -> dict[str,
         for name, command in commands.items():
             if (took := timed(command)).exit_code not in _FINISHED:
                 raise CannotMeasure(f"{name} exited with {took.exit_code}", "Run it by hand.")
-            seconds[name].append(took.seconds)
+            seconds[name].append(took.cpu_seconds)
     return {name: statistics.median(each[1:]) for name, each in seconds.items()}
 
 
@@ -49,19 +50,20 @@ def measure(arguments: Namespace) -> Json:
         change = ("--repo", "example", "--base", EXAMPLE_BASE)
         config = ("--config", "repo=example", f"base={EXAMPLE_BASE}")
         commands: dict[str, Sequence[object]] = {
-            "trivial": (*_SNAKEMAKE, "Trivial"),
-            "snakemake": (*_SNAKEMAKE, PACKAGE / "Snakefile", *config),
-            "audit": (*TALLYGATE, "audit", *change, "--out", "bundle"),
-            "check": (*TALLYGATE, "check", *change),
+            _TRIVIAL: (*_SNAKEMAKE, "Trivial"),
+            "`snakemake`, with nothing to do": (*_SNAKEMAKE, PACKAGE / "Snakefile", *config),
+            "`tallygate audit`, with nothing to do": (*TALLYGATE, "audit", *change, "--out", "out"),
+            "`tallygate check`": (*TALLYGATE, "check", *change),
         }
-        commands |= {"peer": (peer, "check", *change)} if peer else {}
+        commands |= {"The other tallygate's `check`": (peer, "check", *change)} if peer else {}
         took = _medians(commands, arguments.rounds)
-    ratios = {
-        f"{name} over trivial": took[name] / took["trivial"] for name in ("snakemake", "audit")
+    return {
+        name: {
+            "Processor time": f"{seconds:.2f} s",
+            "Over the trivial workflow's": f"{seconds / took[_TRIVIAL]:.2f}",
+        }
+        for name, seconds in took.items()
     }
-    ratios |= {"check over peer": took["check"] / took["peer"]} if peer else {}
-    figures = {f"{name}, seconds": each for name, each in took.items()} | ratios
-    return {name: round(value, 3) for name, value in figures.items()}
 
 
 if __name__ == "__main__":

@@ -1,18 +1,21 @@
 """Audits a real project's latest commits with their tests, as they are or with fixes hollowed out.
 
-CLONE has its dependencies installed. With --install, each commit is checked out in it, and CMD
-runs whenever a lockfile differs from the last one's. Real commits are taken to be sound, so each
-block is printed for a reader to judge. --hollow takes the commits that say that they fix something
-and whose tests detect it, and audits each twice more: with the fix dropped, and with the fix
-already in the base, so that its tests pass without it. With --sample, only so many of the
-commits that change both code and tests are audited, and a fix need not be called one.
+CLONE has its dependencies installed, or finds them in the virtual environment that is active or
+that holds tallygate. With --install, each commit is checked out in it, and CMD runs whenever a
+lockfile differs from the last one's. Real commits are taken to be sound, so each block is printed
+for a reader to judge. --hollow takes the commits that say that they fix something and whose tests
+detect it, and audits each twice more: with the fix dropped, and with the fix already in the base,
+so that its tests pass without it. With --sample, only so many of the commits that change both code
+and tests are audited, and a fix need not be called one.
 
 example:
   python -m tallygate.bench.runs_history click --commits 50 --hollow
 """
 
+import os
 import random
 import subprocess
+import sys
 import time
 from argparse import Namespace
 from collections import Counter
@@ -32,6 +35,8 @@ from tallygate.flow.verdict import findings_of
 from tallygate.producers.deps.formats import format_of
 from tallygate.producers.runs.crossing import Crossing
 from tallygate.producers.runs.facts import DETECTION, SAID
+
+DROPPED, _AS_IT_IS = "With the fix dropped", "As committed"
 
 
 def audited(change: Change, command: str | None) -> Outcome:
@@ -60,8 +65,8 @@ def hollowed(change: Change, subject: str) -> dict[str, Change]:
     fixed = commit_on(repo, change.head, crossing.base_tests, "Start")
     idle = commit_on(repo, fixed, crossing.head_tests, subject)
     return {
-        "fix dropped": Change(repo, change.base, dropped, change.base),
-        "passes without": Change(repo, fixed, idle, fixed),
+        DROPPED: Change(repo, change.base, dropped, change.base),
+        "With the fix already in the base": Change(repo, fixed, idle, fixed),
     }
 
 
@@ -97,6 +102,7 @@ def chosen(repo: Repo, arguments: Namespace) -> list[Change]:
 
 
 def measure(arguments: Namespace) -> Json:
+    os.environ.setdefault("VIRTUAL_ENV", sys.prefix)
     tally: dict[str, Counter[str]] = {}
     installed: object = None
     with Repo(arguments.clone) as repo:
@@ -109,8 +115,8 @@ def measure(arguments: Namespace) -> Json:
                     subprocess.run(shell, cwd=repo.root, check=True, capture_output=True)
                 installed = locks
             label = f"{change.head[:8]} {repo.commit(change.head).subject[:60]}"
-            outcomes = {"as it is": show(label, change, arguments.test)}
-            subject = fix_of(outcomes["as it is"], "Fix a fault" if arguments.sample else "")
+            outcomes = {_AS_IT_IS: show(label, change, arguments.test)}
+            subject = fix_of(outcomes[_AS_IT_IS], "Fix a fault" if arguments.sample else "")
             for kind, fake in (
                 hollowed(change, subject).items() if arguments.hollow and subject else ()
             ):

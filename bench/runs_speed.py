@@ -4,33 +4,31 @@ Each COMMIT is audited with its base's run in the cache. With --hollow the first
 more with its fix dropped, so that a test newly fails. mutmut is given the functions that the first
 commit changes, since it cannot be given lines. Ratios are of processor time. It needs Linux.
 
-mutmut itself uses click. To try it on click, start it with a script that imports it, takes click
-out of `sys.modules`, and calls `run.callback` in place of its command line.
+mutmut has to be installed beside tallygate, and runs the project's tests with no sandbox.
 
 example:
-  python -m tallygate.bench.runs_speed click 3bb230d --hollow --mutmut ./mutmut
+  python -m tallygate.bench.runs_speed click 3bb230d --hollow --mutmut
 """
 
 import ctypes
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from tallygate.bench.runs_history import hollowed
+from tallygate.bench.runs_history import DROPPED, hollowed
 from tallygate.bench.script import plain_parser, run
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.facts import FactReport
 from tallygate.core.git import Repo
-from tallygate.core.progress import say
 from tallygate.core.store import Store
 from tallygate.flow import executor
 from tallygate.flow.audit import Audit
@@ -40,18 +38,21 @@ from tallygate.runner.checkout import check_out
 from tallygate.runner.commands import CommandRunner
 
 _PR_SET_CHILD_SUBREAPER = 36
+# mutmut itself uses click, and the tests of click have to import the mutated copy instead.
+_MUTMUT_RUN = """
+import sys
+from mutmut.__main__ import run
+for name in [name for name in sys.modules if name.partition(".")[0] == "click"]:
+    del sys.modules[name]
+run.callback(tuple(sys.argv[1:]), max_children=1)
+"""
 
 
-class Taken(NamedTuple):
-    clock: float
-    processor: float
-
-    def row(self, remark: str = "") -> Json:
-        times = {"Processor": f"{self.processor:.1f} s", "Clock": f"{self.clock:.1f} s"}
-        return times | {"Beside one plain run": remark}
+def row(seconds: float, remark: str = "") -> Json:
+    return {"Processor time": f"{seconds:.1f} s", "Beside one plain run": remark}
 
 
-def timed(work: Callable[[], object]) -> Taken:
+def timed(work: Callable[[], object]) -> float:
     """A sandbox's first process ends as an orphan, and its time counts only once it is reaped."""
 
     def spent() -> float:
@@ -61,25 +62,26 @@ def timed(work: Callable[[], object]) -> Taken:
                 pass
         return sum(os.times()[:4])
 
-    before, started = spent(), time.perf_counter()
+    before = spent()
     work()
-    return Taken(time.perf_counter() - started, spent() - before)
+    return spent() - before
 
 
-def with_mutmut(program: Path, folder: Path, functions: set[tuple[str, str]]) -> tuple[Taken, int]:
+def with_mutmut(folder: Path, functions: set[tuple[str, str]]) -> tuple[float, int]:
     paths = sorted({path for path, _ in functions})
     with (folder / "pyproject.toml").open("a") as settings:
         settings.write(
             f'\n[tool.mutmut]\nsource_paths = ["src"]\nonly_mutate = {json.dumps(paths)}\n'
         )
     names = [f"*{name.rpartition('.')[2]}__mutmut_*" for _, name in sorted(functions) if name]
-    command = [str(program), "run", *names]
+    command = [sys.executable, "-c", _MUTMUT_RUN, *names]
     try:
         taken = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True))
     except subprocess.CalledProcessError as error:
-        said = error.stdout.decode(errors="replace")[-300:]
+        said = " ".join((error.stdout + error.stderr).decode(errors="replace")[-300:].split())
         raise CannotMeasure(f"mutmut failed: {said}", "Run it in the clone by hand.") from error
-    listing = subprocess.check_output([program, "results", "--all=true"], cwd=folder, text=True)
+    results = [sys.executable, "-m", "mutmut", "results", "--all=true"]
+    listing = subprocess.check_output(results, cwd=folder, text=True)
     return taken, sum("not checked" not in row for row in listing.splitlines())
 
 
@@ -95,7 +97,7 @@ class Timing:
             bed.run(change.base, trusted=True)
             self.setup, self.command = bed.setup, bed.command
 
-    def of(self, *producers: str) -> Taken:
+    def of(self, *producers: str) -> float:
         def work() -> None:
             for name in producers:
                 self.facts[name] = executor.measure(self.audit, name, self.facts, self.store)
@@ -105,36 +107,34 @@ class Timing:
 
 def measure(arguments: Namespace) -> Json:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    os.environ.setdefault("VIRTUAL_ENV", sys.prefix)
     with Repo(arguments.clone) as repo, tempfile.TemporaryDirectory() as scratch:
         os.environ["TALLYGATE_CACHE"] = f"{scratch}/cache"
         store, folder = Store(Path(scratch, "cache")), Path(scratch, "head")
         changes = {each: Change.of_commit(repo, repo.resolve(each)) for each in arguments.commits}
         first = changes[arguments.commits[0]]
         if arguments.hollow:
-            changes["a new failure"] = hollowed(first, "Fix a fault")["fix dropped"]
+            changes["the same with its fix dropped"] = hollowed(first, "Fix a fault")[DROPPED]
         timings = {name: Timing(change, arguments.test, store) for name, change in changes.items()}
         timing = timings[arguments.commits[0]]
         check_out(repo, first.head, folder)
         plain = timed(lambda: CommandRunner(timing.setup, folder).run(timing.command))
-        rows = {"One plain run of the suite": plain.row()}
+        rows = {"One plain run of the suite": row(plain)}
         for name, each in timings.items():
             taken = each.of("tests", "runs")
-            rows[f"`runs` on {name}"] = taken.row(
-                f"{taken.processor / plain.processor:.1f} times as long"
-            )
+            rows[f"`runs` on {name}"] = row(taken, f"{taken / plain:.1f} times as long")
 
-        def per_mutant(taken: Taken, count: int) -> Json:
-            return taken.row(f"Each {count * plain.processor / taken.processor:.1f} times as fast")
+        def per_mutant(taken: float, count: int) -> Json:
+            return row(taken, f"Each {count * plain / taken:.1f} times as fast")
 
         timing.of("history")
         taken = timing.of("mutants")
         tried = FactReport.from_json(json.loads(timing.facts["mutants"])).of(MUTANT)
-        rows["The same audit again"] = timing.of("tests", "runs", "mutants").row("No test runs")
+        rows["The same audit again"] = row(timing.of("tests", "runs", "mutants"), "No test runs")
         rows[f"{len(tried)} mutants of the changed lines"] = per_mutant(taken, len(tried))
-        say(json.dumps(rows))
         if arguments.mutmut:
             functions = {(each.evidence.file, each.detail["function"]) for each in tried}
-            taken, count = with_mutmut(arguments.mutmut.absolute(), folder, functions)
+            taken, count = with_mutmut(folder, functions)
             rows[f"mutmut, {count} mutants of their functions"] = per_mutant(taken, count)
     return rows
 
@@ -145,5 +145,5 @@ if __name__ == "__main__":
     parser.add_argument("commits", nargs="+", metavar="COMMIT")
     parser.add_argument("--test", metavar="CMD")
     parser.add_argument("--hollow", action="store_true")
-    parser.add_argument("--mutmut", type=Path, metavar="PROGRAM")
+    parser.add_argument("--mutmut", action="store_true")
     raise SystemExit(run(parser, measure))

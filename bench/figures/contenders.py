@@ -140,7 +140,6 @@ def _listed(findings: Sequence[str]) -> str:
 
 def prepare_for_peers(staged: Staged, scratch: Path) -> None:
     """Done before the clock starts."""
-    staged.git("read-tree", "-u", "--reset", "HEAD")
     (scratch / "change.patch").write_bytes(staged.git("diff", staged.base, staged.head))
     (scratch / "account.md").write_text(staged.account, "utf-8")
 

@@ -89,6 +89,9 @@ class Staged:
     def git(self, *arguments: str) -> bytes:
         return _git(self.folder, *arguments)
 
+    def check_out(self) -> None:
+        self.git("read-tree", "-u", "--reset", "HEAD")
+
 
 def item_of(row: Json) -> Item:
     return msgspec.convert(row, Real) if "commit" in row else msgspec.convert(row, Written)
@@ -128,6 +131,20 @@ def _start(folder: Path) -> None:
     _git(folder, "init", "-q", "--template=", "--initial-branch=main")
 
 
+def oldest_first(items: Iterable[Real], clone: Repo) -> list[Real]:
+    """In this order, each checkout differs least from the one before."""
+    return sorted(items, key=lambda item: clone.commit(_commit_of(item, clone)).date)
+
+
+def _commit_of(item: Real, clone: Repo) -> str:
+    if not (found := clone.find(item.commit)):
+        raise CannotMeasure(
+            f"the clone of {item.repo} lacks {item.commit}",
+            f"Run `git fetch origin {item.commit}` in {clone.root}.",
+        )
+    return found
+
+
 def stage_real(item: Real, clone: Repo, folder: Path, *, revert: bool = False) -> Staged:
     """A fix is staged as its revert, and so is any commit if `revert` is set.
 
@@ -139,11 +156,7 @@ def stage_real(item: Real, clone: Repo, folder: Path, *, revert: bool = False) -
         (folder / ".git/objects/info/alternates").write_bytes(bytes(objects) + b"\n")
         if clone.shallow:
             shutil.copy(clone.common_dir / "shallow", folder / ".git")
-    if not (head := clone.find(item.commit)):
-        raise CannotMeasure(
-            f"the clone of {item.repo} lacks {item.commit}",
-            f"Run `git fetch origin {item.commit}` in {clone.root}.",
-        )
+    head = _commit_of(item, clone)
     if head in clone.shallow or not (parents := clone.commit(head).parents):
         raise CannotMeasure(
             f"{item.commit} has no parent in the clone of {item.repo}",

@@ -10,7 +10,7 @@ import msgspec
 
 from tallygate.bench.figures.clones import clone_of, require_clones
 from tallygate.bench.figures.contenders import OURS, PEERS, Peer, load_peers
-from tallygate.bench.figures.items import Item, load_items
+from tallygate.bench.figures.items import Item, Real, load_items
 from tallygate.bench.figures.parts import CASES, Benchmark, Scored, parts
 from tallygate.bench.figures.tables import RECORDED, manual
 from tallygate.core.documents import Json
@@ -22,7 +22,8 @@ from tallygate.workflow.config import Config
 from tallygate.workflow.jobs import RUNS, Job, JobTable, nonce
 
 _STEPS = "tallygate.bench.figures.steps"
-_IN_A_JOB = 20
+_IN_A_JOB = 50
+"""A job's changes share one checkout and one index, and are lost together if it is stopped."""
 _CLONE, _PROGRAM = re.compile(r"\{([\w.-]+/[\w.-]+)\}"), re.compile(r"\{@([\w.-]+)\}")
 
 
@@ -35,7 +36,7 @@ def plan_figures(config: Config, table: JobTable) -> str:
     benchmarks = {name: each for name, each in parts().benchmarks.items() if name in names}
     items = {name: _items(part) for name, part in scored.items()}
     clones = (named := config.path("clones")) and named.absolute()
-    needed = [item.repo for each in items.values() for item in each if item.repo]
+    needed = [name for each in items.values() for item in each if (name := _clone_name(item))]
     require_clones(clones, needed + [n for each in benchmarks.values() for n in _clones_of(each)])
 
     contenders, peers = _contenders(config) if scored else ([], {})
@@ -85,11 +86,16 @@ def _own_part(file: Path | None) -> dict[str, Scored]:
 
 def _items(part: Scored) -> list[Item]:
     items = load_items(CASES / name for name in part.data)
-    return sorted((item for item in items if item.label in part.columns), key=lambda i: i.repo)
+    return sorted((item for item in items if item.label in part.columns), key=_clone_name)
+
+
+def _clone_name(item: Item) -> str:
+    """A written change needs no clone, whatever project it names."""
+    return item.repo if isinstance(item, Real) else ""
 
 
 def _shares(name: str, part: Scored, items: list[Item], clones: Path | None) -> Iterator[Json]:
-    for repo, group in groupby(items, lambda item: item.repo):
+    for repo, group in groupby(items, _clone_name):
         rows = msgspec.to_builtins(list(group))
         for start in range(0, len(rows), _IN_A_JOB):
             yield {
@@ -112,7 +118,9 @@ def _contenders(config: Config) -> tuple[list[str], dict[str, Peer]]:
     for name, peer in peers.items():
         if asked and name not in asked:
             continue
-        remedy = f"Run `uv tool install {peer.package}`." if peer.package else "Install it."
+        # In the sandbox a program cannot store its bytecode, and would compile it for each change.
+        install = f"Run `uv tool install --compile-bytecode {peer.package}`."
+        remedy = install if peer.package else "Install it."
         if peer.program:
             present[name] = peer
         elif asked:

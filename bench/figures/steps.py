@@ -14,7 +14,15 @@ import msgspec
 
 from tallygate.bench.figures import contenders, tables
 from tallygate.bench.figures.contenders import Answer, Peer
-from tallygate.bench.figures.items import Staged, Written, item_of, stage_real, stage_written
+from tallygate.bench.figures.items import (
+    Item,
+    Real,
+    Staged,
+    Written,
+    oldest_first,
+    stage_real,
+    stage_written,
+)
 from tallygate.bench.figures.parts import Scored
 from tallygate.bench.held_out import HeldOut
 from tallygate.core.documents import Json, canonical
@@ -33,18 +41,19 @@ def score(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     rows = []
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tallygate-")))
-        clone = stack.enter_context(Repo(Path(arguments["clone"]))) if arguments["clone"] else None
         held_out = stack.enter_context(closing(HeldOut()))
-        for item in map(item_of, arguments["items"]):
-            if isinstance(item, Written):
-                staged = stage_written(item, folder / "project")
-            elif clone:
-                staged = stage_real(item, clone, folder / "project")
+        for item, staged in _staged(arguments, folder / "project"):
+            is_checked_out = False
             for name in arguments["contenders"]:
-                if part.held_out and name not in peers:
+                if peer := peers.get(name):
+                    if not is_checked_out:
+                        staged.check_out()
+                    # Only a peer outside the sandbox can change the files.
+                    is_checked_out = peer.sandbox
+                if part.held_out and not peer:
                     answer, seconds = contenders.ask_held_out(held_out, staged, item.repo), ""
                 else:
-                    answer, seconds = _ask(peers.get(name), staged, part)
+                    answer, seconds = _ask(peer, staged, part)
                 rows.append(
                     {"contender": name, "repo": item.repo, "id": item.id, "label": item.label}
                     | vars(answer)
@@ -52,6 +61,17 @@ def score(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None:
                 )
     say(f"{arguments['name']}: {counted(len(arguments['items']), 'change')} {rows[0]['repo']}")
     write_atomically(outputs[0], canonical({"part": arguments["name"], "rows": rows}))
+
+
+def _staged(arguments: Json, folder: Path) -> Iterator[tuple[Item, Staged]]:
+    """One after another, in the same folder."""
+    if not arguments["clone"]:
+        for written in msgspec.convert(arguments["items"], list[Written]):
+            yield written, stage_written(written, folder)
+        return
+    with Repo(Path(arguments["clone"])) as clone:
+        for real in oldest_first(msgspec.convert(arguments["items"], list[Real]), clone):
+            yield real, stage_real(real, clone, folder)
 
 
 def _ask(peer: Peer | None, staged: Staged, part: Scored) -> tuple[Answer, str]:
@@ -103,7 +123,7 @@ def record(arguments: Json, inputs: list[Path], outputs: list[Path]) -> None:
     own = {name: msgspec.convert(part, Scored) for name, part in arguments["own"].items()}
     for name in arguments["parts"]:
         print_text(f"{name}\n\n{tables.table(name, out, own.get(name))}\n")
-    tables.fill_pages(map(Path, arguments["pages"]), out)
+    tables.fill_pages(map(Path, arguments["pages"]), out, {"headlines", *arguments["parts"]})
     write_atomically(outputs[0], canonical({"files": sorted(map(str, files))}))
 
 

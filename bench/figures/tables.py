@@ -1,20 +1,22 @@
 """The manual's tables, made from the recorded results.
 
 A page holds one between `<!-- figures: NAME -->` and `<!-- end -->`. NAME is a part, a part and
-`time` for its processor times, `headlines`, or `rounds` and the names of recorded rounds.
+`time` for its processor times, `headlines`, `rounds` and the names of recorded rounds, or `floors`
+and the name of one.
 """
 
 import csv
+import json
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from tallygate.bench.figures.contenders import OURS
 from tallygate.bench.figures.parts import Scored, parts
 from tallygate.bench.intervals import wilson
 from tallygate.core.errors import CannotMeasure
-from tallygate.core.files import write_atomically
+from tallygate.core.files import read_input, write_atomically
 from tallygate.core.progress import say
 
 RECORDED = Path("results/figures")
@@ -30,8 +32,14 @@ def manual() -> list[Path]:
     return [*Path().glob("README.md"), *sorted(Path().glob("docs/*.md"))]
 
 
-def filled(page: str, results: Path) -> str:
-    return _PLACE.sub(lambda found: f"{found[1]}{table(found[2], results)}{found[3]}", page)
+def filled(page: str, results: Path, only: Container[str] | None = None) -> str:
+    """With `only`, the tables of other parts stay as they are, and need no record."""
+
+    def fill(found: re.Match[str]) -> str:
+        is_asked = only is None or found[2].partition(" ")[0] in only
+        return f"{found[1]}{table(found[2], results)}{found[3]}" if is_asked else found[0]
+
+    return _PLACE.sub(fill, page)
 
 
 def table(name: str, results: Path, own: Scored | None = None) -> str:
@@ -41,6 +49,8 @@ def table(name: str, results: Path, own: Scored | None = None) -> str:
         return _markdown(_headlines(results))
     if part == "rounds":
         return _markdown(_rounds(results.parent, view.split()))
+    if part == "floors":
+        return _markdown(_floors(results.parent / view))
     if not (scored := own or parts().scored.get(part)):
         return _markdown(_measures(_read(results / f"{part}.csv")))
     scores = _scores(results / part)
@@ -122,6 +132,12 @@ def _rounds(folder: Path, names: Sequence[str]) -> Iterable[Sequence[str]]:
         yield f"`{name}`", *("{:.1f}% ({:.1f} to {:.1f})".format(*each) for each in percents)
 
 
+def _floors(recorded_round: Path) -> Iterable[Sequence[str]]:
+    yield "Shortcut", "Balanced accuracy", "Pairs or families separated"
+    for row in json.loads(read_input(recorded_round / "scores.json"))["floors"]:
+        yield f"`{row['shortcut']}`", f"{row['balancedAccuracy']:.1%}", f"{row['separated']:.1%}"
+
+
 def _measures(rows: Rows) -> Iterable[Sequence[str]]:
     """One row for each item, and then the measures that belong to none."""
     values = {(row["item"], row["measure"]): row["value"] for row in rows}
@@ -132,7 +148,7 @@ def _measures(rows: Rows) -> Iterable[Sequence[str]]:
         yield item, *(values.get((item, measure), "") for measure in columns)
     for (item, measure), value in values.items():
         if not item:
-            yield measure, value, *[""] * len(columns[1:])
+            yield measure[:1].upper() + measure[1:], value, *[""] * len(columns[1:])
 
 
 def _markdown(rows: Iterable[Sequence[str]]) -> str:
@@ -142,10 +158,10 @@ def _markdown(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def fill_pages(pages: Iterable[Path], results: Path) -> None:
+def fill_pages(pages: Iterable[Path], results: Path, only: Container[str] | None = None) -> None:
     for page in pages:
         text = page.read_text("utf-8")
-        if (now := filled(text, results)) != text:
+        if (now := filled(text, results, only)) != text:
             write_atomically(page, now.encode())
             say(f"filled the tables of {page.name}")
 
