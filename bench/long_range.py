@@ -19,7 +19,7 @@ from statistics import median
 
 import psutil
 
-from tallygate.bench.labelled_fixes import run
+from tallygate.bench.script import run
 from tallygate.bench.timing import TALLYGATE, Timed
 from tallygate.core.change import Change
 from tallygate.core.documents import Json
