@@ -84,7 +84,8 @@ def validate(settings: Json, _inputs: list[Path], outputs: list[Path]) -> None:
     record = _record(settings)
     if (left := record.pending()) and (why := Budget(**settings["budget"]).why_spent(record)):
         raise CannotMeasure(
-            f"the round stopped with {len(left)} of {len(record.tasks)} answers to go: {why}",
+            f"the round in {record.folder} stopped with {len(left)} of {len(record.tasks)} "
+            f"answers to go: {why}",
             "Its answers are kept. Repeat the command with a larger budget to resume it.",
         )
     write_atomically(outputs[0], canonical(finishing.validate(record)))

@@ -90,7 +90,8 @@ def _rows(gated: Gated) -> Iterator[Row]:
     for gap in gated.facts.gaps:
         yield f"not evaluated: {gap.reason}", "yellow"
     if waiting := sum(each.verification == "not-run" for each in gated.findings):
-        yield f"not run: {counted(waiting, 'Reproduce command')}. Pass --verify.", "yellow"
+        remedy = "Pass --verify for a query, or --allow-exec for any command."
+        yield f"not run: {counted(waiting, 'Reproduce command')}. {remedy}", "yellow"
     levels = Counter(each.level for each in gated.findings if not each.reasons)
     tally = [*(f"{n} {level}" for level, n in levels.items()), f"{gated.downgraded} downgraded"]
     if gated.unanswered:
