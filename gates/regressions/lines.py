@@ -154,6 +154,9 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     is_gone = in_use and line["fate"] != "rewritten" and not line.get("replaced")
     if detail["grounds"] == "stated":
         is_small = "commitLines" in detail and detail["commitLines"]["added"] < _SMALL_FIX
+        # To skip a step that a fix only edited is to skip what had the hole.
+        is_edit = is_small and detail["commitLines"]["removed"] >= detail["commitLines"]["added"]
+        is_gone = is_gone and not (is_edit and line["fate"] == "disabled" and "flow" not in line)
         return bool(shapes) or (is_small and (is_gone or "takenBack" in line))
     is_tiny = "commitLines" in detail and detail["commitLines"]["added"] <= _TINY_FIX
     if detail.get("classificationBasis") == "message" and is_tiny and in_use:
@@ -163,6 +166,8 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     is_shown = line.get("flow") != "followed"
     altered = line.get("altered", ())
     is_renaming = line["fate"] == "rewritten" and all(e[1:].isidentifier() for e in altered)
+    is_rearranged = line.get("rebuilt") and all(any(map(str.isalnum, each)) for each in altered)
+    is_renaming = is_renaming or bool(line["fate"] == "rewritten" and is_rearranged)
     if in_use and is_shown and shapes & SECURITY_SHAPES:
         return not is_renaming or line.get("flow") == "lost" or "takenBack" in line
     # A large commit that only looks like a fix also adds guards that are ordinary.
@@ -170,22 +175,28 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     return bool(is_gone and shapes and not is_large)
 
 
-def _rule_of_revert(detail: Classified) -> Rule:
-    return REMOVED if detail.get("grounds") in ("advisory", "stated") else REVERTED
+def _rule_of_revert(detail: Classified, path: str) -> Rule:
+    if detail.get("grounds") in ("advisory", "stated"):
+        return REMOVED
+    return TOUCHED if is_sample(path) else REVERTED
 
 
 def _blamed_revert(fact: Fact[Blamed]) -> Finding:
     """A revert, shown by the lines that it deletes from the first file."""
     lines = [line for line in fact.detail["lines"] if line["role"] == "source"]
     shown = [line for line in lines if line["file"] == lines[0]["file"]]
-    return _loss(fact, _rule_of_revert(fact.detail), shown) if shown else _revert(fact)
+    return (
+        _loss(fact, _rule_of_revert(fact.detail, shown[0]["file"]), shown)
+        if shown
+        else _revert(fact)
+    )
 
 
 def _revert(fact: Fact[Classified]) -> Finding:
-    rule = _rule_of_revert(fact.detail)
+    rule = _rule_of_revert(fact.detail, fact.evidence.file)
     return Finding(
         rule=rule.id,
-        message=f"reverts {'likely ' * (rule is REVERTED)}security fix {_short(fact)}",
+        message=f"reverts {'likely ' * (rule is not REMOVED)}security fix {_short(fact)}",
         file=fact.evidence.file,
         line=fact.evidence.line,
         identity=_identity(fact, ()),

@@ -74,9 +74,10 @@ def _rule_of(detail: Protected) -> Rule | None:
 def _was_meant(detail: Protected) -> bool:
     """Whether a commit that does not call itself a fix put the protection there on purpose."""
     families = set(detail["families"])
-    if detail["newPath"] and not (detail["sink"] or families - _COMMON or detail.get("purpose")):
+    is_particular = detail["sink"] or families - _COMMON
+    if detail["newPath"] and not is_particular:
         return False
-    if detail.get("threat"):
+    if detail.get("threat") and (is_particular or detail.get("refuses", True)):
         return True
     if "grounds" in detail.get("origin", {}):
         return bool(families - _COMMON or detail["sink"] or (families and detail.get("purpose")))

@@ -8,10 +8,10 @@ Class = Literal["security", "fix", "none"]
 Grounds = Literal["advisory", "stated", "inferred", "line"]
 Fate = Literal["deleted", "moved", "reformatted", "rewritten", "disabled", "bypassed"]
 """Only the facts of earlier releases have `bypassed`."""
-State = Literal["kept", "gone", "replaced", "optional", "changed", "lost"]
+State = Literal["kept", "gone", "replaced", "unproven", "optional", "changed", "lost"]
 """What became of a protection. `gone` went with what it guarded, `replaced` gave way to another,
-`optional` most likely holds, as when a caller has to ask to skip it, and of `changed` nothing could
-be shown."""
+and `unproven` to something new whose worth is not known. `optional` most likely holds, as when a
+caller has to ask to skip it. `changed` tests something else, and was not shown to hold."""
 Flow = Literal["kept", "gone", "lost", "followed"]
 Direction = Literal[
     "added", "removed", "moved", "moved forwards", "moved backwards", "moved sideways"

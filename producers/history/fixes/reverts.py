@@ -138,6 +138,12 @@ class Reverts:
         guards = (_names(line) for line in owned if line.shapes)
         return any(2 * len(theirs.intersection(each)) > len(each) for each in guards)
 
+    def _writes_anew(self, patch: Patch) -> bool:
+        """Whether the change adds code that the commit did not remove."""
+        files = patch.sources.values()
+        removed = {squeeze(code) for file in files for code in file.removed.values()}
+        return any(map(is_substantive, self._new_code - removed))
+
     def reverts(self, patch: Patch, owned: list[EditedLine]) -> bool:
         """Whether the commit is singled out and taken back, not swept up in other work."""
         gone = [line for line in owned if _is_gone(line)]
@@ -152,6 +158,8 @@ class Reverts:
         # Git also blames a commit for what it only reindented.
         written = {squeeze(code) for file in patch.sources.values() for code in file.added.values()}
         gone = [line for line in gone if squeeze(line.code.bare(line.number)) in written]
+        if all(line.flow == "kept" for line in gone) and self._writes_anew(patch):
+            return False
         if not size["removed"]:
             # Code that only added is taken back by deleting it, and not by replacing it.
             gone = [line for line in gone if line.fate == "deleted" and len(line.hunk.added) <= 1]

@@ -74,7 +74,7 @@ _SECURITY = (
     r"(?<![\w./])(?<!spring\s)(?<!content.)security(?![\w/]|\.\w|[\s-](?:manager|group|context"
     r"|model|polic|dir|section|page|doc|scheme|view|api|tab|service|team|contact|test|scan))"
 )
-SECURITY = lazy_regex(rf"{_SECURITY}|\bharden(?:s|ed|ing)?\b|安全")
+SECURITY = lazy_regex(rf"{_SECURITY}|安全")
 # Speaks of an adversary, or of what one is after.
 THREAT = any_word(
     _SECURITY
@@ -167,13 +167,15 @@ DEPENDENCY_UPDATE = lazy_regex(
     r"|\b(?:p?npm|yarn|cargo|pip|bundler?)[ -]audit|\bvulnerable (?:\w+ )?(?:dependenc|package)"
     r"|\b(?:dependency|transitive) (?:\w+ )?vulnerab"
 )
-# A fix often sets these too, and they protect nothing: a version, a linter's attribute, a type.
+# A fix often sets these too, and they protect nothing: a version, a linter's attribute, a type,
+# a line of prose.
 BOOKKEEPING = lazy_regex(
     r"""(?i)[^=(]{0,60}(?<![a-z])(?<!tls_)(?<!ssl_)(?<!min_)(?<!minimum_)"""
     r"""version(?:_?info)?[\W_]{0,8}"""
     r"""[=:\s]\W{0,3}(?:\w+\()?v?\d+[.,] ?\d"""
     r"""|\s*(?:#!?\[(?:allow|warn|expect)\(|@SuppressWarnings)"""
     r"""|\s*(?:(?:export )?(?:type \w+(?:<.*>)? =|interface \w)|\w+\?: [\w<>\[\] |]+[;,]?\s*$)"""
+    r"""|[\s*-]*(?:[a-z']+[,.:]? ){8}"""
 )
 PAYLOAD = lazy_regex(
     r"<script|javascript:|\bon(?:error|load)=|alert\(|\.\./\.\./(?:\.\./)*etc|%2[eE]%2[eE]"

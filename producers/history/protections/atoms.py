@@ -16,7 +16,7 @@ from tallygate.analysis.patterns import Unreadable, only_in
 from tallygate.analysis.symbolic import Site, Value, has_input, remembered, site_of
 from tallygate.analysis.terms import SCALARS, TRUE, Term
 from tallygate.core.regexes import lazy_regex
-from tallygate.producers.history.protections.values import amount, is_failure, kind_of, uses_in
+from tallygate.producers.history.protections.values import amount, is_failure, is_resolved, kind_of
 from tallygate.producers.history.protections.vocabulary import (
     families_named,
     meaning,
@@ -28,7 +28,7 @@ from tallygate.producers.history.protections.vocabulary import (
 COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is-not", "=~", "!~"}
 
 _NEGATED = {"!=": "==", "not in": "in", "is-not": "is", "!~": "=~", ">=": "<", "<=": ">"}
-_LONGEST_LIST = 40
+_LONGEST_LIST, _LARGEST_TELLING = 40, 45
 _DELIMITED = lazy_regex(r"(?s)([/#~!@%|])(.*)\1([a-zA-Z]*)")
 
 
@@ -151,7 +151,14 @@ def _within(item: Term, whole: Term) -> Term:
     return atom("in", item, whole)
 
 
+def _alternatives(pattern: Term) -> list[Term]:
+    is_union = pattern.op == "bin" and pattern.text == "|"
+    return [e for kid in pattern.kids for e in _alternatives(kid)] if is_union else [pattern]
+
+
 def _matched(name: str, first: Term, second: Term) -> Term | None:
+    if name == "matches" and second.op == "bin" and second.text == "|":
+        return some(_equal(first, each) for each in _alternatives(second))
     if name == "matches" and second.op == "name" and not has_input(second):
         return _fits(first, second.text)
     for pattern, text in ((first, second), (second, first)):
@@ -175,6 +182,9 @@ def _fits(term: Term, shape: str) -> Term | None:
     options = shape.split("|")
     if all(len(each) > 1 and each[0] == each[-1] == '"' for each in options):
         return some(_equal(term, Value("str", each[1:-1])) for each in options)
+    paths = [each.split("::") for each in options]
+    if all(len(path) == 2 and all(map(str.isidentifier, path)) for path in paths):
+        return some(_equal(term, Value("attr", b, [Value("name", a)])) for a, b in paths)
     return None
 
 
@@ -309,7 +319,8 @@ def families_of(term: Term) -> frozenset[str]:
     """The kinds of protection that an atom gives, by its form and its names."""
     question, kids = term.text, term.kids
     texts = [each.text for each in kids if each.op == "str"]
-    kinds = {kind for kid in kids for use in uses_in(kid) for kind in use.kinds}
+    # Deep inside a value that takes many steps to compute, a name says nothing of the question.
+    kids = [_outermost(kid) if getattr(kid, "size", 0) > _LARGEST_TELLING else kid for kid in kids]
     # A function's name says what is asked. A variable's only says what it is asked about.
     asked = [each.kids[0] for kid in kids for each in kid.walk() if each.op == "call"]
     found = set(families_named(names_in(*asked)))
@@ -321,9 +332,9 @@ def families_of(term: Term) -> frozenset[str]:
         found.add("signature")
     if question in ("prefix", "in", "equal") and {"..", "../", "/", "\\\\"} & set(texts):
         found.add("containment")
-    if question == "inside" or (question in ("prefix", "in") and "resolve" in kinds):
+    if question == "inside" or (question in ("prefix", "in") and any(map(is_resolved, term.kids))):
         found.add("containment")
-    if question == "equal" and all(map(has_input, kids)) and _is_about_owner(kids):
+    if question == "equal" and all(map(has_input, term.kids)) and _is_about_owner(kids):
         found.add("ownership")
     if question == "match":
         found.add("pattern")
@@ -331,6 +342,11 @@ def families_of(term: Term) -> frozenset[str]:
         found.add("bound")
     is_listed = question == "in" or (question in ("equal", "prefix", "suffix") and bool(texts))
     return frozenset(found | {"list"} if is_listed else found)
+
+
+def _outermost(term: Term) -> Term:
+    name = Term("name", ".".join(term.dotted.split(".")[-2:]))
+    return Term("call", "", [name]) if term.op == "call" else name
 
 
 def _is_about_owner(sides: Sequence[Term]) -> bool:

@@ -84,7 +84,10 @@ class Bodies(Expressions):
             spoken = [call.dotted, *self._told_by(call.kids[0])]
             spoken += [each.dotted for each in call.walk() if each.op in ("name", "attr")]
             spoken += ["authorize"] * bool(self.frame.route and says("wrappers", call.last_name))
-            if not named(call) and (families_named(spoken) or says("step", call.last_name)):
+            is_listener = says("listeners", call.last_name)
+            if not (named(call) or is_listener) and (
+                families_named(spoken) or says("step", call.last_name)
+            ):
                 self._passed(made, call, spoken)
 
     def _passed(self, made: Term, source: Term, spoken: Sequence[str]) -> None:

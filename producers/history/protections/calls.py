@@ -218,6 +218,9 @@ class Calls(Bodies):
             return self.made("choice", source, [compared("<=", low, high), low, high])
         if name in ("unwrap", "expect") and call.kids[0].op == "attr":
             return self._unwrapped(call.kids[0].kids[0], source)
+        if name == "orelsethrow" and parts and (kept := _filtered(parts[0])):
+            self.demand(kept.kids[0], source)
+            return kept.kids[1]
         if (kind := meaning("calls", name)) in ("asserts", "denies") and call.arguments:
             formula = formula_of(call.arguments[0])
             is_optional = name == "debugassert" or (name == "assert" and self.language.headers)
@@ -326,6 +329,12 @@ class Calls(Bodies):
             if is_ordered and families & _GATEKEEPERS:
                 made = self.made("call", source, [Term("name", "use"), Term("name", name)])
                 self._passed(made, source, [name, *self._told_by(head)])
+
+
+def _filtered(optional: Term) -> Term | None:
+    """The choice between a value and nothing that `Optional.filter` gives."""
+    is_filtered = optional.op == "generated" and [kid.op for kid in optional.kids] == ["choice"]
+    return optional.kids[0] if is_filtered else None
 
 
 def _is_check(call: Term) -> bool:

@@ -1,6 +1,6 @@
 """Whether a condition that held before an operation still holds before its counterpart."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from tallygate.analysis.logic import (
@@ -22,16 +22,26 @@ from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.protections.atoms import atom, consequences, families_of, shown
 from tallygate.producers.history.protections.drift import drift, is_folder
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
+from tallygate.producers.history.protections.successors import is_unfamiliar
 from tallygate.producers.history.protections.trace import Operation
-from tallygate.producers.history.protections.values import cleanings, meet, sources_in, uses_in
+from tallygate.producers.history.protections.values import (
+    cleanings,
+    is_joined,
+    is_resolved,
+    kind_of,
+    meet,
+    sources_in,
+    uses_in,
+)
 from tallygate.producers.history.protections.vocabulary import families_named, meaning, plain, says
 
 _CODES = ({"-1"}, {"-1", "0"})
 _MOST_SUBJECTS, _LARGEST_SURE = 3, 45
-_TOO_LARGE = Ruling("optional", "what it tests now is too large to compare")
+_TOO_LARGE = Ruling("unproven", "what it tests now is too large to compare")
 _LONG_LIST = 5
 _WORD = lazy_regex(r"\.?\w[\w./-]*")
 _LIKE_TEXT = {"Sequence", "Iterable", "Container", "Collection", "str"}
+_JOINING = {"join", "resolve", "combine"}
 _STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
 _GATEKEEPERS = frozenset({"signature", "access"})
 
@@ -63,8 +73,9 @@ class Checks:
         return ruling, now
 
     def _near(self, clause: Term) -> list[Term]:
-        """The new questions about the same inputs."""
-        return [each for each in self.fresh if meet(sources_in(clause), sources_in(each))]
+        """The new questions about the same inputs, or all of them if it has none."""
+        ours = sources_in(clause)
+        return [each for each in self.fresh if not ours or meet(ours, sources_in(each))]
 
     def _judge(self, clause: Term, families: frozenset[str]) -> tuple[Ruling, Term]:
         drifts, missing, now = [], [], {}
@@ -134,7 +145,7 @@ class Checks:
                     score and (has_input(kid) or not has_input(old))
                     for score, kid in zip(scores, old.kids, strict=False)
                 )
-                if is_about_it and sum(scores) > most:
+                if is_about_it and sum(scores) > most and not _is_another(old.kids, kids):
                     best, most = atom(new.text, *kids), sum(scores)
         return best
 
@@ -182,22 +193,33 @@ class Checks:
         weaker = [new for new in others if any(_is_weaker(e, new, signs[e.key]) for e in missing)]
         if {(e.text, e.kids[0].key) for e in others} <= {(e.text, e.kids[0].key) for e in weaker}:
             return Ruling("lost", f"`{shown(others[0])}` tests less than it did")
-        ours = frozenset().union(*map(families_of, missing)) | (families & _GATEKEEPERS)
+        return self._exchanged(missing, others, families)
+
+    def _exchanged(self, missing: list[Term], others: list[Term], told: frozenset[str]) -> Ruling:
+        """Other questions about the same value are a loss only if they plainly ask less."""
+        own = frozenset().union(*map(families_of, missing))
+        # A refusal such as 403 says what a check is for only if its form does not.
+        ours = own if own - COMMON - {"ownership"} else own | (told & _GATEKEEPERS)
         theirs = frozenset().union(*map(self._families, others))
-        instead = f"`{shown(others[0])}` is tested instead"
+        telling = [each for each in others if not _is_trivial(each) or _vets(each, missing)]
+        instead = f"`{shown((telling or others)[0])}` is tested instead"
         asked_more = _privileges(missing) or ("access" in ours and not any(map(_is_plain, missing)))
         if asked_more and not _privileges(others) and all(map(_is_plain, others)):
             return Ruling("lost", instead)
-        if (ours & theirs) - COMMON:
+        if ours & theirs & _GATEKEEPERS or ("containment" in ours and any(map(_confines, others))):
             return KEPT
-        if theirs - {"list", "bound"} and not ours & _GATEKEEPERS:
-            return Ruling("replaced")
         # A check of who is asking cannot be done without what the old one looked at.
-        is_blind = not all(meet([each], sources_in(*others)) for each in sources)
+        is_blind = not all(meet([each], sources_in(*others)) for each in sources_in(*missing))
         if ours & _GATEKEEPERS and is_blind:
             return Ruling("lost", instead)
-        is_trivial = all(map(_is_trivial, others))
-        return Ruling("lost" if is_trivial and ours - {"validation"} else "changed", instead)
+        if not telling:
+            return Ruling("lost" if ours - {"validation"} else "changed", instead)
+        if "containment" in ours and all(map(_is_unresolved, telling)):
+            return Ruling("lost", f"`{shown(telling[0])}` is tested, and nothing resolves it first")
+        kinds = theirs - COMMON - _GATEKEEPERS
+        is_reworked = bool(kinds - ours) or (len(telling) > 1 and bool(kinds))
+        is_unknown = is_reworked or any(is_unfamiliar(each, missing) for each in telling)
+        return Ruling("unproven" if is_unknown else "changed", instead)
 
     def _families(self, new: Term) -> frozenset[str]:
         guards = [guard for guard in self.new.guards if new.key in atoms_of(guard.formula)]
@@ -224,7 +246,7 @@ class Checks:
         asked = callees(*ours.values())
         proofs = (e for e in fresh if way[e.key] and e.text == "holds" and callees(e) - asked)
         if any("signature" in families_of(each) for each in proofs):
-            return Ruling("optional", "another proof is now accepted in its place")
+            return Ruling("unproven", "another proof is now accepted in its place")
         if fresh:
             when = every(each if way[each.key] else opposite(each) for each in fresh[:3])
             return Ruling("lost", f"it is not needed when `{shown(when)}`")
@@ -275,9 +297,35 @@ def _takes_text_for_list(old: Term, new: Term, clause: Term) -> bool:
     return bool(now and not was) and tests[0].arguments[0].key in searched
 
 
+def _is_another(was: Sequence[Term], now: Sequence[Term]) -> bool:
+    """Whether a question of the same form is asked of another value, and about another thing."""
+    pairs = list(zip(was, now, strict=False))
+    is_other_thing = any(new.op in SCALARS and old.op not in SCALARS for old, new in pairs[1:])
+    return is_other_thing and all(old.key != new.key for old, new in pairs)
+
+
+def _confines(new: Term) -> bool:
+    if new.text == "in":
+        return new.kids[1].last_name == "parents" and is_resolved(new.kids[1])
+    return new.text in ("prefix", "inside") and is_resolved(new.kids[0])
+
+
+def _is_unresolved(new: Term) -> bool:
+    """Whether a path that is built from input is compared with a folder just as it is."""
+    is_folders = all(each.op not in SCALARS or each.text.startswith("/") for each in new.kids)
+    uses = uses_in(new)
+    is_built = any(map(is_joined, uses)) or bool(set(map(plain, callees(new))) & _JOINING)
+    is_compared = new.text in ("prefix", "inside", "in") and is_folders
+    return is_compared and is_built and not any("resolve" in use.kinds for use in uses)
+
+
+def _vets(new: Term, missing: list[Term]) -> bool:
+    """Whether it asks about the result of a new call whose name says that it checks."""
+    return any(says("vetting", name) for name in callees(new) - callees(*missing))
+
+
 def _is_open_prefix(new: Term) -> bool:
-    is_resolved = any("resolve" in use.kinds for use in uses_in(new))
-    return new.text == "prefix" and is_resolved and not is_folder(new.kids[1])
+    return new.text == "prefix" and is_resolved(new.kids[0]) and not is_folder(new.kids[1])
 
 
 def _in_kind(missing: list[Term], others: list[Term], signs: dict[str, bool]) -> Ruling | None:
@@ -297,7 +345,7 @@ def _in_kind(missing: list[Term], others: list[Term], signs: dict[str, bool]) ->
     is_list = len(missing) > 1 and all(
         each.text == "equal" and each.kids[1].op == "str" and signs[each.key] for each in missing
     )
-    if is_list and all(each.text == "holds" and not families_of(each) for each in others):
+    if is_list and all(map(_is_trivial, others)):
         return Ruling("lost", instead)
     return None
 
@@ -319,6 +367,10 @@ def _carried_over(old: Term, new: Term, sign: bool) -> tuple[Term, Ruling]:
     if old.text in ("equal", "secret") and not any(kid.op in SCALARS for kid in kids[:2]):
         first = (lambda each: each.key) if old.text == "secret" else _input_first
         kids[:2] = sorted(kids[:2], key=first)
+    for was, now in zip(old.kids, new.kids, strict=True) if old.text == "less" else ():
+        is_cut = was.op == "bin" and now.key == was.kids[0].key and has_input(was.kids[1])
+        if is_cut and was.kids[1].key not in new.key:
+            rulings.append(Ruling("lost", f"it no longer allows for `{shown(was.kids[1])}`"))
     return atom(old.text, *kids), worst(*rulings)
 
 
@@ -341,7 +393,9 @@ def _is_weaker(old: Term, new: Term, allows: bool) -> bool:
     if old.text not in _STRENGTH or new.text not in _STRENGTH:
         return False
     texts = [{kid.key for kid in each.kids if kid.op == "str"} for each in (old, new)]
-    is_same = {k.key for k in old.kids} == {k.key for k in new.kids} or bool(texts[0] & texts[1])
+    is_same = {k.key for k in old.kids} == {k.key for k in new.kids} or (
+        bool(texts[0] & texts[1]) and new.kids[0].op != "index"
+    )
     if old.text == "secret" and new.text == "equal":
         return True
     ours, theirs = _STRENGTH[old.text], _STRENGTH[new.text]
@@ -364,5 +418,7 @@ def _is_trivial(term: Term) -> bool:
         return False
     inner = term.kids[0] if term.kids else term
     if inner.op == "call" and (inner.last_name == "len" or says("trivial", inner.last_name)):
-        return True
-    return term.text == "holds" and inner.op != "call"
+        # What is left when given characters are trimmed says what a text is made of.
+        return not (kind_of(inner) == "trim" and any(e.op == "str" for e in inner.arguments))
+    is_member = inner.op in ("name", "attr", "index", "each", "choice") or inner.text == "or"
+    return term.text == "holds" and is_member and not says("verdict", inner.last_name)

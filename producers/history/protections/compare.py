@@ -8,7 +8,7 @@ from tallygate.analysis.logic import atoms_of, opposite
 from tallygate.analysis.symbolic import Site, has_input, site_of, sites_in
 from tallygate.analysis.terms import Term
 from tallygate.producers.history.protections.arguments import literal_arguments, owner_arguments
-from tallygate.producers.history.protections.atoms import families_of
+from tallygate.producers.history.protections.atoms import families_of, shown
 from tallygate.producers.history.protections.checks import Checks
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.drift import (
@@ -25,6 +25,7 @@ from tallygate.producers.history.protections.scenes import (
     name_of,
     protections_of,
 )
+from tallygate.producers.history.protections.successors import successor
 from tallygate.producers.history.protections.trace import Guard, Operation
 from tallygate.producers.history.protections.values import (
     CLEANERS,
@@ -43,6 +44,8 @@ _MOST_CANDIDATES, _MOST_WORK = 3, 1000
 _GATEKEEPERS = frozenset({"signature", "access"})
 # The languages in which code tests for itself that an index or a size is in range.
 _LOW = ("c", "rust")
+# What is stored there is not read as markup.
+_AS_TEXT = ("textContent", "innerText")
 
 _Key = tuple[str, Site, bool]
 
@@ -55,6 +58,7 @@ class Comparison:
         self._by_kind: dict[str, list[Operation]] = defaultdict(list)
         for operation in old.operations:
             self._by_kind[operation.kind].append(operation)
+        self._successors: dict[str, Term] = {}
         self.work = 0
         self.found: dict[_Key, Outcome] = {}
         """What is judged so far. A loss stands even if the rest is too much to compare."""
@@ -66,7 +70,8 @@ class Comparison:
             if (key := (guard.formula.key, guard.sites[0])) not in self._protections:
                 found = protections_of(guard, self._dropped)
                 self._protections[key] = [] if self._leads_to_refusal(guard) else found
-            yield from self._protections[key]
+            found = self._protections[key]
+            yield from (each for each in found if not self.old.is_incidental(each, operation))
 
     def _leads_to_refusal(self, guard: Guard) -> bool:
         """Whether it opens the short side of a check, which a stricter check takes more often."""
@@ -172,7 +177,9 @@ class Comparison:
             if self._applies(protection, old, new) and (ruling := self._ruling(protection, checks)):
                 yield protection.outcome(ruling, new)
         for outcome in self._cleanings(old, new) if old.kind == new.kind or new.sink else ():
-            is_checked = outcome.ruling.state != "kept" and _checks_instead(checks)
+            is_checked = outcome.ruling.state != "kept" and (
+                _checks_instead(checks) or _shows_as_text(new)
+            )
             yield replace(outcome, ruling=Ruling("replaced")) if is_checked else outcome
         if ruling_of_text := spliced(old, new):
             rests, families = frozenset(old.sites[:1]), frozenset({"injection"})
@@ -200,6 +207,10 @@ class Comparison:
         old, new = checks.old, checks.new
         self._count_work(protection.clause, checks)
         ruling, now = checks.judge(protection.clause, protection.families)
+        is_gone = atoms_of(now).keys().isdisjoint(self.new.atoms)
+        is_doubted = is_gone and ruling.state in ("changed", "lost") and protection.is_check
+        if is_doubted and (instead := self._successor(protection.clause, old, new)):
+            return Ruling("unproven", f"`{shown(instead)}` stands in its place")
         if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
             return ruling if ruling.state == "kept" else None
         if ruling.state in ("kept", "replaced") and protection.is_check:
@@ -208,7 +219,16 @@ class Comparison:
             return worst(ruling, linked, stalled(old, now, new) if is_recursive else KEPT)
         if ruling.state == "changed" and new.name == "return" and self._stands_on(protection):
             return None
-        return self._weighed(ruling, protection, now, new) if ruling.state == "lost" else ruling
+        is_open = ruling.state == "lost" and not is_gone
+        return self._weighed(ruling, protection, now, new) if is_open else ruling
+
+    def _successor(self, clause: Term, old: Operation, new: Operation) -> Term | None:
+        """One that was found before also stands before later operations that leave the value be."""
+        if found := successor(clause, (self.old, self.new), old, new):
+            self._successors[clause.key] = found
+        elif new.name == "return" or not meet(sources_in(clause), new.sources):
+            return self._successors.get(clause.key)
+        return found
 
     def _count_work(self, clause: Term, checks: Checks) -> None:
         if clause.key not in checks.known:
@@ -218,8 +238,6 @@ class Comparison:
 
     def _weighed(self, ruling: Ruling, protection: Protection, now: Term, new: Operation) -> Ruling:
         """A check that still stands is lost only to an operation that matters."""
-        if atoms_of(now).keys().isdisjoint(self.new.atoms):
-            return ruling
         if not atoms_of(now).keys().isdisjoint(atoms_of(*(g.formula for g in new.guards))):
             is_ahead = False
         else:
@@ -232,7 +250,8 @@ class Comparison:
             return ruling
         # Reporting an error is no work that a check would have to come before.
         does_work = new.has_effect and not new.name.lower().endswith(("error", "exception"))
-        if new.sink or (does_work and (is_about or protection.families & _GATEKEEPERS)):
+        is_covered = is_about or protection.families & _GATEKEEPERS
+        if (new.sink or does_work) and is_covered:
             return ruling
         if not is_ahead:
             return ruling
@@ -329,6 +348,10 @@ def _checks_instead(checks: Checks) -> bool:
     )
 
 
+def _shows_as_text(operation: Operation) -> bool:
+    return operation.term.op == "store" and operation.values[0].text in _AS_TEXT
+
+
 def _picks_value(protection: Protection, old: Operation) -> bool:
     """Whether a check is about the operation's input, so that a constant needs none."""
     is_gatekeeper = protection.families & _GATEKEEPERS
@@ -345,7 +368,7 @@ def _place(target: Term) -> str:
     """Where a store goes, whatever input picks the item."""
     if target.op == "index" and has_input(target.kids[-1]):
         return f"{target.kids[0].key}[]"
-    return target.text or target.key
+    return "innerHTML" if target.text in _AS_TEXT else target.text or target.key
 
 
 def _key(outcome: Outcome) -> _Key:

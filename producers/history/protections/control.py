@@ -14,6 +14,7 @@ from tallygate.analysis.symbolic import Site, has_input, value
 from tallygate.analysis.terms import NOTHING, TRUE, Definition, Term
 from tallygate.analysis.walk import Place, Walk
 from tallygate.producers.history.protections.atoms import atom, formula_of, members, shown
+from tallygate.producers.history.protections.switches import chain_of_match, chain_of_switch
 from tallygate.producers.history.protections.trace import Exit, Guard, Trace
 from tallygate.producers.history.protections.values import is_failure, is_from_environment
 from tallygate.producers.history.protections.vocabulary import families_named, names_in, says
@@ -24,8 +25,6 @@ _MOST_ROUNDS = 12
 _SHORT_REFUSAL = 4
 _CATCHES_ALL = {"Exception", "BaseException", "Throwable", "Error", "StandardError"}
 _CATCHES_ALL |= {"RuntimeException", "GeneralSecurityException"}
-_CASES = {"switch_case", "switch_default", "switch_block_statement_group", "switch_rule"}
-_CASES |= {"switch_section"}
 
 Step = Callable[[], Term]
 
@@ -259,21 +258,10 @@ class Control(Walk[Place]):
         return value("choice", "", [test, then, otherwise], site)
 
     def eval_switch_statement(self, term: Term) -> Term:
-        """As a chain of `if`. A case with statements is taken to end there."""
-        subject, rest = term.kids[0], NOTHING
-        arms: list[tuple[list[Term], list[Term]]] = [([], [])]
-        for case in (each for each in term.kids[-1].kids if each.op in _CASES):
-            labels, body = _parts_of_case(case)
-            arms[-1] = (arms[-1][0] + (labels or [NOTHING]), body)
-            arms += [([], [])] if body else []
-        for labels, body in sorted(arms, key=lambda arm: NOTHING in arm[0])[::-1]:
-            block = Term("block", "", body, term.line)
-            if NOTHING in labels:
-                rest = block
-            elif labels:
-                test = Term("bin", "in", [subject, Term("list", "", labels)], labels[0].line)
-                rest = Term("if", "", [test, block, rest], labels[0].line)
-        return self.once(partial(self.evaluate, rest))
+        return self.once(partial(self.evaluate, chain_of_switch(term)))
+
+    def eval_match_statement(self, term: Term) -> Term:
+        return self.evaluate(chain_of_match(term))
 
     eval_switch_expression = eval_switch_statement
 
@@ -399,12 +387,3 @@ def _catches(handler: Term, leaving: Leaving) -> bool:
     # What a library's check raises is not known, so the handler's own words have to say it.
     is_unknown = leaving.result is NOTHING
     return is_unknown and (bool(families_named(types)) or any(says("caught", t) for t in types))
-
-
-def _parts_of_case(case: Term) -> tuple[list[Term], list[Term]]:
-    """The values for which a case runs, none for the default, and its statements."""
-    if case.op == "switch_case":
-        return [case.kids[0]], list(case.kids[1:])
-    heads = [kid for kid in case.kids if kid.op == "switch_label" or kid.op.endswith("pattern")]
-    labels = [each for head in heads for each in head.kids]
-    return labels, [kid for kid in case.kids if kid not in heads]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.symbolic import Input, has_input
-from tallygate.analysis.terms import NOTHING, SCALARS, Term, entries
+from tallygate.analysis.terms import NOTHING, SCALARS, Term, callees, entries
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.outcomes import KEPT, Ruling, worst
 from tallygate.producers.history.protections.trace import Operation
@@ -14,6 +14,7 @@ from tallygate.producers.history.protections.values import (
     Source,
     Use,
     cleanings,
+    is_joined,
     kind_of,
     meet,
     overlaps,
@@ -104,7 +105,10 @@ def _by_parts(was: Term, now: Term, question: str) -> Ruling:
     if question == "less" and any(each.op == "num" for each in now.kids) and come and not gone:
         return Ruling("changed", f"it now compares `{shown(now)}`")
     if gone or (has_input(was) and has_input(now) and not meet(sources_in(was), sources_in(now))):
-        is_cut = bool(gone) and not come and sources_in(was) == sources_in(now)
+        is_same_input = sources_in(was) == sources_in(now)
+        if is_same_input and gone and come and gone | come <= set(map(plain, callees(was, now))):
+            return Ruling("unproven", _now(now, gone))
+        is_cut = bool(gone) and not come and is_same_input
         is_plain = question == "passed" or (question == "less" and was.op == "bin")
         return Ruling("lost" if is_cut and is_plain else "changed", _now(now, gone))
     return KEPT
@@ -189,7 +193,7 @@ def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
             reason = f"the value is changed after the check, to `{shown(call)}`"
             if new.sink or spoiled != {"extract"}:
                 rulings.append(Ruling("lost" if is_risky else "changed", reason))
-        elif all(
+        elif not cleanings(use) and all(
             (_apart(each, [use]) - seen - use.kinds) & (NORMALISERS - {"fold"}) for each in checked
         ):
             reason = (
@@ -262,7 +266,7 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
             return Ruling("lost", f"`{undoing.last_name}` then undoes that")
         return KEPT
     # A value that is passed apart from the text of a command or query needs no quoting.
-    if kind in ("shell", "sql", "number") and _is_joined(was) and not _is_joined(now):
+    if kind in ("shell", "sql", "number") and is_joined(was) and not is_joined(now):
         return Ruling("replaced")
     if (theirs.keys() - ours.keys()) & CLEANERS or (kind in CLEANERS and "`<`" in theirs):
         return Ruling("replaced")
@@ -275,7 +279,9 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
         if not meaning("sinks", each.last_name)
     ]
     if others:
-        return Ruling("changed", f"it now goes through `{others[0].last_name or '…'}` instead")
+        reason = f"it now goes through `{others[0].last_name or '…'}` instead"
+        is_vetted = any(says("vetting", each.dotted) for each in others)
+        return Ruling("unproven" if is_vetted else "changed", reason)
     how = f"through `{ours[kind].last_name}`" if kind in CLEANERS else f"with {kind} replaced"
     return Ruling("lost", f"`{_written(now.source)}` gets there, and no longer {how}")
 
@@ -321,9 +327,5 @@ def _in_text(term: Term) -> set[Source]:
         use.source
         for use in uses_in(term)
         if not cleanings(use) and "length" not in use.kinds
-        if _is_joined(use)
+        if is_joined(use)
     }
-
-
-def _is_joined(use: Use) -> bool:
-    return any(w.op == "join" or plain(w.last_name) in ("format", "sprintf") for w in use.wrappers)

@@ -9,7 +9,7 @@ from tallygate.producers.history.facts import Flow
 from tallygate.producers.history.protections.outcomes import Outcome
 from tallygate.producers.history.protections.scenes import Scene, likeness
 from tallygate.producers.history.protections.trace import Operation
-from tallygate.producers.history.protections.values import kind_of
+from tallygate.producers.history.protections.values import kind_of, meet, sources_in
 from tallygate.producers.history.protections.vocabulary import meaning, plain
 
 
@@ -43,18 +43,18 @@ class Explained:
             self._kept.update(each.sites[0] for each in arguments if each.holds)
             self._doubted.update(each.sites[0] for each in arguments if not each.holds)
             self._altered |= set(_undone(old, new, set())) & {each.sites[0] for each in arguments}
-        holding = [each for each in outcomes if each.holds]
+        holding = [each for each in outcomes if each.is_settled]
         checks = [each for each in holding if each.is_check]
-        self._doubted.update(s for each in outcomes if not each.holds for s in each.rests)
+        self._doubted.update(s for each in outcomes if not each.is_settled for s in each.rests)
         lost = (each for each in outcomes if each.ruling.state == "lost" and each.is_check)
         self._lost.update(site for each in lost for site in each.rests)
         self._kept.update(site for each in checks for site in each.sites)
         if not (old and new):
-            self._upheld.update(each.sites[0] for each in checks if each.ruling.state == "replaced")
+            self._upheld.update(each.sites[0] for each in checks if each.ruling.state != "kept")
             return
         extent = _extent(old)
         self._followed |= extent
-        self._dropped.update(_dropped_risks(old, new))
+        self._dropped.update(_dropped_risks(old, new), _needless_checks(old, new))
         steps = [[each.identity for each in scene.operations] for scene in (old, new)]
         if checks or (steps[0] == steps[1] and len(steps[0]) > 1):
             settled = {site for each in checks for site in each.rests}
@@ -106,6 +106,17 @@ def _dropped_risks(old: Scene, new: Scene) -> Iterator[Site]:
     for each in old.operations if calls[1] <= calls[0] else ():
         if each.sink in ("parse", "command", "request") and each.kind not in kinds:
             yield from each.sites[: not each.has_effect]
+
+
+def _needless_checks(old: Scene, new: Scene) -> Iterator[Site]:
+    """The lines of the checks on an input that reached a risky operation, and now reaches none."""
+    calls = [each for each in new.operations if each.name not in ("return", "log")]
+    used = {source for each in calls for variant in each.variants for source in variant.sources}
+    for operation in (each for each in old.operations if each.sink):
+        for guard in (each for each in operation.guards if each.refuses):
+            checked = sources_in(guard.formula)
+            if meet(checked, operation.sources) and not meet(checked, used):
+                yield from guard.sites
 
 
 def _undone(old: Scene, new: Scene, settled: set[Site]) -> Iterator[Site]:

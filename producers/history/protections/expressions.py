@@ -164,7 +164,7 @@ class Expressions(Control):
     def eval_is_pattern_expression(self, term: Term) -> Term:
         subject, pattern = self.evaluate(term.kids[0]), term.kids[1]
         options = [each.kids[0] for each in pattern.walk() if each.op == "constant_pattern"]
-        if not options:
+        if not options or any(each.op == "relational_pattern" for each in pattern.walk()):
             return self.made("instance", term, [subject, pattern])
         fits = some(compared("==", subject, self.evaluate(each)) for each in options)
         return opposite(fits) if pattern.op == "negated_pattern" else fits

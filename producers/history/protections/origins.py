@@ -114,7 +114,8 @@ def _attribute(
         study = classifier.study(place.commit)
         if study.added_as_fix(place.path, place.line, outcome.is_check):
             detail["origin"] = commit_detail(study.commit, study.classification)
-            if study.was_made_for(place.path, place.line):
+            is_its_point = "subject-names-vulnerability" in study.wording and study.patch.is_focused
+            if is_its_point or study.was_made_for(place.path, place.line):
                 detail["purpose"], detail["threat"] = study.defensive_words, study.threat_words
             return place.commit
     firsts = [trail.places[-1] for trail in made]

@@ -6,11 +6,15 @@ from typing import NamedTuple
 from tallygate.analysis.symbolic import Site
 from tallygate.producers.history.facts import State
 
-RANKS: tuple[State, ...] = ("kept", "gone", "replaced", "optional", "changed", "lost")
+RANKS: tuple[State, ...] = ("kept", "gone", "replaced", "unproven", "optional", "changed", "lost")
 """From the best to the worst."""
 
 COMMON = frozenset({"list", "bound", "validation"})
 """Ordinary code is full of checks of these families."""
+
+
+Form = tuple[str, ...]
+"""What stays of a question when it moves to code that reaches its values by other names."""
 
 
 class Ruling(NamedTuple):
@@ -48,11 +52,18 @@ class Outcome:
     argument: str = ""
     """The name of a mere argument, which is a protection only if a fix added it."""
     refuses: bool = True
+    forms: frozenset[Form] = frozenset()
+    """Those of the questions that it asks."""
 
     @property
     def is_reported(self) -> bool:
-        return self.is_check and self.ruling.state in ("optional", "changed", "lost")
+        return self.is_check and self.ruling.state in ("unproven", "optional", "changed", "lost")
 
     @property
     def holds(self) -> bool:
         return self.ruling.state in ("kept", "replaced")
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the lines that made it have nothing to add to this ruling."""
+        return self.holds or self.ruling.state == "unproven"

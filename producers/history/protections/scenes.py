@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tallygate.analysis.logic import atoms_of, clauses
+from tallygate.analysis.project import Unit
 from tallygate.analysis.symbolic import Site, remembered, site_of, sites_in
 from tallygate.analysis.terms import SCALARS, Term
 from tallygate.producers.history.protections.atoms import families_of, shown
-from tallygate.producers.history.protections.outcomes import COMMON, Outcome, Ruling
+from tallygate.producers.history.protections.outcomes import COMMON, Form, Outcome, Ruling
 from tallygate.producers.history.protections.trace import Guard, Operation, Trace
 from tallygate.producers.history.protections.values import (
     NORMALISERS,
@@ -21,6 +22,8 @@ from tallygate.producers.history.protections.vocabulary import (
 )
 
 _MOST_CLAUSES = 40
+_GATEKEEPERS = frozenset({"signature", "access"})
+_DENIALS = ("401", "403")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,49 @@ class Scene:
     def atoms(self) -> dict[str, Term]:
         guards = {id(guard): guard for each in self.operations for guard in each.guards}
         return atoms_of(*(guard.formula for guard in guards.values()))
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        roots = [*(each.term for each in self.operations), *self.atoms.values()]
+        return [each for root in {e.key: e for e in roots}.values() for each in root.walk()]
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Those of all its calls and look-ups."""
+        return {each.key for each in self._terms if each.op in ("call", "index")}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {each.text for each in self._terms if each.op in ("name", "attr", "kw", "str")}
+
+    @cached_property
+    def _workers(self) -> dict[Site, list[Unit]]:
+        """By the place of a guard: the helpers around it that go on to do work of their own."""
+        found: dict[Site, dict[Unit, None]] = {}
+        helpers = [each for each in self.trace.entered if not _is_checker(each.name)]
+        for work in (e for e in self.operations if e.name != "log" and (e.sink or e.has_effect)):
+            around = [each for each in helpers if any(map(each.holds, work.sites))]
+            for guard in (each for each in work.guards if each.helpers) if around else ():
+                own = (each for each in around if each.name in guard.helpers)
+                found.setdefault(guard.sites[0], {}).update(dict.fromkeys(own))
+        return {site: list(units) for site, units in found.items()}
+
+    def is_incidental(self, protection: "Protection", operation: Operation) -> bool:
+        """Whether a check guards its helper's work, and only happens to precede the caller's."""
+        if (
+            not protection.guard.helpers
+            or (operation.sink
+            and meet(sources_in(protection.clause), operation.sources))
+        ):
+            return False
+        workers = self._workers.get(protection.guard.sites[0], ())
+        if all(any(map(each.holds, operation.sites)) for each in workers):
+            return False
+        return not any(families_of(e) & _GATEKEEPERS for e in atoms_of(protection.clause).values())
+
+    def place_of(self, variant: Operation) -> int:
+        """How many operations come before it."""
+        return next(at for at, each in enumerate(self.operations) if each.sites is variant.sites)
 
     @cached_property
     def helpers(self) -> set[str]:
@@ -74,7 +120,17 @@ class Protection:
             is_new_path,
             operation.sink if meet(sources_in(self.clause), operation.sources) else "",
             refuses=guard.refuses,
+            forms=frozenset(map(form_of, atoms_of(self.clause).values())),
         )
+
+
+def _is_checker(name: str) -> bool:
+    return bool(families_named([name]) - COMMON) or says("step", name) or says("question", name)
+
+
+def form_of(question: Term) -> Form:
+    named = (e.key if e.op in SCALARS else e.last_name * bool(e.kids) for e in question.kids)
+    return question.text, *sorted(named)
 
 
 @remembered
@@ -101,7 +157,12 @@ def protections_of(guard: Guard, dropped: set[str]) -> list[Protection]:
         is_aside = len(parts) > 1 and all(map(_asks_presence, atoms_of(part).values()))
         inherited = frozenset() if is_aside or not (guard.refuses or guard.exit) else told
         is_ordinary = not (guard.refuses or guard.exit) and families <= COMMON and guard.words
-        found.append(Protection(guard, part, frozenset() if is_ordinary else families | inherited))
+        # Whoever tests for such a status was refused, and refuses nobody.
+        is_client = any(
+            e.text == "equal" and e.kids[1].text in _DENIALS for e in atoms_of(part).values()
+        )
+        families = frozenset() if is_ordinary or is_client else families | inherited
+        found.append(Protection(guard, part, families))
     return found
 
 

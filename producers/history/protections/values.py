@@ -111,6 +111,8 @@ def kind_of(term: Term) -> str:
         return ""
     if name == "decode" and not any(part in dotted for part in ("url", "uri", "64", "html")):
         return "view"
+    if name == "encode" and says("entities", dotted):
+        return "html"
     if name in ("min", "clamp", "take"):
         return "bound"
     if name == "escape" and dotted.startswith(("re.", "regex", "shell")):
@@ -125,6 +127,9 @@ def sink_of(name: str, term: Term) -> str:
     )
     if plain(name) == "fetch" and owner not in ("", "window", "globalThis"):
         return ""
+    # Servers, tasks and tests are run too.
+    if plain(name) == "run" and owner and not says("runners", owner):
+        return ""
     is_client = plain(owner) in ("http", "https") or says("clients", owner)
     is_request = is_client and plain(name) in ("get", "post", "put", "head", "request")
     return (
@@ -132,6 +137,20 @@ def sink_of(name: str, term: Term) -> str:
         if is_request and plain(owner) not in ("session", "cache")
         else meaning("sinks", name)
     )
+
+
+def is_resolved(path: Term) -> bool:
+    """Whether it is a normalised path, and not some other value that was found by one."""
+    for use in uses_in(path):
+        kinds = (kind_of(each) for each in use.wrappers if each.op == "call")
+        telling = (each for each in kinds if each not in ("view", "fold", "trim", "replace"))
+        if next(telling, "") == "resolve":
+            return True
+    return False
+
+
+def is_joined(use: Use) -> bool:
+    return any(w.op == "join" or plain(w.last_name) in ("format", "sprintf") for w in use.wrappers)
 
 
 def cleanings(use: Use) -> dict[str, Term]:

@@ -1,0 +1,116 @@
+"""What is new where a check is gone, and may do its work in a way that the analysis cannot prove.
+
+A loss is shown only if nothing new rests on the value that the check looked at. So each function
+here gives the new thing, and the ruling is then `unproven`, which advises.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tallygate.analysis.logic import atoms_of
+from tallygate.analysis.symbolic import has_input
+from tallygate.analysis.terms import Term
+from tallygate.producers.history.protections.scenes import Scene
+from tallygate.producers.history.protections.trace import Operation
+from tallygate.producers.history.protections.values import (
+    Source,
+    Use,
+    is_joined,
+    kind_of,
+    meet,
+    sources_in,
+    uses_in,
+)
+from tallygate.producers.history.protections.vocabulary import meaning, plain, says
+
+
+def successor(
+    clause: Term, scenes: tuple[Scene, Scene], old: Operation, new: Operation
+) -> Term | None:
+    """Something other than a condition that stands in for the clause before the new operation."""
+    was, now = scenes
+    sources = sources_in(clause)
+    before, after = (
+        [e for e in uses_in(op.term) if meet([e.source], sources)] for op in (old, new)
+    )
+    is_passed_apart = any(map(is_joined, before)) and after and not any(map(is_joined, after))
+    if is_passed_apart and new.sink in ("query", "command"):
+        return new.term
+    vetted = [next((w for w in use.wrappers if _vets(w, use, was)), None) for use in after]
+    if vetted and all(vetted):
+        return vetted[0]
+    earlier = now.operations[: now.place_of(new)]
+    steps = [each.term for each in earlier if each.term.key not in was.keys]
+    is_tried = any(
+        each.text == "raised" and key not in was.atoms for key, each in now.atoms.items()
+    )
+    checks = (each for each in steps if _may_refuse(each, sources, was, is_tried))
+    return next(checks, None) or next(_scoped(clause, [*steps, new.term], was), None)
+
+
+def _vets(wrapper: Term, use: Use, was: Scene) -> bool:
+    """Whether it is a new table, type or call that can refuse the value that goes through it."""
+    if wrapper.key in was.keys or wrapper.op not in ("call", "index"):
+        return False
+    if wrapper.op == "index":
+        return not has_input(wrapper.kids[0])
+    name, owner = wrapper.last_name, wrapper.kids[0].kids[:1]
+    if owner and owner[0].op == "map" and not has_input(owner[0]):
+        return not any(map(has_input, wrapper.arguments[1:]))
+    options = [
+        kid.kids[0].text for e in wrapper.arguments if e.op == "map" for kid in e.kids if kid.kids
+    ]
+    named = [*wrapper.dotted.split("."), *wrapper.keywords, *options]
+    if any(says("vetting", each) for each in named if each not in was.names):
+        return True
+    is_type = wrapper.kids[0].op == "name" and name[:1].isupper() and len(wrapper.kids) == 2
+    is_known = name in was.names or kind_of(wrapper) or meaning("sinks", name)
+    return is_type and wrapper is not use.wrappers[0] and not (is_known or says("holders", name))
+
+
+def _may_refuse(step: Term, sources: set[Source], was: Scene, is_tried: bool) -> bool:
+    """A question whose answer is thrown away refuses nothing."""
+    name = step.last_name
+    if step.op != "call" or name in was.names or says("question", name):
+        return False
+    is_work = meaning("sinks", name) or meaning("calls", name)
+    return meet(sources, sources_in(step)) and (says("vetting", name) or (is_tried and not is_work))
+
+
+def _scoped(clause: Term, steps: Sequence[Term], was: Scene) -> Iterator[Term]:
+    """The look-ups that are now given the owner with whom their result used to be compared."""
+    pairs = (each.kids for each in atoms_of(clause).values() if each.text == "equal")
+    for found, owner in (sides for pair in pairs for sides in (pair, pair[::-1])):
+        lookups = [each for each in found.walk() if each.op == "call" and each.arguments]
+        whose = _roots(owner)
+        if not lookups or not says("owners", owner.dotted):
+            continue
+        for call in (each for step in steps for each in step.walk() if each.op == "call"):
+            is_alike = call.key not in was.keys and meet(sources_in(call), sources_in(lookups[0]))
+            if is_alike and whose & _keys(call.walk()) and lookups[0].key not in call.key:
+                yield call
+
+
+def _roots(owner: Term) -> set[str]:
+    """`request.user.id` and `request.user`."""
+    holder = owner.kids[0] if owner.op == "call" else owner
+    return _keys([owner, *holder.kids[:1]])
+
+
+def _keys(terms: Iterable[Term]) -> set[str]:
+    return {each.key for each in terms}
+
+
+def is_unfamiliar(new: Term, old: Sequence[Term]) -> bool:
+    """Whether a question rests on a call or a form whose meaning the logic does not know."""
+    if new.text == "match":
+        return all(each.text != "match" for each in old)
+    known = {plain(each.last_name) or each.op for term in old for each in term.walk()}
+    parts = (each for kid in new.kids for each in kid.walk() if has_input(each) or new.text == "in")
+    steps = (each for each in parts if each.op in ("call", "index", "each") and _is_step(each))
+    return new.text in ("holds", "passed") or any(
+        (plain(each.last_name) or each.op) not in known for each in steps
+    )
+
+
+def _is_step(term: Term) -> bool:
+    return term.last_name != "len" and kind_of(term) not in ("view", "trim", "fold")
