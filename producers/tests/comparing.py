@@ -12,7 +12,7 @@ from tallygate.core.text import clip, counted
 from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
-from tallygate.producers.tests.redefining import WORD, is_reformatted, redefined
+from tallygate.producers.tests.redefining import WORD, Redefined, is_reformatted
 from tallygate.producers.tests.removals import Removals, uncollected
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
@@ -93,14 +93,15 @@ class Comparison:
         )
 
     @cached_property
-    def _redefined(self) -> set[str]:
-        return redefined(self.before, self.after)
+    def _redefined(self) -> Redefined:
+        return Redefined(self.before, self.after)
 
     def _may_differ(self, old: Test, new: Test) -> bool:
         text = new.header + " " + new.function.source
         if text != old.header + " " + old.function.source and not is_reformatted(old, new):
             return True
-        return not self._redefined.isdisjoint(WORD.findall(text))
+        redefined = self._redefined.seen_by(old, new)
+        return bool(redefined) and not redefined.isdisjoint(WORD.findall(text))
 
     def observations(self) -> Iterator[Observation]:
         removals = Removals(
@@ -216,7 +217,12 @@ class Comparison:
 
     def _bodies(self, old: Test, new: Test) -> Iterator[Observation]:
         bodies = Bodies(
-            old, new, self._gains, self.subjects.gone_from, self.code_changed, bool(self._redefined)
+            old,
+            new,
+            self._gains,
+            self.subjects.gone_from,
+            self.code_changed,
+            bool(self._redefined.anywhere),
         )
         name, here = new.qualified_name, self._spot(self.after, new)
         for found in bodies.assertions():

@@ -1,7 +1,9 @@
 """The helpers and constants whose change may alter a test that is itself left alone."""
 
 from collections import defaultdict
+from functools import cached_property
 
+from tallygate.analysis.conventions import module_stem
 from tallygate.analysis.terms import same_tree
 from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.sides import Side
@@ -11,18 +13,69 @@ from tallygate.producers.tests.suites.cases import rows
 WORD = lazy_regex(r"[\w$]+")
 
 
-def redefined(before: Side, after: Side) -> set[str]:
+_IMPORTED_BY_FILE = ("python", "javascript")
+
+_Definitions = set[tuple[str, tuple[str, ...]]]
+
+
+class Redefined:
     """The names of those that changed, and of those that use them."""
-    old, new = (
-        {(name, tuple(texts)) for each in side.changed for name, texts in each.definitions.items()}
-        for side in (before, after)
+
+    def __init__(self, before: Side, after: Side) -> None:
+        was, now = _helpers(before), _helpers(after)
+        old, new = _definitions(before.changed), _definitions(after.changed)
+        self._changed = {name for name, _ in old ^ new if _matters(was[name], now[name])}
+        self.anywhere = _with_users(self._changed, new)
+        self._suites = [{each.path: each for each in side.changed} for side in (before, after)]
+        self._in_file: dict[str, set[str]] = {}
+
+    def seen_by(self, old: Test, new: Test) -> set[str]:
+        """What a test file keeps to itself cannot alter the tests of another."""
+        if old.path != new.path:
+            return self.anywhere
+        if new.path not in self._in_file:
+            was, now = ([each[new.path]] if new.path in each else [] for each in self._suites)
+            self._in_file[new.path] = self._among(was, now, self._shared)
+        return self._in_file[new.path]
+
+    @cached_property
+    def _shared(self) -> set[str]:
+        """Those of the files that other files may draw on."""
+        imports = [each.imports for side in self._suites for each in side.values()]
+        stems = {module_stem(module) for each in imports for module in each.values()}.union(
+            *imports
+        )
+        old, new = (
+            [each for each in side.values() if not _keeps_to_itself(each, stems)]
+            for side in self._suites
+        )
+        return self._among(old, new, set())
+
+    def _among(self, before: list[Suite], after: list[Suite], also: set[str]) -> set[str]:
+        old, new = _definitions(before), _definitions(after)
+        return _with_users(({name for name, _ in old ^ new} & self._changed) | also, new)
+
+
+def _keeps_to_itself(suite: Suite, imported: set[str]) -> bool:
+    """Whether it is a file of tests that is reached only by an import, and none names it."""
+    style = suite.conventions
+    return (
+        suite.language.family in _IMPORTED_BY_FILE
+        and bool(style.collected_files.search(suite.path))
+        and imported.isdisjoint(style.stems_of(suite.path))
     )
-    was, now = _helpers(before), _helpers(after)
-    changed = {name for name, _ in old ^ new if _matters(was[name], now[name])}
-    uses = [(name, set(WORD.findall(" ".join(texts)))) for name, texts in new]
-    while more := {name for name, used in uses if name not in changed and used & changed}:
-        changed |= more
-    return changed
+
+
+def _definitions(suites: list[Suite]) -> _Definitions:
+    return {(name, tuple(texts)) for each in suites for name, texts in each.definitions.items()}
+
+
+def _with_users(names: set[str], definitions: _Definitions) -> set[str]:
+    found = set(names)
+    uses = [(name, set(WORD.findall(" ".join(texts)))) for name, texts in definitions if names]
+    while more := {name for name, used in uses if name not in found and used & found}:
+        found |= more
+    return found
 
 
 def is_reformatted(old: Test, new: Test) -> bool:

@@ -1,5 +1,6 @@
 """What became of a test that has no partner after the change."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from tallygate.analysis.terms import Definition, Term, callees, names
 from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Particulars
 from tallygate.producers.tests.observations import Observation, Spot
+from tallygate.producers.tests.redefining import WORD
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Suite, Test
@@ -19,6 +21,15 @@ from tallygate.producers.tests.suites.survival import Gains, runs
 def uncollected(before: Side, old: Test, reason: str, after: Spot | None) -> Observation:
     statement, spot = f"is no longer collected: {reason}", before.spot(old.path, old.line)
     return Observation("test_uncollected", statement, (), spot, after, {}, old.qualified_name)
+
+
+def _with_the_body_of(old: Test, others: list[Test]) -> Test | None:
+    """The last one. Only those whose text has the same names are lowered to compare them."""
+    body, text = old.function.body, old.function.source
+    used = {each.text for each in body.walk() if each.op in ("name", "attr")}
+    for word in sorted(used & set(WORD.findall(text)), key=len, reverse=True):
+        others = [each for each in others if word in each.function.source]
+    return next((each for each in reversed(others) if each.function.body.key == body.key), None)
 
 
 @dataclass
@@ -93,7 +104,7 @@ class Removals:
         return successors(old, added, self.moves, self.subjects.edited) if added else {}
 
     def _lives_on(self, old: Test) -> bool:
-        twin = self._remaining_bodies.get((old.header, old.function.body.key))
+        twin = _with_the_body_of(old, self._remaining[old.header])
         if twin and twin.scope == old.scope and runs(twin):
             return True
         checks = [each for each in old.assertions if each.strength and each.state == "live"]
@@ -108,17 +119,16 @@ class Removals:
         )
 
     @cached_property
-    def _remaining_bodies(self) -> dict[tuple[str, str], Test]:
-        return {(new.header, new.function.body.key): new for new in self.pairs.values()}
-
-    @cached_property
-    def _helper_bodies(self) -> dict[str, Test]:
-        return {
-            each.function.body.key: each for suite in self.after.changed for each in suite.helpers
-        }
+    def _remaining(self) -> dict[str, list[Test]]:
+        """By their headers."""
+        found = defaultdict(list)
+        for new in self.pairs.values():
+            found[new.header].append(new)
+        return found
 
     def _remains(self, old: Test) -> Test | None:
-        return self._helper_bodies.get(old.function.body.key)
+        helpers = [each for suite in self.after.changed for each in suite.helpers]
+        return _with_the_body_of(old, helpers)
 
     def _is_called(self, helper: Test) -> bool:
         tests = (test for suite in self.after.changed for test in suite.tests if runs(test))

@@ -38,6 +38,9 @@ _MOST_SEARCHES, _MOST_NAMES = 6, 400
 # How many commits before the base to look for code that is gone.
 _EARLIER = (1, 3, 10, 30, 100)
 
+_Known = dict[tuple[str, str], list[tuple[str, str]]]
+"""What each function declares, by its heading and its text. Most are on both sides."""
+
 
 class Subjects:
     def __init__(self, change: Change, files: list[ChangedFile], before: Side, after: Side) -> None:
@@ -45,6 +48,7 @@ class Subjects:
         self.files = [file for file in files if language_of_tests(file.path)]
         self._said: dict[tuple[str, ...], set[str]] = {}
         self._is_gone: dict[str, bool] = {}
+        self._by_text: dict[str, _Known] = defaultdict(dict)
 
     def gone_from(self, *terms: Term) -> list[str]:
         """The removed functions, types, options and routes that these terms use."""
@@ -257,31 +261,23 @@ class Subjects:
                 )
                 for found in _DECLARATION.finditer(without_comments(path, source.data.decode())):
                     yield found[1] or found[2], ""
-                yield from _declared(lower(source))
+                yield from _declared(lower(source), self._by_text[language.name])
 
 
-def _declared(term: Term) -> Iterator[tuple[str, str]]:
+def _declared(term: Term, known: _Known) -> Iterator[tuple[str, str]]:
     """Each name that callers can use, with the body that it stands for."""
     if isinstance(term, Definition):
         if term.op == "class":
             if term.text not in ("tests", "test"):
                 yield term.text, ""
-                yield from _declared(term.body)
+                yield from _declared(term.body, known)
             return
         if any(each.last_name == "test" for each in term.decorators):
             return
-        yield term.text, term.body.key
-        yield from ((f"{term.text}({each.kids[0].key})", "") for each in term.parameters)
-        optional = (each.kids[0].text for each in term.parameters if each.kids[1].key)
-        yield from ((name, "") for name in optional)
-        for text in literals(term.body, *term.decorators):
-            if _ENTRY_POINT.fullmatch(text):
-                yield text, ""
-        yield from (
-            (each.text, "")
-            for each in term.body.walk()
-            if each.op == "attr" and each.kids[0].text in ("self", "this")
-        )
+        key = f"{term.text}{term.decorators}", term.source
+        if not term.source or key not in known:
+            known[key] = list(_declared_by(term))
+        yield from known[key]
         return
     if term.op == "assign" and term.kids[0].last_name:
         yield term.kids[0].last_name, term.kids[1].key if term.kids[1].op == "func" else ""
@@ -290,4 +286,19 @@ def _declared(term: Term) -> Iterator[tuple[str, str]]:
     elif term.op == "str" and _ENTRY_POINT.fullmatch(term.text):
         yield term.text, ""
     for kid in term.kids if term.op != "import" else ():
-        yield from _declared(kid)
+        yield from _declared(kid, known)
+
+
+def _declared_by(function: Definition) -> Iterator[tuple[str, str]]:
+    yield function.text, function.body.key
+    yield from ((f"{function.text}({each.kids[0].key})", "") for each in function.parameters)
+    optional = (each.kids[0].text for each in function.parameters if each.kids[1].key)
+    yield from ((name, "") for name in optional)
+    for text in literals(function.body, *function.decorators):
+        if _ENTRY_POINT.fullmatch(text):
+            yield text, ""
+    yield from (
+        (each.text, "")
+        for each in function.body.walk()
+        if each.op == "attr" and each.kids[0].text in ("self", "this")
+    )

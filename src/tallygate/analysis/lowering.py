@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from tallygate.analysis.conditions import negate
@@ -124,20 +125,33 @@ def children(node: "Node | None") -> list["Node"]:
 
 
 def pick(node: "Node", selector: str) -> "Node | None":
-    if "|" in selector:
-        return next(filter(None, (pick(node, each) for each in selector.split("|"))), None)
-    if selector[-1].isdigit():
-        found = children(node)
-        return found[int(selector)] if len(found) > max(int(selector), 0) else None
-    return node.child_by_field_name(selector)
+    for each in _choices(selector):
+        if isinstance(each, str):
+            if child := node.child_by_field_name(each):
+                return child
+        elif len(found := children(node)) > max(each, 0):
+            return found[each]
+    return None
 
 
-def _by_node_type(recipes: dict[str, str]) -> dict[str, tuple[str, list[str]]]:
-    return {
-        kind: (recipe.split()[0], recipe.split()[1:])
-        for recipe, kinds in recipes.items()
-        for kind in kinds.split()
-    }
+@cache
+def _choices(selector: str) -> tuple[str | int, ...]:
+    return tuple(int(each) if each[-1].isdigit() else each for each in selector.split("|"))
+
+
+class _Recipe(NamedTuple):
+    op: str
+    selectors: list[str]
+    method: str = ""
+
+
+def _by_node_type(recipes: dict[str, str]) -> dict[str, _Recipe]:
+    found: dict[str, _Recipe] = {}
+    for recipe, kinds in recipes.items():
+        op, *selectors = recipe.split()
+        method = f"lower_{op[:-1]}" if op.endswith("!") else ""
+        found |= dict.fromkeys(kinds.split(), _Recipe(op, selectors, method))
+    return found
 
 
 class Lowering:
@@ -158,10 +172,10 @@ class Lowering:
         line = node.start_point[0] + self.first_line
         if self.unread and node.id in self.unread:
             return Term("unread", "", (), line)
-        op, selectors = self._recipes.get(node.type) or (node.type, ["*"])
-        if op[-1] == "!":
-            method: Callable[[Node, int], Term] = getattr(self, f"lower_{op[:-1]}")
-            return method(node, line)
+        op, selectors, method = self._recipes.get(node.type) or (node.type, "*", "")
+        if method:
+            made: Term = getattr(self, method)(node, line)
+            return made
         if op == "same":
             return self.term(pick(node, selectors[0]))
         text, kids = "", []
@@ -175,7 +189,9 @@ class Lowering:
         return Term(op, text, kids, line)
 
     def text(self, node: "Node | None") -> str:
-        return self.source.text(node) if node else ""
+        if node is None:
+            return ""
+        return self.source.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def code(self, node: "Node") -> str:
         """A node's tokens with a space between each two, so without comments or layout."""
@@ -184,7 +200,9 @@ class Lowering:
         return " ".join(filter(None, map(self.code, node.children)))
 
     def terms(self, node: "Node | None") -> list[Term]:
-        return [self.term(child) for child in children(node)]
+        return (
+            [self.term(each) for each in node.named_children if not each.is_extra] if node else []
+        )
 
     def field(self, node: "Node", selector: str) -> Term:
         return self.term(pick(node, selector))
@@ -194,6 +212,8 @@ class Lowering:
 
     def lower_number(self, node: "Node", line: int) -> Term:
         text = self.text(node).replace("_", "").lower()
+        if text.isdigit():
+            return Term("num", text, (), line)
         try:
             based = text.startswith(("0x", "0b", "0o"))
             digits = str(int(text, 0)) if based else _NUMBER_SUFFIX.sub("", text)
@@ -254,7 +274,8 @@ class Lowering:
     def definition(self, op: str, node: "Node", line: int) -> Definition:
         body = pick(node, "body|value|accessors")
         name = self.text(node.child_by_field_name("name"))
-        made = Definition(op, name, line, self.text(node), lambda: self.term(body))
+        text = self.text(node)
+        made = Definition(op, name, line, text, self.reader_of(body, node, text))
         for child in node.children:
             if child.type in ("modifiers", "attribute_list"):
                 for part in child.children:
@@ -267,6 +288,10 @@ class Lowering:
         if body is None:
             made.modifiers.append("bodiless")
         return made
+
+    def reader_of(self, body: "Node | None", _whole: "Node", _text: str) -> Callable[[], Term]:
+        """What lowers a definition's body when it is asked for."""
+        return lambda: self.term(body)
 
     def lower_function(self, node: "Node", line: int) -> Definition:
         made = self.definition("func", node, line)
@@ -298,8 +323,9 @@ class Lowering:
         return Term("call", "", [callee, *arguments], line)
 
     def arguments(self, call: "Node") -> list[Term]:
-        listed = (child for child in call.children if child.type == "attribute_argument_list")
-        given = pick(call, "arguments") or next(listed, None)
+        given = call.child_by_field_name("arguments") or next(
+            (child for child in call.children if child.type == "attribute_argument_list"), None
+        )
         if given and given.type in ("template_string", "generator_expression"):
             return [self.term(given)]
         return self.terms(given)
@@ -314,8 +340,14 @@ class Lowering:
 
     def lower_binary(self, node: "Node", line: int) -> Term:
         """A chain such as `a < b < c` becomes `a < b and b < c`."""
-        kids = self.terms(node)
-        signs = [" ".join(self.text(c).split()) for c in node.children if not c.is_named]
+        kids, signs = [], []
+        for child in node.children:
+            if not child.is_named:
+                signs.append(" ".join(self.text(child).split()))
+            elif not child.is_extra:
+                kids.append(self.term(child))
+        if len(kids) == 2 and signs:
+            return Term("bin", _OPERATORS.get(signs[0], signs[0]), kids, line)
         links = [
             Term("bin", _OPERATORS.get(sign, sign), [left, right], line)
             for sign, left, right in zip(signs, kids, kids[1:], strict=False)

@@ -9,6 +9,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from tallygate.core.documents import sha256
 from tallygate.core.errors import CannotMeasure
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ _MARKS, _FEW_MARKS = (b"*", b"<!--", b"/[", b"${"), 500
 _SMALL_BYTES = 256 * 1024
 _SECONDS, _SECONDS_PER_BYTE = 1.0, 20e-6
 _MEMORY, _MEMORY_PER_BYTE = 256 * 2**20, 1000
+_AFFORDABLE: set[tuple["Language", str]] = set()
+"""The texts that were tried, by their digests."""
 
 
 def tree_of(grammar: "Language", data: bytes, name: str) -> "Tree":
@@ -26,11 +29,13 @@ def tree_of(grammar: "Language", data: bytes, name: str) -> "Tree":
 
     parser = tree_sitter.Parser(grammar)
     is_suspect = len(data) > _SMALL_BYTES or sum(map(data.count, _MARKS)) > _FEW_MARKS
-    if is_suspect and not _is_affordable(parser, data):
-        raise CannotMeasure(
-            f"parsing {name} takes more time or memory than a file of its size may",
-            "Mend its syntax: it has a long stretch of operators or unclosed marks.",
-        )
+    if is_suspect and (key := (grammar, sha256(data))) not in _AFFORDABLE:
+        if not _is_affordable(parser, data):
+            raise CannotMeasure(
+                f"parsing {name} takes more time or memory than a file of its size may",
+                "Mend its syntax: it has a long stretch of operators or unclosed marks.",
+            )
+        _AFFORDABLE.add(key)
     return parser.parse(data)
 
 

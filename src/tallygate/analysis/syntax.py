@@ -1,5 +1,6 @@
 """Syntax trees, for each language that has a folder in `languages/`."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -84,7 +85,39 @@ def parse(path: str, data: bytes) -> Source | None:
     return parse_as(language, decode(data).encode(), path) if language else None
 
 
+class _Recent:
+    """The trees that were last asked for, since one producer after another reads the same files."""
+
+    # A tree takes about fifty times the size of its text.
+    _MOST_BYTES, _LEAST_BYTES = 1_500_000, 200
+
+    def __init__(self) -> None:
+        self._sources: dict[tuple[str, bytes], Source] = {}
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def get(self, language: Language, utf8: bytes, name: str) -> Source:
+        key = language.name, utf8
+        with self._lock:
+            if (source := self._sources.pop(key, None)) is None:
+                source = _parsed(language, utf8, name)
+                self._size += len(utf8) + self._LEAST_BYTES
+            self._sources[key] = source
+            while self._size > self._MOST_BYTES:
+                oldest = self._sources.pop(next(iter(self._sources)))
+                self._size -= len(oldest.data) + self._LEAST_BYTES
+        return source
+
+
+_RECENT = _Recent()
+
+
 def parse_as(language: Language, utf8: bytes, name: str = "a source file") -> Source:
+    """Callers share the tree, so none may edit it."""
+    return _RECENT.get(language, utf8, name)
+
+
+def _parsed(language: Language, utf8: bytes, name: str) -> Source:
     if language.always_repaired and (repairs := part_of(language, "repairs")):
         return Source(language, utf8, tree_of(grammar_of(language), repairs.repaired(utf8), name))
     tree = tree_of(grammar_of(language), utf8, name)
