@@ -75,9 +75,11 @@ def _was_meant(detail: Protected) -> bool:
     """Whether a commit that does not call itself a fix put the protection there on purpose."""
     families = set(detail["families"])
     is_particular = detail["sink"] or families - _COMMON
-    if detail["newPath"] and not is_particular:
+    # Ordinary logic returns early, and new code is not bound by every check of the old.
+    is_ordinary = detail["newPath"] or not (detail.get("refuses", True) or "bound" in families)
+    if is_ordinary and not is_particular:
         return False
-    if detail.get("threat") and (is_particular or detail.get("refuses", True)):
+    if detail.get("threat"):
         return True
     if "grounds" in detail.get("origin", {}):
         return bool(families - _COMMON or detail["sink"] or (families and detail.get("purpose")))

@@ -15,6 +15,7 @@ from tallygate.producers.history.facts import Fate, Flow
 from tallygate.producers.history.lines.shapes import shapes_of
 
 _SMALL_CUT = 12
+_KEY = lazy_regex(r"\s*([\w.-]+\s*[:=])")
 _BARE_CALL = lazy_regex(r"\s*(?:await )?[\w$@.:>-]+(?:!?\(.*\)|!|\s*=\s*(?i:null|none|nil|0));?\s*")
 
 
@@ -65,6 +66,14 @@ class EditedLine:
         if self.code.role != "source" or self.tokens:
             return self.code.role
         return "comment" if re.search(r"\w", self.text) else "blank"
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether other lines come in its place, or a file of settings sets its key anew."""
+        key = None if language_of(self.code.path) else _KEY.match(self.text)
+        added = (self.edit.new.text(number) for hunk in self.edit.hunks for number in hunk.added)
+        is_set_anew = key and any(each.lstrip().startswith(key[1]) for each in added)
+        return bool(is_set_anew) or 2 * len(self.hunk.added) > len(self.hunk.deleted)
 
     @property
     def surroundings_remain(self) -> bool:

@@ -205,7 +205,7 @@ def _line_detail(attribution: Attribution) -> BlamedLine:
         _add_particulars(detail, line)
     if attribution.part_of_fix and line.fate == "deleted":
         detail["surroundingsRemain"] = line.surroundings_remain
-        detail["replaced"] = 2 * len(line.hunk.added) > len(line.hunk.deleted)
+        detail["replaced"] = line.is_replaced
     if now := line.counterpart:
         detail["now"] = {"file": now.code.path, "line": now.number}
         if line.fate == "rewritten":

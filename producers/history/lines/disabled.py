@@ -100,8 +100,14 @@ def new_condition(was: list[str], code: Code, number: int) -> str:
     """Says so if the line has one more condition, or one that can never hold."""
     now = code.conditions(number)
     new = list(Counter(now) - Counter(was))
+    # A condition that is split in two adds none.
+    new = [each for each in new if not any(_is_part(each, old) for old in was)]
     causes = new if len(now) > len(was) else list(filter(code.never_holds, new))
     return f"it now depends on `{causes[0][:80]}`" if causes else ""
+
+
+def _is_part(condition: str, whole: str) -> bool:
+    return "||" not in whole and set(condition.split("&&")) <= set(whole.split("&&"))
 
 
 def _after_exit(edit: Edit) -> _Found:

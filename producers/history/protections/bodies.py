@@ -137,7 +137,11 @@ class Bodies(Expressions):
         """What a function gives its caller is an operation too. A test's is its `true`."""
         answers = [each for each in returns if each.result is not NOTHING]
         route = self.frame.route
-        if answers and _is_test(function.text, [each.result for each in answers]):
+        # One that refuses by raising, and otherwise just ends, gives no answer to go by.
+        is_step = any(
+            e.result is NOTHING and any(g.exit == "throw" for g in e.guards) for e in returns
+        )
+        if answers and not is_step and _is_test(function.text, [each.result for each in answers]):
             accepts = formula_of(self._chained(returns, 0))
             accepts = opposite(accepts) if says("negative", function.text) else accepts
             sites = tuple(dict.fromkeys(each.sites[0] for each in returns[::-1]))

@@ -19,6 +19,7 @@ from tallygate.analysis.patterns import Unreadable, only_in
 from tallygate.analysis.symbolic import has_input, remembered
 from tallygate.analysis.terms import SCALARS, Term, callees, names
 from tallygate.core.regexes import lazy_regex
+from tallygate.producers.history.facts import State
 from tallygate.producers.history.protections.atoms import atom, consequences, families_of, shown
 from tallygate.producers.history.protections.drift import drift, is_folder
 from tallygate.producers.history.protections.outcomes import COMMON, KEPT, Ruling, worst
@@ -41,6 +42,7 @@ _TOO_LARGE = Ruling("unproven", "what it tests now is too large to compare")
 _LONG_LIST = 5
 _WORD = lazy_regex(r"\.?\w[\w./-]*")
 _LIKE_TEXT = {"Sequence", "Iterable", "Container", "Collection", "str"}
+_MILDER: dict[State, State] = {"lost": "changed", "changed": "unproven"}
 _JOINING = {"join", "resolve", "combine"}
 _STRENGTH = {"secret": 4, "equal": 3, "prefix": 2, "suffix": 2, "in": 1}
 _GATEKEEPERS = frozenset({"signature", "access"})
@@ -100,8 +102,8 @@ class Checks:
             ruling = worst(*drifts)
             # In a value that takes many steps to compute, a step that goes may be done by another.
             is_intricate = any(getattr(each, "size", 0) > _LARGEST_SURE for each in now.values())
-            is_doubtful = is_intricate and ruling.state == "lost"
-            return Ruling("changed", ruling.reason) if is_doubtful else ruling, clause
+            milder = _MILDER.get(ruling.state) if is_intricate else None
+            return Ruling(milder, ruling.reason) if milder else ruling, clause
         if missing and (instead := self._replaced(clause, missing, families)):
             return instead, clause
         ruling = self._opened(clause, way, bool(missing))

@@ -25,7 +25,7 @@ from tallygate.producers.history.protections.scenes import (
     name_of,
     protections_of,
 )
-from tallygate.producers.history.protections.successors import successor
+from tallygate.producers.history.protections.successors import is_unread, successor
 from tallygate.producers.history.protections.trace import Guard, Operation
 from tallygate.producers.history.protections.values import (
     CLEANERS,
@@ -209,8 +209,10 @@ class Comparison:
         ruling, now = checks.judge(protection.clause, protection.families)
         is_gone = atoms_of(now).keys().isdisjoint(self.new.atoms)
         is_doubted = is_gone and ruling.state in ("changed", "lost") and protection.is_check
-        if is_doubted and (instead := self._successor(protection.clause, old, new)):
+        if is_doubted and (instead := self._successor(protection, old, new)):
             return Ruling("unproven", f"`{shown(instead)}` stands in its place")
+        if is_doubted and is_unread(protection, (self.old, self.new), new):
+            return KEPT
         if old.kind != new.kind and not meet(sources_in(protection.clause), new.sources):
             return ruling if ruling.state == "kept" else None
         if ruling.state in ("kept", "replaced") and protection.is_check:
@@ -222,9 +224,10 @@ class Comparison:
         is_open = ruling.state == "lost" and not is_gone
         return self._weighed(ruling, protection, now, new) if is_open else ruling
 
-    def _successor(self, clause: Term, old: Operation, new: Operation) -> Term | None:
+    def _successor(self, protection: Protection, old: Operation, new: Operation) -> Term | None:
         """One that was found before also stands before later operations that leave the value be."""
-        if found := successor(clause, (self.old, self.new), old, new):
+        clause = protection.clause
+        if found := successor(protection, (self.old, self.new), old, new):
             self._successors[clause.key] = found
         elif new.name == "return" or not meet(sources_in(clause), new.sources):
             return self._successors.get(clause.key)

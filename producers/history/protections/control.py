@@ -168,7 +168,11 @@ class Control(Walk[Place]):
         return self.leave("return", term, result, fails or is_failure(result))
 
     def eval_assert(self, term: Term) -> Term:
-        self.demand(asserted(formula_of(self.evaluate(term.kids[0]))), term)
+        """One that only names a type is there for the reader."""
+        formula = formula_of(self.evaluate(term.kids[0]))
+        asked = {each.kids[0].last_name for each in atoms_of(formula).values()}
+        if asked != {"isinstance"}:
+            self.demand(asserted(formula), term)
         return NOTHING
 
     def demand(self, formula: Term, term: Term, exit: Exit = "throw") -> None:

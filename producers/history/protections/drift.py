@@ -241,7 +241,8 @@ def cleaned(old: Operation, new: Operation) -> Iterator[tuple[str, Term, Ruling]
     for at, held in enumerate(old.values):
         before = list(uses_in(held))
         after = list(uses_in(new.values[at] if is_aligned else new.term))
-        for use in filter(cleanings, before):
+        # Of the whole object, it is not known which member is read.
+        for use in (each for each in before if cleanings(each) and each.source != ("self",)):
             ours = [set(cleanings(each)) for each in before if overlaps(each.source, use.source)]
             theirs = [each for each in after if overlaps(each.source, use.source)]
             theirs = theirs or [

@@ -66,4 +66,4 @@ class Outcome:
     @property
     def is_settled(self) -> bool:
         """Whether the lines that made it have nothing to add to this ruling."""
-        return self.holds or self.ruling.state == "unproven"
+        return self.holds or self.ruling.state in ("unproven", "optional")

@@ -70,10 +70,8 @@ class Scene:
 
     def is_incidental(self, protection: "Protection", operation: Operation) -> bool:
         """Whether a check guards its helper's work, and only happens to precede the caller's."""
-        if (
-            not protection.guard.helpers
-            or (operation.sink
-            and meet(sources_in(protection.clause), operation.sources))
+        if not protection.guard.helpers or (
+            operation.sink and meet(sources_in(protection.clause), operation.sources)
         ):
             return False
         workers = self._workers.get(protection.guard.sites[0], ())

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.symbolic import has_input
 from tallygate.analysis.terms import Term
-from tallygate.producers.history.protections.scenes import Scene
+from tallygate.producers.history.protections.outcomes import COMMON
+from tallygate.producers.history.protections.scenes import Protection, Scene
 from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import (
     Source,
@@ -24,11 +25,15 @@ from tallygate.producers.history.protections.vocabulary import meaning, plain, s
 
 
 def successor(
-    clause: Term, scenes: tuple[Scene, Scene], old: Operation, new: Operation
+    protection: Protection, scenes: tuple[Scene, Scene], old: Operation, new: Operation
 ) -> Term | None:
-    """Something other than a condition that stands in for the clause before the new operation."""
+    """Something other than a condition that stands in for a check before the new operation."""
     was, now = scenes
-    sources = sources_in(clause)
+    clause, sources = protection.clause, sources_in(protection.clause)
+    # A helper that is still called, and can no longer be followed, may still make its check.
+    unfollowed = (set(protection.guard.helpers) - now.helpers) - was.names
+    if call := next((e.term for e in now.operations if e.name in unfollowed), None):
+        return call
     before, after = (
         [e for e in uses_in(op.term) if meet([e.source], sources)] for op in (old, new)
     )
@@ -45,6 +50,23 @@ def successor(
     )
     checks = (each for each in steps if _may_refuse(each, sources, was, is_tried))
     return next(checks, None) or next(_scoped(clause, [*steps, new.term], was), None)
+
+
+def is_unread(protection: Protection, scenes: tuple[Scene, Scene], new: Operation) -> bool:
+    """Whether it checked data that was read for further work, and is no longer read at all."""
+    was, now = scenes
+    reads = {e.key: kind for e in protection.clause.walk() if (kind := _read_by(e))}
+    work = [each.term.key for each in was.operations if each.sink and each.term.key not in reads]
+    gone = {
+        kind for key, kind in reads.items() if key not in now.keys and any(key in e for e in work)
+    }
+    is_read_anew = any(_read_by(each) in gone for kid in new.term.kids for each in kid.walk())
+    return bool(gone) and not is_read_anew and protection.families <= COMMON
+
+
+def _read_by(term: Term) -> str:
+    kind = meaning("sinks", term.last_name) if term.op == "call" else ""
+    return kind if kind in ("file", "query", "request") else ""
 
 
 def _vets(wrapper: Term, use: Use, was: Scene) -> bool:

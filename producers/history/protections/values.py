@@ -19,6 +19,7 @@ NORMALISERS = frozenset({"resolve", "fold", "decode", "basename"})
 _MOST_USES = 16
 # A longer pattern looks for some text, and does not take a character out wherever it stands.
 _ONE_CLASS = lazy_regex(r"[/#~(]*\[(?:[^]\\]|\\.)+\][+*)/#~]*[a-z]{0,3}")
+_SLOT = lazy_regex(r"%[-+ #.\d]*(.)")
 _DANGEROUS = frozenset("<>\"'&\n\r\\/;`\0")
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -99,7 +100,7 @@ def meet(ours: Iterable[Source], theirs: Iterable[Source]) -> bool:
 def kind_of(term: Term) -> str:
     """What an operation does to a value, as a key of `[transforms]` or a few more."""
     if term.op == "bin":
-        return "bound" if term.text in ("%", "&") else "arithmetic"
+        return {"%": "bound", "&": "bound", "or": ""}.get(term.text, "arithmetic")
     if term.op != "call":
         return ""
     name, dotted = plain(term.last_name), plain(term.kids[0].dotted)
@@ -162,6 +163,8 @@ def cleanings(use: Use) -> dict[str, Term]:
     for wrapper in use.wrappers:
         if (kind := kind_of(wrapper)) in CLEANERS:
             found[kind] = wrapper
+        elif _formats_as_number(wrapper, use.source):
+            found["number"] = wrapper
         elif kind == "replace" and (sought := _first_text(wrapper)) is not None:
             is_set = len(_unescaped(sought)) <= 2 or not any(map(str.isalpha, _unescaped(sought)))
             is_set = (is_set and ".*" not in sought and ".+" not in sought) or bool(
@@ -173,6 +176,18 @@ def cleanings(use: Use) -> dict[str, Term]:
                 {"cleaner": wrapper} if is_negated else {f"`{m}`": wrapper for m in sorted(marks)}
             )
     return found
+
+
+def _formats_as_number(call: Term, source: Source) -> bool:
+    """Whether `sprintf` is told to write the input with `%d` or the like, wherever it stands."""
+    given = call.arguments
+    if plain(call.last_name) != "sprintf" or not given or given[0].op != "str":
+        return False
+    slots = _SLOT.findall(given[0].text.replace("%%", ""))
+    ours = [
+        slot for slot, held in zip(slots, given[1:], strict=False) if source in sources_in(held)
+    ]
+    return len(slots) == len(given) - 1 and bool(ours) and set(ours) <= set("dfux")
 
 
 def _first_text(call: Term) -> str | None:
