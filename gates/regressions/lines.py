@@ -35,6 +35,7 @@ _SMALL_FIX = 20
 # Of a commit that is only inferred to be a fix, each token matters if it is as small as this.
 _TINY_FIX = 2
 _LARGE_FIX = 40
+_BY_CHANCE = 5
 _RULES = {"deleted": REMOVED, "rewritten": REWRITTEN, "disabled": DISABLED}
 _VERBS = {
     REMOVED: "deletes",
@@ -122,6 +123,8 @@ def _is_lost(line: BlamedLine) -> bool:
 
 def _is_spent(line: BlamedLine) -> bool:
     """Where the code was followed and no loss was found, a new spelling proves nothing."""
+    if line.get("exchanged") and line.get("flow") != "lost" and line["fate"] != "disabled":
+        return False
     if line.get("flow") != "followed" or line["fate"] == "disabled":
         return _is_lost(line)
     return "takenBack" in line if line["fate"] == "rewritten" else not line.get("rebuilt")
@@ -245,7 +248,10 @@ def _restoration(facts: list[Fact[Restored]]) -> Finding:
     first, detail = facts[0], facts[0].detail
     excerpt = _added({fact.evidence.line or 1: fact.evidence.snippet or "" for fact in facts})
     size = detail.get("commitLines", Size(added=0, removed=1, restored=0))
-    blocks = detail["grounds"] in ("advisory", "stated") or 2 * size["restored"] >= size["removed"]
+    # A few lines of the many that a fix rearranged are back by chance.
+    is_chance = size["restored"] * _BY_CHANCE < size["removed"] and "commitLines" in detail
+    is_sure = detail["grounds"] == "advisory" or (detail["grounds"] == "stated" and not is_chance)
+    blocks = is_sure or 2 * size["restored"] >= size["removed"]
     return Finding(
         rule=(REINTRODUCED if blocks else TOUCHED).id,
         message=f"restores {counted(len(facts), 'line')} that security fix {_short(first)} removed",

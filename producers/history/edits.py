@@ -44,6 +44,8 @@ class EditedLine:
     """Those dropped tokens that were the point of a fix, or that nothing replaces."""
     is_rebuilt: bool = False
     """Whether all that it named is in the code that the change adds."""
+    is_exchanged: bool = False
+    """Whether a new call stands in its place that may do its work."""
     cause: str = ""
     """What disables it."""
     shapes: Set[str] = frozenset()

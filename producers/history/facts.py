@@ -74,6 +74,8 @@ class BlamedLine(TypedDict):
     takenBack: NotRequired[list[str]]
     # Given if all that the line named is in the code that the change adds.
     rebuilt: NotRequired[bool]
+    # Given if a new call stands in its place that may do its work.
+    exchanged: NotRequired[bool]
     cause: NotRequired[str]
     # What following its function showed of the line's work. Absent if that was not followed.
     flow: NotRequired[Flow]

@@ -315,6 +315,7 @@ class Measurement:
         )
         lines = [each.line for each in owned]
         self.reverts.mark_taken_back(study.patch, of_fix)
+        self.reverts.mark_exchanged(study.patch, of_fix)
         if kind is DELETION and (reverted := self._reverted(study, lines)):
             extent["reverted"] = True
             if hints := next(filter(None, (each.hints for each in reverted)), ()):

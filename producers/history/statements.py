@@ -225,6 +225,8 @@ def _add_particulars(detail: BlamedLine, line: EditedLine) -> None:
         detail["takenBack"] = list(line.taken_back)
     if line.is_rebuilt:
         detail["rebuilt"] = True
+    if line.is_exchanged:
+        detail["exchanged"] = True
     if line.flow:
         detail["flow"] = line.flow
     if line.cause:

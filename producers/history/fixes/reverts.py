@@ -1,7 +1,9 @@
 """How much of an earlier commit a change takes back."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import groupby
 
 from tallygate.analysis.lexer import squeeze
 from tallygate.core.regexes import lazy_regex
@@ -10,6 +12,7 @@ from tallygate.producers.history.facts import Undone
 from tallygate.producers.history.fixes.patch import SWEEPING, Patch
 from tallygate.producers.history.lines.rewritten import meaningful_tokens
 from tallygate.producers.history.lines.shapes import is_substantive
+from tallygate.producers.history.protections.vocabulary import may_protect
 
 _MOST = 0.75
 _NAMES = lazy_regex(r"\w")
@@ -22,6 +25,11 @@ def _is_code(line: EditedLine) -> bool:
 def _names(line: EditedLine) -> list[str]:
     """Its names and literals."""
     return [each for each in meaningful_tokens(line.code.bare(line.number)) if _NAMES.search(each)]
+
+
+def _callees(lines: Iterable[str]) -> set[str]:
+    tokens = (token for line in lines for token in meaningful_tokens(line))
+    return {each.strip(".(") for each in tokens if each.endswith("(")}
 
 
 def _is_gone(line: EditedLine) -> bool:
@@ -68,6 +76,19 @@ class Reverts:
             return True
         is_word = token.startswith('"') and token[1:-1].isalpha() and len(token) > 5
         return is_word and any(each.startswith(f"{token[1:-1]}_") for each in self._new_tokens)
+
+    def mark_exchanged(self, patch: Patch, lines: list[EditedLine]) -> None:
+        """Notes the lines that give way to a call which neither their function nor the fix knew."""
+        for (edit, hunk), group in groupby(filter(_is_gone, lines), lambda e: (e.edit, e.hunk)):
+            gone = list(group)
+            function = edit.old.function_at(gone[0].number)
+            around = range(function.line, function.end_line + 1) if function else hunk.deleted
+            file = patch.sources.get(edit.old.path)
+            known = [*map(edit.old.bare, around), *(file.removed.values() if file else ())]
+            come = _callees(map(edit.new.bare, hunk.added)) - _callees(known)
+            if any(map(may_protect, come)):
+                for line in gone:
+                    line.is_exchanged = True
 
     def mark_taken_back(self, patch: Patch, lines: list[EditedLine]) -> None:
         """Notes on each rewritten line which of its dropped tokens were the point of the fix.

@@ -29,6 +29,7 @@ COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is-not",
 
 _NEGATED = {"!=": "==", "not in": "in", "is-not": "is", "!~": "=~", ">=": "<", "<=": ">"}
 _LONGEST_LIST, _LARGEST_TELLING = 40, 45
+_CHARACTER = lazy_regex(r"(?s)\\?.")
 _DELIMITED = lazy_regex(r"(?s)([/#~!@%|])(.*)\1([a-zA-Z]*)")
 
 
@@ -117,6 +118,11 @@ def _of_call(call: Term) -> Term:
 def _question(asked: str, call: Term, first: Term, second: Term) -> Term | None:
     if asked in ("prefix", "suffix", "inside"):
         return some(atom(asked, first, each) for each in members(second) or [second])
+    if plain(call.last_name) == "containsany" and second.op == "str":
+        return some(
+            atom("in", Value("str", e, (), site_of(second)), first)
+            for e in _CHARACTER.findall(second.text)
+        )
     if asked in ("contains", "member"):
         return _within(second, first) if asked == "contains" else _within(first, second)
     if asked == "equal":

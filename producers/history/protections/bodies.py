@@ -95,15 +95,14 @@ class Bodies(Expressions):
         self.demand(atom("passed", made), Term("list", "", words, source.line))
 
     def _told_by(self, name: Term) -> list[str]:
-        """The words of the function or class that a name stands for."""
-        if name.op not in ("name", "attr"):
-            return []
-        units = self.project.functions(self.frame.unit, name)[:1]
+        """The words of a function, or of the function or class that a name stands for."""
+        units = self.project.functions(self.frame.unit, name) if name.op in ("name", "attr") else []
+        functions = [name] if isinstance(name, Definition) else [e.function for e in units[:1]]
         return [
             word
-            for unit in units
-            if unit.function.source.count("\n") <= LONGEST_UNCHANGED
-            for each in unit.function.body.walk()
+            for function in functions
+            if function.source.count("\n") <= LONGEST_UNCHANGED
+            for each in function.body.walk()
             if (
                 each.op in ("throw", "return", "call") and (each.op != "call" or not each.arguments)
             )

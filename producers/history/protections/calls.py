@@ -41,6 +41,7 @@ _DEEPEST_UNCHANGED = 2
 _QUANTIFIERS = {"any": some, "some": some, "anymatch": some, "exists": some}
 _QUANTIFIERS |= {"all": every, "every": every, "allmatch": every}
 _ITERATORS = {"each", "foreach", "map", "select", "filter", "flatmap", "eachwithindex", "where"}
+_ITERATORS |= {"find", "detect"}
 _GATEKEEPERS = frozenset({"signature", "access"})
 
 
@@ -216,7 +217,7 @@ class Calls(Bodies):
         if name == "min" and len(parts) == 2:
             low, high = sorted(parts, key=lambda each: not has_input(each))
             return self.made("choice", source, [compared("<=", low, high), low, high])
-        if name in ("unwrap", "expect") and call.kids[0].op == "attr":
+        if name in ("unwrap", "expect") and call.kids[0].op == "attr" and kind_of(call) == "view":
             return self._unwrapped(call.kids[0].kids[0], source)
         if name == "orelsethrow" and parts and (kept := _filtered(parts[0])):
             self.demand(kept.kids[0], source)
@@ -320,6 +321,9 @@ class Calls(Bodies):
             call = self.made("call", source, [*call.kids, Term("kw", "routes", [covered])])
         typed = source.kids[0].kids[1:] if source.kids[0].op == "generic" else ()
         things = [each for each in (*typed, *source.arguments) if not each.text.startswith("/")]
+        for inline in (each for each in things if each.op == "func" and is_ordered):
+            if families_named(told := self._told_by(inline)) & _GATEKEEPERS:
+                self._passed(self.made("call", source, [Term("name", "use")]), source, told)
         for thing in [each for each in things if each.op != "func"] or [source.kids[0]]:
             name = thing.last_name or thing.text
             head = Term("name", name) if thing.op == "str" else thing

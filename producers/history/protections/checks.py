@@ -1,5 +1,6 @@
 """Whether a condition that held before an operation still holds before its counterpart."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -34,13 +35,20 @@ from tallygate.producers.history.protections.values import (
     sources_in,
     uses_in,
 )
-from tallygate.producers.history.protections.vocabulary import families_named, meaning, plain, says
+from tallygate.producers.history.protections.vocabulary import (
+    families_named,
+    may_protect,
+    meaning,
+    plain,
+    says,
+)
 
 _CODES = ({"-1"}, {"-1", "0"})
 _MOST_SUBJECTS, _LARGEST_SURE = 3, 45
 _TOO_LARGE = Ruling("unproven", "what it tests now is too large to compare")
 _LONG_LIST = 5
 _WORD = lazy_regex(r"\.?\w[\w./-]*")
+_ALL_BUT = lazy_regex(r"\[\^|\\[DWP]|\(\?!")
 _LIKE_TEXT = {"Sequence", "Iterable", "Container", "Collection", "str"}
 _MILDER: dict[State, State] = {"lost": "changed", "changed": "unproven"}
 _JOINING = {"join", "resolve", "combine"}
@@ -72,6 +80,10 @@ class Checks:
         # Of a very large value only the identity is kept, so any edit to it makes it another.
         if ruling.rank > _TOO_LARGE.rank and any(map(_is_opaque, self._near(clause))):
             return _TOO_LARGE, now
+        if ruling.state == "changed" and any(
+            is_unfamiliar(e, [clause]) for e in self._near(clause)
+        ):
+            return Ruling("unproven", ruling.reason), now
         return ruling, now
 
     def _near(self, clause: Term) -> list[Term]:
@@ -84,7 +96,7 @@ class Checks:
         for each, sign in literals_of(clause):
             if each.key in self.atoms:
                 continue
-            if twin := self._twin(each):
+            if twin := self._twin(each, sign):
                 now[each.key], ruling = _carried_over(each, twin, sign)
                 if ruling.state == "changed" and self._moves_with_its_use(each, twin):
                     ruling = KEPT
@@ -136,10 +148,17 @@ class Checks:
         premises = connected([*self.known.values(), *related], clause)
         return satisfy([*premises, opposite(clause)])
 
-    def _twin(self, old: Term) -> Term | None:
+    @cached_property
+    def _signs(self) -> dict[str, bool]:
+        """The answer to each question at the head that lets a value through."""
+        return {each.key: sign for part in self.known.values() for each, sign in literals_of(part)}
+
+    def _twin(self, old: Term, sign: bool) -> Term | None:
         """The same question at the head, asked of a value that is computed in another way."""
         best, most = None, 0
         for new in (each for each in self.fresh if _question(each) == _question(old)):
+            if _is_turned(old, sign, new, self._signs[new.key]):
+                continue
             is_symmetric = new.text in ("equal", "secret")
             for kids in [new.kids, *([[*new.kids[1::-1], *new.kids[2:]]] if is_symmetric else [])]:
                 scores = [self._likeness(*pair) for pair in zip(old.kids, kids, strict=False)]
@@ -177,6 +196,7 @@ class Checks:
             or families & _GATEKEEPERS & self._families(each)
             or (not sources and not has_input(each))
             if not (each.text == "passed" and each.kids[0].last_name in called)
+            if not self._is_spoken_for(each, missing)
         ]
         allowed = {each.key for each in others} | atoms_of(clause).keys()
         whole = [part for part in self.known.values() if atoms_of(part).keys() <= allowed]
@@ -184,7 +204,7 @@ class Checks:
         if not others:
             return None
         # A question can drop out of the clause when the others are written as at the head.
-        signs = {each.key: False for each in missing}
+        signs = self._signs | {each.key: False for each in missing}
         signs |= {each.key: sign for each, sign in literals_of(clause)}
         # Java and Rust compare paths part by part. Elsewhere `/srv/a` is a prefix of `/srv/ab`.
         is_textual = not self.new.sites[0].path.endswith((".java", ".rs"))
@@ -195,9 +215,19 @@ class Checks:
         weaker = [new for new in others if any(_is_weaker(e, new, signs[e.key]) for e in missing)]
         if {(e.text, e.kids[0].key) for e in others} <= {(e.text, e.kids[0].key) for e in weaker}:
             return Ruling("lost", f"`{shown(others[0])}` tests less than it did")
-        return self._exchanged(missing, others, families)
+        return self._exchanged(missing, others, families, signs)
 
-    def _exchanged(self, missing: list[Term], others: list[Term], told: frozenset[str]) -> Ruling:
+    def _is_spoken_for(self, new: Term, missing: list[Term]) -> bool:
+        """Whether it is another of the old questions, and so cannot stand in for a missing one."""
+        if new.text != "holds" or not _question(new)[1]:
+            return False
+        old = atoms_of(*(guard.formula for guard in self.old.guards)).values()
+        asked = {_question(each) for each in old if each.key not in self.atoms}
+        return _question(new) in asked - set(map(_question, missing))
+
+    def _exchanged(
+        self, missing: list[Term], others: list[Term], told: frozenset[str], signs: dict[str, bool]
+    ) -> Ruling:
         """Other questions about the same value are a loss only if they plainly ask less."""
         own = frozenset().union(*map(families_of, missing))
         # A refusal such as 403 says what a check is for only if its form does not.
@@ -214,13 +244,22 @@ class Checks:
         is_blind = not all(meet([each], sources_in(*others)) for each in sources_in(*missing))
         if ours & _GATEKEEPERS and is_blind:
             return Ruling("lost", instead)
+        if _asks_type(missing) and _asks_type(others):
+            return Ruling("unproven", instead)
         if not telling:
             return Ruling("lost" if ours - {"validation"} else "changed", instead)
         if "containment" in ours and all(map(_is_unresolved, telling)):
             return Ruling("lost", f"`{shown(telling[0])}` is tested, and nothing resolves it first")
         kinds = theirs - COMMON - _GATEKEEPERS
         is_reworked = bool(kinds - ours) or (len(telling) > 1 and bool(kinds))
-        is_unknown = is_reworked or any(is_unfamiliar(each, missing) for each in telling)
+        is_narrowed = all(
+            _is_turned(missing[0], signs[missing[0].key], e, signs[e.key]) for e in telling
+        )
+        is_unknown = (
+            is_reworked
+            or (is_narrowed and not signs[missing[0].key])
+            or any(_is_unknown(each, missing) for each in telling)
+        )
         return Ruling("unproven" if is_unknown else "changed", instead)
 
     def _families(self, new: Term) -> frozenset[str]:
@@ -299,6 +338,27 @@ def _takes_text_for_list(old: Term, new: Term, clause: Term) -> bool:
     return bool(now and not was) and tests[0].arguments[0].key in searched
 
 
+def _is_turned(old: Term, allowed: bool, new: Term, allows: bool) -> bool:
+    """Whether a list or pattern of what is good replaces one of what is bad, or a pattern back."""
+    was, now = ([kid.key for kid in each.kids if kid.op == "str"] for each in (old, new))
+    is_alike = new.text in (old.text, "equal") and bool(was and now) and was != now
+    return is_alike and allows != allowed and (allows or new.text == "match")
+
+
+def _balance(less: Term) -> Counter[str]:
+    """The terms of a comparison, all brought to its left side."""
+    found, pending = Counter[str](), [(less.kids[0], 1), (less.kids[1], -1)]
+    while pending:
+        term, sign = pending.pop()
+        if term.op == "bin" and term.text == "-":
+            pending += [(term.kids[0], sign), (term.kids[1], -sign)]
+        elif term.op == "join" or (term.op == "bin" and term.text == "+"):
+            pending += [(kid, sign) for kid in term.kids]
+        else:
+            found[term.key] += sign
+    return found
+
+
 def _is_another(was: Sequence[Term], now: Sequence[Term]) -> bool:
     """Whether a question of the same form is asked of another value, and about another thing."""
     pairs = list(zip(was, now, strict=False))
@@ -321,9 +381,22 @@ def _is_unresolved(new: Term) -> bool:
     return is_compared and is_built and not any("resolve" in use.kinds for use in uses)
 
 
+def _is_unknown(new: Term, missing: list[Term]) -> bool:
+    """Whether the logic, which compares like with like, could not have shown that it holds."""
+    is_unlike = all(each.text != new.text for each in missing)
+    is_computed = new.kids[0].op == "join" or all(has_input(e) or e.op == "call" for e in new.kids)
+    return new.text in ("holds", "passed", "match") or (is_unlike and is_computed)
+
+
+def _asks_type(atoms: list[Term]) -> bool:
+    return all(says("types", each.kids[0].last_name or each.kids[0].op) for each in atoms)
+
+
 def _vets(new: Term, missing: list[Term]) -> bool:
-    """Whether it asks about the result of a new call whose name says that it checks."""
-    return any(says("vetting", name) for name in callees(new) - callees(*missing))
+    """Whether it asks if a new call succeeded that checks, or that does what an old one did."""
+    is_success = all(each.text == "holds" and not families_of(each) for each in missing)
+    come = callees(new) - callees(*missing)
+    return any(says("vetting", name) or (is_success and may_protect(name)) for name in come)
 
 
 def _is_open_prefix(new: Term) -> bool:
@@ -349,7 +422,17 @@ def _in_kind(missing: list[Term], others: list[Term], signs: dict[str, bool]) ->
     )
     if is_list and all(map(_is_trivial, others)):
         return Ruling("lost", instead)
+    is_allow_list = is_list or (old.text == "match" and signs[old.key])
+    if is_allow_list and all(_denies(each, old.kids[0]) and not signs[each.key] for each in others):
+        return Ruling("lost", f"it listed what is allowed, and {instead}")
     return None
+
+
+def _denies(new: Term, subject: Term) -> bool:
+    """Whether it looks for some given text, and not for anything but some characters."""
+    texts = [each.text for each in new.kids if each.op == "str"]
+    is_about = any(each.key == subject.key for each in new.kids)
+    return is_about and bool(texts) and not _ALL_BUT.search(texts[0])
 
 
 def _question(term: Term) -> tuple[str, str]:
@@ -361,6 +444,8 @@ def _question(term: Term) -> tuple[str, str]:
 
 def _carried_over(old: Term, new: Term, sign: bool) -> tuple[Term, Ruling]:
     """The old question about the new value. Its literals stay, for the logic to compare."""
+    if old.text == "less" and _balance(old) == _balance(new):
+        return new, KEPT
     kids, rulings = [], []
     for was, now in zip(old.kids, new.kids, strict=True):
         is_literal = was.op in SCALARS and now.op in SCALARS
@@ -396,10 +481,12 @@ def _is_weaker(old: Term, new: Term, allows: bool) -> bool:
         return False
     texts = [{kid.key for kid in each.kids if kid.op == "str"} for each in (old, new)]
     is_same = {k.key for k in old.kids} == {k.key for k in new.kids} or (
-        bool(texts[0] & texts[1]) and new.kids[0].op != "index"
+        bool(texts[0] & texts[1])
+        and not any(e.op in ("index", "each") for e in (new.kids[0], old.kids[0]))
     )
     if old.text == "secret" and new.text == "equal":
         return True
+    is_same = is_same or (allows and new.text == "in" and new.kids[1].key == old.kids[0].key)
     ours, theirs = _STRENGTH[old.text], _STRENGTH[new.text]
     return is_same and (theirs < ours if allows else ours < theirs < _STRENGTH["secret"])
 
@@ -411,7 +498,11 @@ def _privileges(atoms: Iterable[Term]) -> bool:
 
 def _is_plain(term: Term) -> bool:
     """Whether it asks no more than that someone is signed in."""
-    return _is_trivial(term) or any(says("signed_in", each.text[:80]) for each in term.walk())
+    return (
+        _is_trivial(term)
+        or term.kids[0].key == "Authorize()"
+        or any(says("signed_in", each.text[:80]) for each in term.walk())
+    )
 
 
 def _is_trivial(term: Term) -> bool:

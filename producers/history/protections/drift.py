@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.symbolic import Input, has_input
-from tallygate.analysis.terms import NOTHING, SCALARS, Term, callees, entries
+from tallygate.analysis.terms import NOTHING, SCALARS, Term, entries
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.outcomes import KEPT, Ruling, worst
 from tallygate.producers.history.protections.trace import Operation
@@ -21,7 +21,7 @@ from tallygate.producers.history.protections.values import (
     sources_in,
     uses_in,
 )
-from tallygate.producers.history.protections.vocabulary import meaning, plain, says
+from tallygate.producers.history.protections.vocabulary import may_protect, meaning, plain, says
 
 _TO_A_SHELL = (["", "true"], ["false", "true"])
 # After a check, these can turn a value that passed into one that would not have.
@@ -72,6 +72,10 @@ def drift(was: Term, now: Term, question: str, *, allows: bool) -> Ruling:
         return Ruling("lost", f"it now tests `{shown(now)}`")
     if question in ("equal", "secret") and not has_input(was) and isinstance(now, Input):
         return Ruling("lost", f"it is now compared with `{now.text}`, which the caller gives")
+    # A library's constant, such as `Uri.UriSchemeHttps`, may be named for the text that it holds.
+    is_named = was.op == "str" and was.text.isalpha() and now.op == "attr" and not has_input(now)
+    if is_named and plain(now.text).endswith(plain(was.text)):
+        return KEPT
     before, after = _kinds(was), _kinds(now)
     dropped = (before - after) & (
         NORMALISERS - ({"fold"} if allows or question == "less" else set())
@@ -105,10 +109,7 @@ def _by_parts(was: Term, now: Term, question: str) -> Ruling:
     if question == "less" and any(each.op == "num" for each in now.kids) and come and not gone:
         return Ruling("changed", f"it now compares `{shown(now)}`")
     if gone or (has_input(was) and has_input(now) and not meet(sources_in(was), sources_in(now))):
-        is_same_input = sources_in(was) == sources_in(now)
-        if is_same_input and gone and come and gone | come <= set(map(plain, callees(was, now))):
-            return Ruling("unproven", _now(now, gone))
-        is_cut = bool(gone) and not come and is_same_input
+        is_cut = bool(gone) and not come and sources_in(was) == sources_in(now)
         is_plain = question == "passed" or (question == "less" and was.op == "bin")
         return Ruling("lost" if is_cut and is_plain else "changed", _now(now, gone))
     return KEPT
@@ -175,6 +176,8 @@ def link(old: Operation, was: Term, new: Operation, now: Term) -> Ruling:
         return KEPT
     done = {kind for _, use, checked in before if checked for kind in _apart(use, checked)}
     seen = {kind for _, use, checked in before for c in checked for kind in _apart(c, [use])}
+    # The same sum is no other value because a comparison is rearranged.
+    done |= {"arithmetic"} if old.term.key == new.term.key else set()
     is_aligned = old.kind == new.kind and (len(old.values) == len(new.values) or bool(new.sink))
     sides = list(_sides(now, new))
     after = [each for each in sides if each[0] in linked or not is_aligned]
@@ -266,10 +269,18 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
         if undoing and "decode" not in was.kinds:
             return Ruling("lost", f"`{undoing.last_name}` then undoes that")
         return KEPT
+    # To read a field by its name lets no more through than to list it.
+    is_field = len(now.source) > max(len(was.source), 2) and now.source[-1].startswith('"')
+    if is_field and ours[kind].last_name == "permit":
+        is_risky = says("risky", now.source[-1])
+        return Ruling("lost" if is_risky else "replaced", f"`{_written(now.source)}` gets there")
     # A value that is passed apart from the text of a command or query needs no quoting.
     if kind in ("shell", "sql", "number") and is_joined(was) and not is_joined(now):
         return Ruling("replaced")
-    if (theirs.keys() - ours.keys()) & CLEANERS or (kind in CLEANERS and "`<`" in theirs):
+    come = (theirs.keys() - ours.keys()) & CLEANERS
+    if says("entities", ours[kind].dotted) and come and come <= {"shell", "sql", "regex"}:
+        return Ruling("lost", f"`{theirs[min(come)].last_name}` does not escape HTML")
+    if come or (kind in CLEANERS and "`<`" in theirs):
         return Ruling("replaced")
     names = {each.last_name for each in was.wrappers}
     others = [
@@ -281,7 +292,7 @@ def _still(kind: str, was: Use, now: Use) -> Ruling:
     ]
     if others:
         reason = f"it now goes through `{others[0].last_name or '…'}` instead"
-        is_vetted = any(says("vetting", each.dotted) for each in others)
+        is_vetted = any(may_protect(each.last_name) for each in others)
         return Ruling("unproven" if is_vetted else "changed", reason)
     how = f"through `{ours[kind].last_name}`" if kind in CLEANERS else f"with {kind} replaced"
     return Ruling("lost", f"`{_written(now.source)}` gets there, and no longer {how}")

@@ -22,6 +22,7 @@ from tallygate.producers.history.protections.vocabulary import is_listed, meanin
 
 _HOLE = lazy_regex(r"[$#]?\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}")
 _OWN = ("self", "this", "cls", "Self")
+_OTHER_PATTERNS = ("relational_pattern", "recursive_pattern")
 _DEEPEST_CONSTANT = 5
 
 
@@ -164,7 +165,7 @@ class Expressions(Control):
     def eval_is_pattern_expression(self, term: Term) -> Term:
         subject, pattern = self.evaluate(term.kids[0]), term.kids[1]
         options = [each.kids[0] for each in pattern.walk() if each.op == "constant_pattern"]
-        if not options or any(each.op == "relational_pattern" for each in pattern.walk()):
+        if not options or any(each.op in _OTHER_PATTERNS for each in pattern.walk()):
             return self.made("instance", term, [subject, pattern])
         fits = some(compared("==", subject, self.evaluate(each)) for each in options)
         return opposite(fits) if pattern.op == "negated_pattern" else fits

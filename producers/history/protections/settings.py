@@ -52,6 +52,7 @@ def setting(name: str, held: Term, context: str, in_call: bool) -> Found | None:
     if (needs == "call" and not in_call) or (needs == "cookie" and needs not in context.lower()):
         return None
     known = _TRUTHS.get(held.text.lower()) if held.op not in (*FORMULAS, "name") else None
+    known = False if held.key == "[]" else known
     return Found("setting", key, frozenset({family}), None if known is None else known == safe)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.symbolic import has_input
-from tallygate.analysis.terms import Term
+from tallygate.analysis.terms import SCALARS, Term, callees
 from tallygate.producers.history.protections.outcomes import COMMON
 from tallygate.producers.history.protections.scenes import Protection, Scene
 from tallygate.producers.history.protections.trace import Operation
@@ -16,12 +16,29 @@ from tallygate.producers.history.protections.values import (
     Source,
     Use,
     is_joined,
-    kind_of,
     meet,
     sources_in,
     uses_in,
 )
-from tallygate.producers.history.protections.vocabulary import meaning, plain, says
+from tallygate.producers.history.protections.vocabulary import may_protect, meaning, plain, says
+
+# They refuse nothing by themselves, but a question about their parts may.
+_PARSERS = ("URL", "URI", "Uri")
+_TO_TEXT = ("str", "string", "tos", "strval")
+_PLAIN = {
+    *SCALARS,
+    "atom",
+    "name",
+    "attr",
+    "choice",
+    "bin",
+    "join",
+    "list",
+    "kw",
+    "not",
+    "all",
+    "any",
+}
 
 
 def successor(
@@ -40,6 +57,12 @@ def successor(
     is_passed_apart = any(map(is_joined, before)) and after and not any(map(is_joined, after))
     if is_passed_apart and new.sink in ("query", "command"):
         return new.term
+    if any(says("types", each) for each in callees(clause)) and after:
+        texts = [
+            next((e for e in use.wrappers if plain(e.last_name) in _TO_TEXT), None) for use in after
+        ]
+        if all(texts):
+            return texts[0]
     vetted = [next((w for w in use.wrappers if _vets(w, use, was)), None) for use in after]
     if vetted and all(vetted):
         return vetted[0]
@@ -82,20 +105,21 @@ def _vets(wrapper: Term, use: Use, was: Scene) -> bool:
         kid.kids[0].text for e in wrapper.arguments if e.op == "map" for kid in e.kids if kid.kids
     ]
     named = [*wrapper.dotted.split("."), *wrapper.keywords, *options]
+    named += [each.text for each in wrapper.keywords.values() if each.op == "str"]
     if any(says("vetting", each) for each in named if each not in was.names):
         return True
-    is_type = wrapper.kids[0].op == "name" and name[:1].isupper() and len(wrapper.kids) == 2
-    is_known = name in was.names or kind_of(wrapper) or meaning("sinks", name)
-    return is_type and wrapper is not use.wrappers[0] and not (is_known or says("holders", name))
+    return wrapper is not use.wrappers[0] and name not in was.names and may_protect(name)
 
 
 def _may_refuse(step: Term, sources: set[Source], was: Scene, is_tried: bool) -> bool:
     """A question whose answer is thrown away refuses nothing."""
     name = step.last_name
-    if step.op != "call" or name in was.names or says("question", name):
+    if step.op != "call" or name in was.names or says("question", name) or says("trivial", name):
         return False
     is_work = meaning("sinks", name) or meaning("calls", name)
-    return meet(sources, sources_in(step)) and (says("vetting", name) or (is_tried and not is_work))
+    return meet(sources, sources_in(step)) and (
+        says("vetting", step.dotted) or (is_tried and not is_work)
+    )
 
 
 def _scoped(clause: Term, steps: Sequence[Term], was: Scene) -> Iterator[Term]:
@@ -124,15 +148,8 @@ def _keys(terms: Iterable[Term]) -> set[str]:
 
 def is_unfamiliar(new: Term, old: Sequence[Term]) -> bool:
     """Whether a question rests on a call or a form whose meaning the logic does not know."""
-    if new.text == "match":
-        return all(each.text != "match" for each in old)
     known = {plain(each.last_name) or each.op for term in old for each in term.walk()}
-    parts = (each for kid in new.kids for each in kid.walk() if has_input(each) or new.text == "in")
-    steps = (each for each in parts if each.op in ("call", "index", "each") and _is_step(each))
-    return new.text in ("holds", "passed") or any(
-        (plain(each.last_name) or each.op) not in known for each in steps
+    steps = (
+        e for e in new.walk() if e.op not in _PLAIN and (plain(e.last_name) or e.op) not in known
     )
-
-
-def _is_step(term: Term) -> bool:
-    return term.last_name != "len" and kind_of(term) not in ("view", "trim", "fold")
+    return any(e.op != "call" or may_protect(e.last_name) or e.last_name in _PARSERS for e in steps)

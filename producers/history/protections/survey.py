@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from tallygate.analysis.logic import atoms_of
 from tallygate.analysis.project import Project, Unit, language_for
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
@@ -17,6 +16,7 @@ from tallygate.producers.history.protections.calls import Calls
 from tallygate.producers.history.protections.compare import Comparison
 from tallygate.producers.history.protections.control import TooLarge
 from tallygate.producers.history.protections.explained import Explained
+from tallygate.producers.history.protections.hooks import Hooks
 from tallygate.producers.history.protections.measures import Measures
 from tallygate.producers.history.protections.newpaths import (
     is_endpoint,
@@ -24,8 +24,8 @@ from tallygate.producers.history.protections.newpaths import (
     new_routes,
     target_of,
 )
-from tallygate.producers.history.protections.outcomes import Form, Outcome, Ruling, worst
-from tallygate.producers.history.protections.scenes import Scene, form_of
+from tallygate.producers.history.protections.outcomes import Outcome, Ruling, worst
+from tallygate.producers.history.protections.scenes import Scene
 from tallygate.producers.history.protections.scope import (
     Pair,
     Scope,
@@ -33,7 +33,7 @@ from tallygate.producers.history.protections.scope import (
     redefined_lines,
 )
 from tallygate.producers.history.protections.trace import Trace
-from tallygate.producers.history.protections.vocabulary import mentions_protection, says
+from tallygate.producers.history.protections.vocabulary import mentions_protection
 
 MANY_FILES = 25
 
@@ -235,18 +235,8 @@ class Survey:
         return bool(users) and all(each == [False, True] for each in users)
 
     @cached_property
-    def _hooks(self) -> list[tuple[Unit, set[Form]]]:
-        """The functions that only a framework or `new` calls, and the questions that each gains."""
-        return [
-            (new.unit, _questions(new) - _questions(old))
-            for _, old, new in self._traces
-            if new and new.unit not in self._called and _is_hook(new.unit)
-        ]
-
-    def _hook_with(self, unit: Unit, outcome: Outcome) -> Unit | None:
-        """Where the check has moved, if that is a middleware, a filter or a type."""
-        hooks = self._hooks if outcome.forms and not outcome.is_new_path else ()
-        return next((e for e, gained in hooks if e is not unit and outcome.forms <= gained), None)
+    def _hooks(self) -> Hooks:
+        return Hooks([(old, new) for _, old, new in self._traces if new])
 
     def _as_callers_see_it(self, unit: Unit, outcome: Outcome) -> Outcome:
         """A check may have moved out to the callers. It holds if it holds for all of them."""
@@ -264,7 +254,7 @@ class Survey:
             return replace(outcome, ruling=Ruling("kept"))
         if not callers and outcome.is_check and self._is_made_by_users(unit, outcome.check):
             return replace(outcome, ruling=Ruling("replaced"))
-        if outcome.is_check and (hook := self._hook_with(unit, outcome)):
+        if outcome.is_check and (hook := self._hooks.heir_of(unit, outcome)):
             return replace(outcome, ruling=Ruling("unproven", f"`{hook.name}` now tests it"))
         if theirs and all(each.ruling.rank < outcome.ruling.rank for each in theirs):
             return replace(outcome, ruling=worst(*(each.ruling for each in theirs)))
@@ -294,23 +284,6 @@ def _is_near_protection(edit: Edit) -> bool:
 
 def _is_followed(edit: Edit) -> bool:
     return "source" in (edit.old.role, edit.new.role) and bool(language_for(edit.new.path))
-
-
-def _is_hook(unit: Unit) -> bool:
-    """Whether its file registers it, or it makes an object."""
-    if not unit.name:
-        return False
-    marks = [unit.name, *(each.last_name for each in unit.function.decorators)]
-    uses = (line.partition(unit.name) for line in unit.module.text.split("\n"))
-    marks += [before[:200] for before, name, _ in uses if name]
-    return unit.name == unit.owner or any(says("hooks", each) for each in marks)
-
-
-def _questions(trace: Trace | None) -> set[Form]:
-    variants = (
-        (each for operation in trace.operations for each in operation.variants) if trace else ()
-    )
-    return set(map(form_of, atoms_of(*(g.formula for e in variants for g in e.guards)).values()))
 
 
 def _scenes(trace: Trace | None) -> dict[str, Scene]:

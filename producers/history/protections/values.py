@@ -114,6 +114,9 @@ def kind_of(term: Term) -> str:
         return "view"
     if name == "encode" and says("entities", dotted):
         return "html"
+    # Rails has `params.expect(user: [:name])`.
+    if name == "expect" and term.keywords:
+        return "cleaner"
     if name in ("min", "clamp", "take"):
         return "bound"
     if name == "escape" and dotted.startswith(("re.", "regex", "shell")):

@@ -9,6 +9,7 @@ from pathlib import Path
 from tallygate.analysis.terms import Term
 from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.fixes.words import any_word, words
+from tallygate.producers.history.lines.shapes import UNSAFE
 
 TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
@@ -47,6 +48,18 @@ def spoken(name: str) -> str:
 def says(key: str, name: str) -> bool:
     """Whether a name has a word of one of the lists under `[other]`."""
     return bool(_pattern("other", key).search(spoken(name)))
+
+
+@lru_cache(8192)
+def may_protect(name: str) -> bool:
+    """Whether a call of that name could do a guard's work. Most that are listed cannot."""
+    if kind := meaning("transforms", name):
+        return kind not in ("view", "fold", "trim", "decode", "length", "resolve", "replace")
+    if meaning("tests", name) in ("secret", "verify"):
+        return True
+    is_known = any(meaning(each, name) for each in ("calls", "sinks", "tests"))
+    is_weak = any(says(each, name) for each in ("trivial", "weak", "holders", "failure"))
+    return bool(name) and not (is_known or is_weak or UNSAFE.search(f"{words(name)}("))
 
 
 def is_listed(key: str, name: str) -> bool:
