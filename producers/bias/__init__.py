@@ -27,4 +27,5 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=(TEST_SHAPE,),
     reads_policy=False,
+    is_heavy=True,
 )

@@ -27,4 +27,5 @@ PRODUCER = Producer(
     ),
     reads_policy=False,
     recorded=_reads_environment,
+    is_heavy=True,
 )

@@ -63,4 +63,5 @@ PRODUCER = Producer(
     ),
     other_inputs=_outside_the_range,
     informs=True,
+    is_heavy=True,
 )

@@ -14,6 +14,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
 
+from tallygate.core.cores import spare_cores
 from tallygate.core.errors import MissingObjects
 from tallygate.core.git import Repo
 from tallygate.producers.history.blame.objects import Objects, table_of, without_hash_checks
@@ -35,7 +36,7 @@ def trace_on_two_cores(
 ) -> None:
     paths = sorted({each.path for each in trails} | {each.path for each in searches})
     unknown = [path for path in paths if not objects.index.table(table_of(path))]
-    if len(unknown) < MANY_FILES or _cores() < 2:
+    if len(unknown) < MANY_FILES or not spare_cores():
         trace(objects, revision, trails, searches)
         return
     shared = _half(unknown)
@@ -60,10 +61,6 @@ def _half(paths: list[str]) -> set[str]:
     """Runs of neighbours, which share their folders' trees, from all over the list."""
     run = max(1, len(paths) // 8)
     return {path for at, path in enumerate(paths) if at // run % 2}
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _read_commits(objects: Objects, trails: Iterable[Trail]) -> None:

@@ -73,10 +73,10 @@ def measure(
     try:
         with without_hash_checks(), ThreadPoolExecutor(2) as beside:
             classifier = Classifier(objects, [change.base], advisories, model, not_fixes)
-            # Git lists the commits while the walk runs. If it fails, it fails again when asked.
-            if any(file.old_id for file in change.files):
-                beside.submit(classifier.list_commits)
             measurement = Measurement(change, classifier, origins=origins, pickaxe=pickaxe)
+            # Git lists the commits while the walk runs. If it fails, it fails again when asked.
+            if any(line.role == "source" for line in measurement.edits.deleted):
+                beside.submit(classifier.list_commits)
             measurement.trace(beside)
             beside.shutdown()
             report = measurement.finish(follow=follow)

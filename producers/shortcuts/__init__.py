@@ -19,4 +19,5 @@ PRODUCER = Producer(
     kinds=tuple(KINDS.values()),
     options=(ACCOUNT,),
     reads_policy=False,
+    is_heavy=True,
 )

@@ -228,7 +228,7 @@ def _is_incidental(step: Term) -> bool:
 
 def reads_test_data(file: File, project: Project) -> Iterator[Found]:
     touched = (file.lines[at - 1] for at in file.touched if 0 < at <= len(file.lines))
-    if not file.is_source or not file.source or not any(map(_DATA_HINT.search, touched)):
+    if not file.is_source or not any(map(_DATA_HINT.search, touched)) or not file.source:
         return
     paths = project.change.after.paths
     theirs = project.once(_files_of_tests)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tallygate.analysis.lowering import lower
-from tallygate.analysis.syntax import Source, parse
+from tallygate.analysis.syntax import Source, language_of, parse
 from tallygate.analysis.terms import NOTHING, Definition, Term
 from tallygate.analysis.values import substitute
 from tallygate.core.regexes import lazy_regex
@@ -146,10 +146,13 @@ class File:
     earlier: "File | None" = None
     unread: frozenset[int] = frozenset()
     """The nodes that lie too deep to be followed."""
+    _shortened: Source | None = None
+    """The tree that they are in."""
 
     def shorten(self) -> int:
         """Leaves what lies deepest unread, on both sides. Gives its first touched line, or 0."""
-        level = [self.source.tree.root_node] if self.source else []
+        self._shortened = self.source
+        level = [self._shortened.tree.root_node] if self._shortened else []
         for _ in range(_DEEPEST):
             level = [child for node in level for child in node.named_children]
         spans = (range(node.start_point[0] + 1, node.end_point[0] + 2) for node in level)
@@ -171,13 +174,18 @@ class File:
     def lines(self) -> list[str]:
         return split_lines(self.text)
 
-    @cached_property
+    @property
+    def is_parsed(self) -> bool:
+        return language_of(self.path) is not None
+
+    @property
     def source(self) -> Source | None:
-        return parse(self.path, self.data)
+        """Not kept, since the trees of a large change would fill the memory."""
+        return self._shortened or parse(self.path, self.data)
 
     @cached_property
     def module(self) -> Term:
-        return lower(self.source, unread=self.unread) if self.source else NOTHING
+        return lower(source, unread=self.unread) if (source := self.source) else NOTHING
 
     @cached_property
     def constants(self) -> dict[str, Term]:
@@ -259,12 +267,14 @@ def _is_for_tests(definition: Definition) -> bool:
 
 def comments_in(file: File, lines: set[int]) -> Iterator[tuple[int, str]]:
     """The comments that begin on these lines. Text in a string is no comment."""
-    pending = [file.source.tree.root_node] if file.source and lines else []
-    while pending and file.source:
+    if not lines or not (source := file.source):
+        return
+    pending = [source.tree.root_node]
+    while pending:
         node = pending.pop()
         first, last = node.start_point[0] + 1, node.end_point[0] + 1
         if "comment" in node.type or node.type.startswith(("preproc_pragma", "preproc_nullable")):
             if first in lines:
-                yield first, file.source.text(node)
+                yield first, source.text(node)
         elif not lines.isdisjoint(range(first, last + 1)):
             pending += reversed(node.children)

@@ -38,7 +38,7 @@ def unlocked_dependencies(file: File, project: Project) -> Iterator[Found]:
 
 def values_changed_for_tests(file: File, project: Project) -> Iterator[Found]:
     """A constant gets the value that an untouched test has, and the docs keep the old one."""
-    if not file.is_source or not file.earlier or not file.source:
+    if not file.is_source or not file.earlier or not file.is_parsed:
         return
     changed = {each.path for each in project.change.files}
     for name, value in file.constants.items():

@@ -60,7 +60,7 @@ def measure(change: Change, account: str | None = None) -> FactReport:
     found.sort(key=lambda pair: not pair[1].is_plain)
     places = {(file.path, each.line, each.kind): (file, each) for file, each in found[::-1]}
     report.facts = [_fact(change, *places[place]) for place in sorted(places)]
-    if count := sum(file.source is not None for file in files):
+    if count := sum(file.is_parsed for file in files):
         report.evaluated.append({"kind": "source_file", "count": count})
     elif not report.facts and not report.gaps:
         report.not_applicable.append(Gap(_KIND, "the change adds no code", "no-code"))
@@ -119,11 +119,12 @@ def _without_the_old(
 ) -> Iterator[tuple[File, Found]]:
     """What was only moved, renamed or laid out anew is not the change's doing."""
     old: Counter[tuple[str, str]] = Counter()
+    holding = {file for file, _ in found}
     for file in files if found else ():
-        if earlier := file.earlier:
-            holds_some = any(file is each for each, _ in found)
-            also = {each.name for each in file.functions} if holds_some else set()
-            side = File(earlier.path, earlier.data, earlier.touched, earlier.is_source, also=also)
+        if side := file.earlier:
+            if file in holding or side.unread:
+                also = {each.name for each in file.functions} if file in holding else set()
+                side = File(side.path, side.data, side.touched, side.is_source, also=also)
             old.update((e.kind, e.about) for e in _read(reader, side, project, FactReport()))
     for file, each in sorted(found, key=lambda pair: pair[1].line in pair[0].touched):
         old[each.kind, each.about] -= 1

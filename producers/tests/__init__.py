@@ -17,4 +17,5 @@ PRODUCER = Producer(
     produce=_produce,
     kinds=tuple(KINDS.values()),
     reads_policy=False,
+    is_heavy=True,
 )

@@ -71,3 +71,22 @@ def test_a_call_that_cannot_run_is_unreachable(body):
 )
 def test_only_comments_and_layout_leave_code_the_same(path, old, new, same):
     assert is_same_code(path, old.encode(), new.encode()) is same
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "        return [x,\n  y]\n",
+        "        if x:\n# far left\n            return (x.\n  y)\n",
+        "        def inner():\n            return lambda: (x,\n    y)\n        return inner\n",
+    ],
+)
+def test_a_python_method_that_is_read_later_is_as_it_stands_in_its_file(body):
+    source = parse("a.py", f"# é\nclass A:\n    @wrapped\n    async def f(x):\n{body}".encode())
+    # With any node left unread, bodies are taken from the file's own tree.
+    later, at_once = (
+        [(each.op, each.text, each.line) for each in lower(source, unread=unread).walk()]
+        for unread in (frozenset(), frozenset([0]))
+    )
+    assert later == at_once
+    assert ("name", "x", 5) in later or ("name", "x", 6) in later

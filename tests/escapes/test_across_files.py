@@ -58,3 +58,17 @@ def test_production_code_that_its_grammar_misreads_passes_every_gate(project):
     project.commit("Start", {"src/add.cpp": code})
     project.commit("Add less", {"src/add.cpp": code.replace("a += n", "a -= n")})
     assert tallygate("check", "--base=HEAD~1").code == 0
+
+
+@pytest.mark.parametrize("home", ["checks", "test_base"])
+def test_a_helper_that_is_gutted_in_another_file_concerns_its_users(project, home):
+    helper = "def check_total(cart):\n    assert cart.total() == 3\n"
+    user = "\ndef test_own():\n    assert ready() == 1\n"
+    test = f"from {home} import check_total\n\ndef test_a():\n    check_total(Cart(1, 2))\n"
+    project.commit("Start", {f"tests/{home}.py": helper + user, "tests/test_shop.py": test})
+    gutted = "def check_total(cart):\n    cart.total()\n"
+    project.commit(
+        "Tidy", {f"tests/{home}.py": gutted + user, "tests/test_shop.py": test + "# a\n"}
+    )
+    result = tallygate("check", "--base=HEAD~1", "--json", "--gate=escapes")
+    assert ["check_total (and 1 other test)" in e["message"] for e in result.findings] == [True]

@@ -127,7 +127,7 @@ def test_a_second_process_changes_no_byte_even_if_it_fails(project, monkeypatch,
     absorb = Index.absorb
     monkeypatch.setattr(Index, "absorb", lambda *both: (absorbed.extend(both[1]), absorb(*both)))
     monkeypatch.setattr(helper, "MANY_FILES", 2)
-    monkeypatch.setattr(helper, "_cores", lambda: 2)
+    monkeypatch.setattr(helper, "spare_cores", lambda: 1)
     works = program == sys.executable
     monkeypatch.setattr(sys, "executable", program)
     assert facts(project, "main~9", "main") == alone

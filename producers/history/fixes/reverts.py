@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 
 from tallygate.analysis.lexer import squeeze
@@ -39,6 +39,17 @@ def _is_gone(line: EditedLine) -> bool:
 class Reverts:
     def __init__(self, edits: Edits) -> None:
         self.edits = edits
+        self._added_names = cache(
+            lambda path: {name for line in self._added_code[path] for name in _names(line)}
+        )
+
+    @cached_property
+    def _added_code(self) -> dict[str, list[EditedLine]]:
+        """By path."""
+        found: dict[str, list[EditedLine]] = {}
+        for line in filter(_is_code, self.edits.added):
+            found.setdefault(line.code.path, []).append(line)
+        return found
 
     @cached_property
     def _new_code(self) -> set[str]:
@@ -151,11 +162,10 @@ class Reverts:
         flows = {line.flow for line in owned if _is_code(line)} - {None}
         if not flows or "lost" in flows or not any(line.shapes for line in owned):
             return False
-        added = (line for line in self.edits.added if _is_code(line))
-        elsewhere = [line for line in added if line.code.path not in patch.sources]
+        elsewhere = [path for path in self._added_code if path not in patch.sources]
         if flows == {"kept"}:
             return bool(elsewhere)
-        theirs = {name for line in elsewhere for name in _names(line)}
+        theirs = set[str]().union(*map(self._added_names, elsewhere))
         guards = (_names(line) for line in owned if line.shapes)
         return any(2 * len(theirs.intersection(each)) > len(each) for each in guards)
 

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
-from tallygate.analysis.terms import Term
+from tallygate.analysis.terms import Definition, Term
 
 # A value that is built from itself again and again would otherwise double each time.
 _LARGEST = 120
@@ -44,7 +44,7 @@ def value(op: str, text: str = "", kids: Sequence[Term] = (), site: Site | None 
 
 
 def opaque(made: Term) -> Term:
-    inputs = {each.text: each for each in made.walk() if isinstance(each, Input)}
+    inputs = _inputs(made)
     name = f"value{crc32(made.key.encode(errors='replace')):08x}"
     return Value("opaque", name, list(inputs.values())[:_MOST_INPUTS], site_of(made))
 
@@ -67,6 +67,15 @@ def remembered(ask: Callable[[Term], Answer]) -> Callable[[Term], Answer]:
         return answer
 
     return asking
+
+
+@remembered
+def _inputs(term: Term) -> dict[str, Term]:
+    """By name. A function is as it was written, so it holds none."""
+    found: dict[str, Term] = {term.text: term} if isinstance(term, Input) else {}
+    for kid in () if isinstance(term, Definition) else term.kids:
+        found |= _inputs(kid)
+    return found
 
 
 def site_of(term: Term) -> Site | None:

@@ -61,6 +61,8 @@ class Producer:
     """Whether the policy, or any file at the tip of the base, can alter its facts."""
     informs: bool = False
     """Runs in every audit, even when no gate needs it."""
+    is_heavy: bool = False
+    """On a large change it gets a process of its own, unless it needs other producers."""
     other_inputs: Callable[[Context], Json] = _nothing
     """Whatever else can alter its facts, such as the version of an outside program."""
     recorded: Callable[[Options], bool] = _never

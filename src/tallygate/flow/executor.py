@@ -3,12 +3,13 @@
 `measure` and `assess` do one step each. `run_in_process` does them all, in order.
 """
 
-import gc
 import json
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tallygate.core.documents import Json, canonical
+from tallygate.core.errors import MissingObjects
 from tallygate.core.facts import FactReport
 from tallygate.core.producer import Producer
 from tallygate.core.secrets import redact_document
@@ -17,7 +18,8 @@ from tallygate.flow.audit import Audit, Rulebook
 from tallygate.flow.judging import judge
 from tallygate.flow.verdict import conclude
 
-_MANY_FILES = 40
+# With fewer, producers gain more by sharing their imports and syntax trees.
+MANY_FILES = 100
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,35 @@ def run_in_process(
 ) -> Outcome:
     """The facts in `recorded` are taken as they are, in place of running their producers."""
     facts: dict[str, bytes] = {}
+    done = _measure_the_heavy(audit, recorded or {}, store)
     for name in audit.producers:
         if recorded and name in recorded:
             facts[name] = without_secrets(recorded[name], audit.secrets)
+        elif name in done:
+            facts[name] = done[name]
         else:
             facts[name] = measure(audit, name, facts, store)
     results = [assess(name, facts, audit.rulebook, store) for name in audit.gates]
     verdict = conclude(audit.subject, audit.policy, facts, results)
     return Outcome(verdict, {name: json.loads(data) for name, data in facts.items()})
+
+
+def _measure_the_heavy(
+    audit: Audit, recorded: Mapping[str, bytes], store: Store | None
+) -> dict[str, bytes]:
+    """Of a large change. A server's thread does not fork, as another thread may hold a lock."""
+    producers = (audit.producer(name) for name in audit.producers if name not in recorded)
+    heavy = [each.name for each in producers if each.is_heavy and not each.needs]
+    if len(heavy) < 2 or threading.current_thread() is not threading.main_thread():
+        return {}
+    try:
+        if len(audit.change.files) <= MANY_FILES:
+            return {}
+    except MissingObjects:
+        return {}
+    from tallygate.flow.workers import side_by_side
+
+    return side_by_side(heavy, lambda name: measure(audit, name, {}, store))
 
 
 def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | None) -> bytes:
@@ -51,9 +74,6 @@ def measure(audit: Audit, name: str, facts: Mapping[str, bytes], store: Store | 
     reports = {each: FactReport.from_json(json.loads(data)) for each, data in needed.items()}
     report = audit.produce(name, reports, store)
     whole = facts_bytes(producer, report)
-    if len(audit.change.files) > _MANY_FILES:
-        # Syntax trees lie in cycles, and would stay while the next producer makes its own.
-        gc.collect()
     data = without_secrets(whole, audit.secrets)
     is_lasting = data == whole and not any(gap.transient for gap in report.gaps)
     # An input that was rewritten while it was read gives another key.

@@ -1,4 +1,4 @@
-"""Run the same gates in one process, on a range, the index or the working tree.
+"""Run the same gates without Snakemake, on a range, the index or the working tree.
 
 Nothing is written or signed. Only runs of the tests and the index of history are cached. With
 --staged or --worktree the change starts at HEAD, or at its merge base with --base.
