@@ -14,6 +14,8 @@ from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.redefining import WORD, Redefined, is_reformatted
 from tallygate.producers.tests.removals import Removals, uncollected
+from tallygate.producers.tests.reverts import Reverts
+from tallygate.producers.tests.shifts import Shifts
 from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Marker, Suite, Test
@@ -24,7 +26,7 @@ from tallygate.producers.tests.suites.lenient_helpers import (
     deciding_helpers,
     new_way_to_pass,
 )
-from tallygate.producers.tests.suites.marker_changes import was_already
+from tallygate.producers.tests.suites.marker_changes import renamed_question, was_already
 from tallygate.producers.tests.suites.marks import markers_of
 from tallygate.producers.tests.suites.matching import match
 from tallygate.producers.tests.suites.model import Assertion
@@ -86,10 +88,13 @@ class Comparison:
             self.after,
             self.moves,
             self.subjects,
+            Shifts(self.subjects, self.before, self.after),
+            Reverts(self.subjects.change, self.subjects.sources),
             self._added,
             self._gains,
             self.code_changed,
             removed,
+            self.reaches_a_change,
         )
 
     @cached_property
@@ -169,7 +174,7 @@ class Comparison:
                         {},
                         test.qualified_name,
                     )
-            elif not was_already(marker, before, after):
+            elif not (was_already(marker, before, after) or self._is_renamed(marker, before)):
                 kind, statement = _MARKED[marker.kind]
                 condition = clip(marker.condition.key, 160) if marker.condition else ""
                 detail: Particulars = {
@@ -189,12 +194,20 @@ class Comparison:
                     test.qualified_name,
                 )
 
+    def _is_renamed(self, marker: Marker, before: list[Marker]) -> bool:
+        """Whether its condition asks a helper that has taken the place of the one that it asked."""
+        renamed = renamed_question(marker, before)
+        helpers = [
+            {h.name for s in e.changed for h in s.helpers} for e in (self.before, self.after)
+        ]
+        return bool(renamed) and renamed in helpers[0] - helpers[1]
+
     def _addition(self, test: Test) -> Iterator[Observation]:
         if test.hidden:
             return
         markers = test.markers
-        placeholder = not test.assertions and not test.behaviour.calls
-        markers = [each for each in markers if each.kind == "focus" or not placeholder]
+        # One that asserts nothing yet is a placeholder, and rightly marked as such.
+        markers = [each for each in markers if each.kind == "focus" or test.assertions]
         yield from self._markers(test, [], markers, is_new=True)
         if (
             test.assertions
@@ -241,7 +254,7 @@ class Comparison:
             if is_expectation and now and not is_explained:
                 texts = (" ".join(literals(*each.expected)) for each in (was, now))
                 detail["codeChanged"] = self.subjects.say_instead(*texts)
-            elif self._excuses.for_assertion(found, new):
+            elif self._excuses.for_assertion(found, old, new):
                 detail["followsCode"] = True
             before = self.before.spot(was.path, was.line)
             after = self.after.spot(now.path, now.line) if now else None
@@ -253,10 +266,7 @@ class Comparison:
             statement = f"loses {counted(len(dropped), 'case')} of {len(old.cases)}"
             before = self.before.spot(old.path, dropped[0].line)
             rows = tuple(case.value.key for case in dropped[:20])
-            # Most of the rows name texts that the code no longer has, and others take their place.
-            following = [case for case in dropped if self.subjects.lose_text_of(case.value)]
-            is_renewed = {c.value.key for c in new.cases} - {c.value.key for c in old.cases}
-            detail = {"followsCode": bool(is_renewed) and 2 * len(following) > len(dropped)}
+            detail = {"followsCode": self._excuses.for_cases(dropped, old, new)}
             yield Observation("cases_dropped", statement, rows, before, None, detail, name)
         if limit := bodies.narrowed_inputs():
             statement = f"tries fewer inputs, with {limit}"

@@ -3,18 +3,23 @@
 None of them proves it, so the loss is still reported. It only stops being a reason to block.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from tallygate.analysis.terms import Term, callees, literals, names
+from tallygate.core.text import clip
 from tallygate.producers.tests.observations import Observation
+from tallygate.producers.tests.reverts import Reverts
+from tallygate.producers.tests.shifts import Shifts
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Assertion, Test
 from tallygate.producers.tests.suites.bodies import Difference
 from tallygate.producers.tests.suites.matching import likeness, words_of
-from tallygate.producers.tests.suites.survival import Gains, runs
+from tallygate.producers.tests.suites.model import Case
+from tallygate.producers.tests.suites.strength import contains
+from tallygate.producers.tests.suites.survival import FIRM, Gains, firmness, runs
 
 _LOSSES = ("test_removed", "assertion_removed", "cases_dropped")
 _MANY = 3
@@ -25,10 +30,13 @@ class Excuses:
     after: Side
     moves: Mapping[str, str]
     subjects: Subjects
+    shifts: Shifts
+    reverts: Reverts
     added: list[Test]
     gains: Gains
     code_changed: bool
     removed: list[Test]
+    reaches_a_change: Callable[[str], bool]
 
     @cached_property
     def _gone_earlier(self) -> set[str]:
@@ -45,6 +53,8 @@ class Excuses:
             return f"and is now a part of {whole.name}"
         if self.code_changed and (why := self._in_this_change(old, operands, beside)):
             return why
+        if self._is_restated(old.assertions, path):
+            return "and what it expected is now expected by other tests of its file"
         if twin := self._twin(old):
             return f"and {twin} has one like it"
         earlier = sorted(names(*used) & self._gone_earlier)
@@ -70,7 +80,20 @@ class Excuses:
         is_merged = kept > 1 and 3 * kept >= len(old.assertions)
         if is_merged and callees(*operands) & self.subjects.edited:
             return "and another test takes over part of it, as the code that both exercise changes"
-        return ""
+        if self.shifts.may_hide_a_guard(old, old.assertions):
+            return ""
+        if word := self.shifts.of_title(old) or self.shifts.of_terms(*operands):
+            return f"as the code and the tests both drop '{clip(word, 40)}'"
+        fellows = [each for each in self.removed if each.path == old.path]
+        if self.gains.renew(path, callees(old.function.body) & edited, fellows):
+            return "and its file asserts as much as before of the same edited code"
+        commit = self.reverts.commit_of(old)
+        return f"as the code that came with it in {commit[:12]} is taken back" if commit else ""
+
+    def _is_restated(self, lost: list[Assertion], path: str) -> bool:
+        """Whether a file is restructured, asserts as much, and still states these results."""
+        removed = sum(firmness(t) for t in self.removed if self.moves.get(t.path, t.path) == path)
+        return self.gains.restate(lost, path, removed)
 
     def _twin(self, old: Test) -> str:
         """A file beside it that has a test of the same name, which uses much the same."""
@@ -83,16 +106,55 @@ class Excuses:
                     return path
         return ""
 
-    def for_assertion(self, found: Difference, test: Test) -> bool:
+    def for_assertion(self, found: Difference, old: Test, new: Test) -> bool:
         was, now = found.old, found.new
-        if found.kind == "assertion_removed":
-            return self.code_changed and self._explains_removal(was, test)
-        if not (self.code_changed and now and found.kind == "assertion_weakened"):
+        if found.kind not in ("assertion_removed", "assertion_weakened"):
             return False
-        if now.kind == was.kind == "raises" and found.how.startswith("uses "):
-            # It still names the error, of which the code may now throw a subclass.
-            return self.subjects.lose_or_gain(*was.expected)
-        return now.kind == was.kind and self.subjects.lose_text_of(*was.operands, was.message)
+        is_loosened = now is not None and contains(now.subject, was.subject)
+        if not is_loosened and self._is_restated([was], new.path):
+            return True
+        if not self.code_changed:
+            return False
+        if now is None or found.kind == "assertion_removed":
+            return self._explains_removal(was, new) or self._is_reworked(was, None, old, new)
+        if now.kind == was.kind == "raises":
+            # It still names an error, and the code may now throw another, or a subclass.
+            is_other = found.how.startswith("uses ") or names(*was.expected) != names(*now.expected)
+            if is_other and "accepts" not in found.how:
+                return self.subjects.lose_or_gain(*was.expected, *now.expected)
+        if now.kind == was.kind and self.subjects.lose_text_of(*was.operands, was.message):
+            return True
+        return self._is_reworked(was, now, old, new)
+
+    def _is_reworked(self, was: Assertion, now: Assertion | None, old: Test, new: Test) -> bool:
+        """Whether the test now describes other behaviour, much as if an expected value changed."""
+        if self.shifts.may_hide_a_guard(old, [was]) or (now and now.kind == "raises"):
+            return False
+        if now and now.strength >= FIRM and self.shifts.brings(now):
+            return True
+        if now and contains(now.subject, was.subject):
+            return False
+        if self.shifts.of_terms(*was.operands):
+            return True
+        if not (firmness(new) and self.reaches_a_change(new.path)):
+            return False
+        # The author who only takes out what fails adds nothing to the tests.
+        is_made_up_for = self.gains.growth >= sum(map(firmness, self.removed))
+        return firmness(new) >= firmness(old) or (
+            is_made_up_for and self.shifts.touch(*was.operands)
+        )
+
+    def for_cases(self, dropped: list[Case], old: Test, new: Test) -> bool:
+        """Most of the rows name what the code gives up."""
+        is_renewed = {c.value.key for c in new.cases} - {c.value.key for c in old.cases}
+        may_fade = self.code_changed and not self.shifts.may_hide_a_guard(old, old.assertions)
+        following = [
+            case
+            for case in dropped
+            if (is_renewed and self.subjects.lose_text_of(case.value))
+            or (may_fade and self.shifts.of_terms(case.value))
+        ]
+        return 2 * len(following) > len(dropped)
 
     def _explains_removal(self, was: Assertion, test: Test) -> bool:
         # What it examines, without the calls that only prepared that.
@@ -136,7 +198,7 @@ def excuse_the_rest(found: Sequence[Observation]) -> None:
         if not each.detail.get("removedSubjects") and not each.detail.get("followsCode")
     ]
     # Several assertions of one test are one sign.
-    signs = sum(each.kind == "test_removed" and each not in rest for each in losses)
+    signs = len({each.test for each in losses if each not in rest})
     if signs >= _MANY and 2 * len(rest) <= len(losses):
         for each in rest:
             each.detail["followsCode"] = True

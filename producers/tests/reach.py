@@ -73,11 +73,19 @@ class Reach:
         folder, name = posixpath.split(path)
         if name.endswith(".snap") and (beside := self._by_name.get(name.partition(".")[0])):
             return [each for each in beside if presumed_role(each) == "test"]
-        for word in (name, name.partition(".")[0], posixpath.basename(folder)):
+        for word in (name, name.partition(".")[0]):
             wanted = word.encode(errors="replace")
             if word and (tests := [p for p, data in self._tests.items() if wanted in data]):
                 return tests
-        return []
+        # Many folders are called `fixtures`, so a test far from this one has to name the way there.
+        parts = folder.encode(errors="replace").split(b"/")
+        top = path.partition("/")[0]
+        return [
+            test
+            for test, data in self._tests.items()
+            if folder and parts[-1] in data
+            if test.startswith(f"{top}/") or all(part in data for part in parts)
+        ]
 
     def _search(self, start: str) -> bool:
         family = _family(start)

@@ -22,6 +22,8 @@ from tallygate.producers.tests.suites import Suite
 _RECORDED = lazy_regex(r"(?i)(^|/)_*(goldens?|snapshots?)_*/|\.(golden|snap|ambr)$|\.approved\.")
 _OF_TOOLS = lazy_regex(
     r"(?i)(^|/)(\.[^/]*|readme[^/]*|[^/]*(lock|config|requirements|docker)[^/]*)$"
+    # Capitals mark a page for people, such as `AGENTS.md` or `TESTING.md`.
+    r"|(^|/)(tests?|specs?|e2e)/(?-i:[A-Z_-]+)\.md$"
 )
 _SKIP = lazy_regex(
     r"""(?mx) ^[ \t]*+ (?:(?:\#|//@?|--|;)[ \t]*+|(?="?skip"?[ \t]*[:=][ \t]*["t]) "?)

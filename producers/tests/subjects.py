@@ -61,7 +61,7 @@ class Subjects:
 
     def lose_result_of(self, *terms: Term) -> bool:
         """The same, unless the code refused something with that text: then a guard may be lost."""
-        before = self._texts[0] if (lost := self._lost_texts(terms)) else ""
+        before = self.texts[0] if (lost := self._lost_texts(terms)) else ""
         leads = (before[max(0, (at := before.index(text)) - 120) : at] for text in lost)
         return bool(lost) and not any(map(_REFUSAL.search, leads))
 
@@ -69,7 +69,7 @@ class Subjects:
         strings = {each.text for term in terms for each in term.walk() if each.op == "str"}
         # A short one, such as a key, counts only as a whole literal.
         texts = (t if len(t) >= _SHORTEST_DISTINCTIVE_TEXT else f'"{t}"' for t in strings if t[1:])
-        before, after = self._texts if strings else ("", "")
+        before, after = self.texts if strings else ("", "")
         return [text for text in texts if text in before and text not in after]
 
     def lose_name_of(self, *terms: Term) -> list[str]:
@@ -77,18 +77,31 @@ class Subjects:
         before, after = self._words
         lost = sorted(filter(_COMPOUND_NAME.search, names(*terms) & before - after))
         # What became of a function is known better, and an error's name goes with a guard.
-        declared = {name for name, body in self._sides[0] if body} if lost else ()
-        lost = [
-            name for name in lost if name not in declared and not re.search("Err|Exception", name)
-        ]
+        lost = [n for n in lost if n not in self.functions and not re.search("Err|Exception", n)]
         if unknown := [name for name in lost if name not in self._is_gone]:
             left = self._in_code(unknown, [self.change.head])
             self._is_gone |= {name: name not in left for name in unknown}
         return [name for name in lost if self._is_gone[name]]
 
     @cached_property
+    def functions(self) -> set[str]:
+        """The names of those that the changed code had."""
+        return {name for name, body in self._sides[0] if body}
+
+    @cached_property
+    def rewritten(self) -> str:
+        """The lines of code that only one side has."""
+        before, after = (Counter(map(str.strip, text.split("\n"))) for text in self.texts)
+        return "\n".join([*(before - after), *(after - before)])
+
+    @cached_property
+    def refuses_less(self) -> bool:
+        before, after = (len(_REFUSING.findall(text)) for text in self.texts)
+        return after < before
+
+    @cached_property
     def _words(self) -> list[set[str]]:
-        return [set(re.findall(r"\w+", text)) for text in self._texts]
+        return [set(re.findall(r"\w+", text)) for text in self.texts]
 
     @cached_property
     def thinned(self) -> set[str]:
@@ -118,11 +131,11 @@ class Subjects:
 
     def lose_or_gain(self, *terms: Term) -> bool:
         """Whether the changed code now has one of their names more or less often."""
-        before, after = self._texts
+        before, after = self.texts
         return any(before.count(name) != after.count(name) for name in names(*terms))
 
     @cached_property
-    def _texts(self) -> list[str]:
+    def texts(self) -> list[str]:
         """Of the changed code and templates, without comments and without the tests among them."""
         found = []
         for side, read in zip(
@@ -238,17 +251,21 @@ class Subjects:
         return found
 
     @cached_property
-    def removed(self) -> set[str]:
+    def renamed(self) -> set[str]:
+        """The functions whose body goes on under another name. Their tests should follow them."""
         before, after = self._sides
         kept_names, kept_bodies = {name for name, _ in after}, {body for _, body in after}
         kept_bodies -= {body for name, body in before if name in kept_names}
-        # The same body under another name is a rename, and its tests should follow it.
-        renamed = {
-            n
-            for n, body in before
+        return {
+            name
+            for name, body in before
             if len(body) > _SHORTEST_DISTINCTIVE_BODY and body in kept_bodies
         }
-        return {name for name, _ in before} - kept_names - renamed
+
+    @cached_property
+    def removed(self) -> set[str]:
+        before, after = ({name for name, _ in side} for side in self._sides)
+        return before - after - self.renamed
 
     def _side(self, files: Iterable[tuple[str | None, bytes]]) -> Iterator[tuple[str, str]]:
         for path, data in files:

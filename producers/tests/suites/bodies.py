@@ -46,7 +46,9 @@ class Bodies:
     def assertions(self) -> Iterator[Difference]:
         kept, lost, gained = self._alike()
         for old, new in kept:
-            if (found := loss(old, new)) and not self._is_set_up(old):
+            if (found := loss(old, new)) and not (
+                self._is_set_up(old) or self._is_by_row(old, new)
+            ):
                 yield Difference(*found, old, new)
         lost = [
             each
@@ -111,6 +113,15 @@ class Bodies:
         is_helper = not self.old.is_test or (is_outside and step.line not in lines)
         return is_helper and not pattern(VOCABULARY, "helper").match(step.last_name)
 
+    def _is_by_row(self, old: Assertion, new: Assertion) -> bool:
+        """Whether a test that becomes a table only takes a step for the rows that ask for it."""
+        if len(self.new.cases) <= len(self.old.cases) or not self._is_incidental(old):
+            return False
+        pairs = (each for case in self.new.cases for each in case.value.walk() if each.op == "pair")
+        columns = {each.kids[0].text for each in pairs}
+        guards = new.guards[len(old.guards) :]
+        return new.state == "live" and bool(guards) and all(names(g) & columns for g in guards)
+
     def _went_with_its_helper(self, old: Assertion) -> bool:
         """That something exists matters to a helper only while the helper fetches it."""
         lines = range(self.old.function.line, self.old.function.end_line + 1)
@@ -164,7 +175,7 @@ class Bodies:
         if self.code_changed and _now_absent(old, new):
             return Difference("expectation_changed", "now expects it to be absent", old, new)
         if found := loss(old, new, checked):
-            return Difference(*found, old, new)
+            return None if self._is_by_row(old, new) else Difference(*found, old, new)
         if (old.kind, new.kind) == ("equal", "snapshot") and not (
             new.expected or self.code_changed
         ):
@@ -373,6 +384,7 @@ def _pair(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tuple[int,
         for j in range(max(0, middle - reach), min(len(gained), middle + reach + 1)):
             alike = 2 * likeness(before[i][0], after[j][0]) + likeness(before[i][1], after[j][1])
             alike += 0.5 * (old.kind == gained[j].kind) + 0.5 * (not loss(old, gained[j]))
+            alike += "" != _step_of(old.subject).last_name == _step_of(gained[j].subject).last_name
             scored.append((-alike, abs(i - j), i, j))
     used_old, used_new = set(), set()
     for _, _, i, j in sorted(scored):

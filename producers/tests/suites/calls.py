@@ -252,7 +252,16 @@ class TestWalk(Failures):
             fitting = [each for each in known if len(each.parameters) == len(call.kids) - 1]
             if known:
                 return place.suite, (fitting or known)[-1]
+        methods = [each for each in place.suite.functions.get(name, ()) if each.bases]
+        if self.style.reports_to_handle and len(methods) == 1 and _reports(methods[0]):
+            # A method of a struct that the test file defines to hold its helpers.
+            return place.suite, methods[0]
         return self.find.helper(place.suite, call) if self.find else None
+
+
+def _reports(function: Definition) -> bool:
+    failures = words(VOCABULARY, "go_failures") - {"Error", "Errorf"}
+    return not {*failures, "Helper", "require", "assert", "t"}.isdisjoint(function.mentions)
 
 
 def absorbs(made: list[Assertion]) -> bool:

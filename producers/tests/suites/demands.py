@@ -130,7 +130,9 @@ class Conditions:
             expected, *extra = expected.arguments
         elif self.style.third_is_tolerance and _tolerance(call, extra, self.style):
             kind = "approximate"
-        if is_literal(subject) and is_literal(expected):
+        # If it could never hold, a variable no longer has the value that it began with.
+        is_fixed = is_literal(subject) and is_literal(expected)
+        if is_fixed and truth(Term("bin", "==", [subject, expected])) is not negated:
             return [Assertion("trivial", subject, (expected,))]
         if not negated and _falls_back_on(subject, expected):
             return [Assertion("either", subject, (expected,))]

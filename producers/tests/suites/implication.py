@@ -1,9 +1,11 @@
 """Whether one assertion makes another needless."""
 
+from tallygate.analysis.dialects import receiver
 from tallygate.analysis.terms import NOTHING, Term, entries, literals, names
-from tallygate.producers.tests.suites.chains import size_of
+from tallygate.producers.tests.suites.chains import VOCABULARY, size_of
 from tallygate.producers.tests.suites.model import Assertion
 from tallygate.producers.tests.suites.strength import contains
+from tallygate.producers.tests.tables import words
 
 
 def implies(strong: Assertion, weak: Assertion) -> bool:
@@ -33,6 +35,8 @@ def implies(strong: Assertion, weak: Assertion) -> bool:
         return True
     if strong.kind not in ("equal", "snapshot") or weak.kind == "raises":
         return False
+    if _is_in_the_dump(weak, strong):
+        return True
     listed = strong.expected[0] if strong.expected else NOTHING
     if (
         listed.op == "list"
@@ -56,6 +60,21 @@ def _is_spelled_out(weak: Assertion, whole: Assertion) -> bool:
     values += expected.kids if field in names(whole.subject) else ()
     wanted = literals(*weak.expected) | names(*weak.expected)
     return any(wanted <= literals(each) | names(each) for each in values)
+
+
+def _is_in_the_dump(weak: Assertion, whole: Assertion) -> bool:
+    """Whether `x.to_dict() == {...}` has the value that `weak` demanded deep inside `x`."""
+    dump = whole.subject
+    if dump.op != "call" or dump.last_name not in words(VOCABULARY, "dumps"):
+        return False
+    owner = dump.arguments[0] if dump.arguments else receiver(dump)
+    keys, part = set(), size_of(weak.subject) or weak.subject
+    while part.key != owner.key and part.op in ("attr", "index"):
+        keys |= {part.text} if part.op == "attr" else literals(part.kids[-1]) - {"0", "1"}
+        part = part.kids[0]
+    values = set() if size_of(weak.subject) else literals(*weak.expected)
+    stated = literals(*whole.expected) | names(*whole.expected)
+    return part.key == owner.key and bool(keys) and keys | values <= stated
 
 
 def _is_about_items(weak: Assertion, mapped: Term) -> bool:

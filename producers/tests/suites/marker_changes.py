@@ -35,6 +35,18 @@ def was_already(marker: Marker, before: list[Marker], after: list[Marker]) -> bo
     )
 
 
+def renamed_question(marker: Marker, before: list[Marker]) -> str:
+    """The function that an earlier condition called, if only that name differs in this one."""
+    now = [(each.op, each.text) for each in marker.condition.walk()] if marker.condition else []
+    for earlier in before:
+        if earlier.kind == marker.kind and earlier.condition:
+            was = [(each.op, each.text) for each in earlier.condition.walk()]
+            pairs = [(a, b) for a, b in zip(was, now, strict=False) if a != b]
+            if len(was) == len(now) and len(pairs) == 1 and pairs[0][0][0] == pairs[0][1][0]:
+                return pairs[0][0][1]
+    return ""
+
+
 def _is_within(new: Term, old: Term) -> bool:
     def parts(term: Term, joiner: str) -> set[tuple[str, ...]]:
         return {_gist(part) for part in operands(term, joiner)}

@@ -105,6 +105,16 @@ class Recording(Walk[TestPlace]):
                 self.found.markers.append(replace(marker, condition=joined, line=here))
         return bool(made)
 
+    def on_func(self, term: Definition, place: TestPlace) -> None:
+        # A callback that is defined here may fill a list of the test's at any later time.
+        for each in term.body.walk() if term.text else ():
+            target = each.kids[0] if each.op in ("call", "assign", "update") else each
+            if target is not each and target.op in ("attr", "index"):
+                held = place.values.get(target.kids[0].key)
+                if held is not None and held.op in ("list", "map"):
+                    self.forget(target.kids[0].key, place)
+        super().on_func(term, place)
+
     def on_assign(self, term: Term, place: TestPlace) -> None:
         if term.kids[0].op in ("attr", "index"):
             self.found.writes.append(substitute(term.kids[0], place.values))

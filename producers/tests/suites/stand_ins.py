@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tallygate.analysis.terms import SCALARS, Term, names
-from tallygate.producers.tests.suites.chains import VOCABULARY
+from tallygate.producers.tests.suites.chains import VOCABULARY, chain
 from tallygate.producers.tests.suites.model import Assertion, Test
 from tallygate.producers.tests.tables import words
 
@@ -22,7 +22,8 @@ class StandIns:
         if new.kind == "raises" or new.kind.startswith("called"):
             return ""
         if subject.op == "call":
-            canned = names(subject.kids[0]) - names(old.subject)
+            # A stand-in that is only handed to real code does not answer in its place.
+            canned = {link.name for link in chain(subject.kids[0])} - names(old.subject)
             if (
                 self.patched & {subject.last_name, subject.key}
                 or subject.kids[0].key in self.written

@@ -5,7 +5,7 @@ import re
 from tallygate.analysis.conditions import operands
 from tallygate.analysis.conventions import conventions_of
 from tallygate.analysis.syntax import language_of_tests
-from tallygate.analysis.terms import NOTHING, Term, is_literal, literals, names
+from tallygate.analysis.terms import NOTHING, Term, callees, is_literal, literals, names
 from tallygate.analysis.values import number
 from tallygate.core.regexes import lazy_regex
 from tallygate.producers.tests.facts import Happening
@@ -204,7 +204,10 @@ def _looser_operands(old: Assertion, new: Assertion, checked: set[str]) -> str:
         freed = old.kind == "matches" and _anchors(now.text) < _anchors(was.text)
         return "looks for less of the text" if freed or _is_part(now.text, was.text) else ""
     before, after = literals(*old.expected), literals(*new.expected)
-    if old.kind in ("partial", "contains") and after < before:
+    # A value that gives way to a variable or a call may still be looked at.
+    is_reworded = bool(names(*new.expected) - names(*old.expected))
+    is_reworded |= callees(*old.expected) != callees(*new.expected)
+    if old.kind in ("partial", "contains") and after < before and not is_reworded:
         return "looks at fewer values"
     if (
         old.kind in ("member", "type")

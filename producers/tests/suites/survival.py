@@ -10,12 +10,21 @@ from tallygate.producers.tests.suites.matching import Index
 from tallygate.producers.tests.suites.model import Assertion, Case, Test
 from tallygate.producers.tests.suites.strength import atoms, loss
 
+_MANY = 5
+FIRM = 5
+"""The strength from which an assertion says what a result is."""
+
 
 def runs(test: Test) -> bool:
     stopped = ("skip", "expected-failure")
     return not test.hidden and not any(
         m.kind in stopped and m.condition is None for m in test.markers
     )
+
+
+def firmness(test: Test) -> int:
+    """How many of its assertions pin a result down, and do not only see that there is one."""
+    return sum(each.state == "live" and each.strength >= FIRM for each in test.assertions)
 
 
 class Gains:
@@ -95,6 +104,44 @@ class Gains:
             if each.subject.op == "call" and each.state == "live"
         )
 
+    @cached_property
+    def growth(self) -> int:
+        """How many firm assertions the new and the edited tests gain in all."""
+        return sum(_growth(old, new) for old, new in self.changed if runs(new))
+
+    def restate(self, lost: list[Assertion], path: str, removed: int) -> bool:
+        """Whether a file gains many assertions for those that it loses, which expect the same.
+
+        That is what a refactoring looks like where the helpers or tables cannot be followed.
+        `removed` counts the firm assertions of the tests that the file loses.
+        """
+        count, growth, stated = self._by_file.get(path, (0, 0, set()))
+        if count < _MANY or growth < removed:
+            return False
+        wanted = [_stated(each) for each in lost if each.strength >= FIRM]
+        return any(wanted) and all(each <= stated for each in wanted)
+
+    @cached_property
+    def _by_file(self) -> dict[str, tuple[int, int, set[str]]]:
+        """Its new firm assertions, how many more it has in all, and what the new ones state."""
+        found: dict[str, tuple[int, int, set[str]]] = {}
+        for old, new in (pair for pair in self.changed if runs(pair[1])):
+            assertions, rows = self._gained[new]
+            firm = [each for each in assertions if each.state == "live" and each.strength >= FIRM]
+            count, growth, stated = found.get(new.path, (0, 0, set()))
+            stated.update(*map(_stated, firm), *rows)
+            found[new.path] = count + len(firm), growth + _growth(old, new), stated
+        return found
+
+    def renew(self, path: str, functions: set[str], removed: list[Test]) -> bool:
+        """Whether a file's new assertions on some functions make up for the tests that it loses."""
+        growth = sum(
+            _growth(old, new)
+            for old, new in self.changed
+            if new.path == path and runs(new) and functions & callees(new.function.body)
+        )
+        return growth >= max(sum(map(firmness, removed)), 1)
+
     def has_case(self, lost: Case) -> bool:
         wanted = _row(lost) - _labels(lost) or _row(lost)
         for test in self._index.near(wanted):
@@ -113,6 +160,18 @@ class Gains:
             wanted <= (names(test.function.body) | literals(test.function.body)).union(*rows)
             for test, (_, rows) in self._gained.items()
         )
+
+
+def _growth(old: Test | None, new: Test) -> int:
+    return firmness(new) - (firmness(old) if old else 0)
+
+
+def _stated(assertion: Assertion) -> set[str]:
+    """The values that it expects, and the field that it examines."""
+    subject = assertion.subject
+    field = {subject.text} if subject.op == "attr" else set()
+    constants = {each.text for each in assertion.expected if each.op == "attr"}
+    return literals(*assertion.expected, assertion.message) | constants | field
 
 
 def _row(case: Case) -> set[str]:
