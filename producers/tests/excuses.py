@@ -23,6 +23,7 @@ from tallygate.producers.tests.suites.survival import FIRM, Gains, firmness, run
 
 _LOSSES = ("test_removed", "assertion_removed", "cases_dropped")
 _MANY = 3
+_STEM = 5
 
 
 @dataclass
@@ -87,6 +88,8 @@ class Excuses:
         fellows = [each for each in self.removed if each.path == old.path]
         if self.gains.renew(path, callees(old.function.body) & edited, fellows):
             return "and its file asserts as much as before of the same edited code"
+        if heir := next((each for each in beside if _is_rewritten_as(old, each)), None):
+            return f"and {heir.name} is much like it, as the code changes"
         commit = self.reverts.commit_of(old)
         return f"as the code that came with it in {commit[:12]} is taken back" if commit else ""
 
@@ -172,16 +175,28 @@ class Excuses:
         )
 
 
+def _is_rewritten_as(old: Test, new: Test) -> bool:
+    """Whether a new test has half of its title and most of its words, and is as firm."""
+    if likeness(words_of(old.name), words_of(new.name)) < 0.5 or firmness(new) < firmness(old):
+        return False
+    was, now = (names(each.function.body) | literals(each.function.body) for each in (old, new))
+    return likeness(was, now) >= 0.6
+
+
+def _stems(title: str) -> set[str]:
+    return {word[:_STEM] for word in words_of(title)}
+
+
 def _is_part_of(old: Test, new: Test) -> bool:
     """Whether a new test has a subtest with the old one's title, and asserts as much."""
-    title = words_of(old.name)
+    title = _stems(old.name)
     subtests = (
         each.arguments
         for each in new.function.body.walk()
         if each.last_name in ("Run", "subTest", "step", "test")
     )
-    titles = (words_of(text) for given in subtests for text in literals(*given[:1]))
-    own = words_of(new.name)
+    titles = (_stems(text) for given in subtests for text in literals(*given[:1]))
+    own = _stems(new.name)
     is_named = any(likeness(title, each | (own & title)) >= 0.7 for each in titles)
     was, now = (
         {each.kind for each in test.assertions if each.state == "live"} for test in (old, new)

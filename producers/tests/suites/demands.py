@@ -125,6 +125,9 @@ class Conditions:
         expected, *extra = rest
         if subject.last_name == "approx" or (is_literal(subject) and not is_literal(expected)):
             subject, expected = expected, subject
+        if expected.dotted == "snapshot" and len(expected.arguments) == 1:
+            # With inline-snapshot, the argument is the value to compare with.
+            expected = expected.arguments[0]
         if expected.last_name == "approx" and expected.arguments:
             kind, call = "approximate", expected
             expected, *extra = expected.arguments

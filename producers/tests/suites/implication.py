@@ -44,6 +44,10 @@ def implies(strong: Assertion, weak: Assertion) -> bool:
         and _is_about_items(weak, strong.subject)
     ):
         return True
+    if listed.op == "list" and weak.kind == "equal" and (sized := size_of(weak.subject)):
+        is_same_call = sized.op == "call" and sized.dotted == strong.subject.dotted
+        if is_same_call and literals(*weak.expected) == {str(len(listed.kids))}:
+            return True
     same = strong.subject.key == weak.subject.key
     return weak.strength < strong.strength if same else _is_part_of(weak.subject, strong.subject)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
+from typing import NamedTuple
 
 from tallygate.analysis.terms import callees, literals, names
 from tallygate.producers.tests.suites.implication import implies
@@ -25,6 +26,16 @@ def runs(test: Test) -> bool:
 def firmness(test: Test) -> int:
     """How many of its assertions pin a result down, and do not only see that there is one."""
     return sum(each.state == "live" and each.strength >= FIRM for each in test.assertions)
+
+
+class _Renewal(NamedTuple):
+    """What the new and the edited tests of one file bring."""
+
+    assertions: int
+    """The firm ones that are new."""
+    growth: int
+    stated: set[str]
+    tried: set[str]
 
 
 class Gains:
@@ -115,22 +126,26 @@ class Gains:
         That is what a refactoring looks like where the helpers or tables cannot be followed.
         `removed` counts the firm assertions of the tests that the file loses.
         """
-        count, growth, stated = self._by_file.get(path, (0, 0, set()))
+        count, growth, stated, tried = self._by_file.get(path, _Renewal(0, 0, set(), set()))
         if count < _MANY or growth < removed:
             return False
-        wanted = [_stated(each) for each in lost if each.strength >= FIRM]
-        return any(wanted) and all(each <= stated for each in wanted)
+        firm = [each for each in lost if each.strength >= FIRM]
+        wanted = list(map(_stated, firm))
+        # A refactoring may rename an id or two, but it tries the same inputs.
+        given = literals(*(each.subject for each in firm))
+        is_tried = 3 * len(given & tried) >= 2 * len(given)
+        return any(wanted) and is_tried and all(each <= stated for each in wanted)
 
     @cached_property
-    def _by_file(self) -> dict[str, tuple[int, int, set[str]]]:
-        """Its new firm assertions, how many more it has in all, and what the new ones state."""
-        found: dict[str, tuple[int, int, set[str]]] = {}
+    def _by_file(self) -> dict[str, _Renewal]:
+        found: dict[str, _Renewal] = {}
         for old, new in (pair for pair in self.changed if runs(pair[1])):
             assertions, rows = self._gained[new]
             firm = [each for each in assertions if each.state == "live" and each.strength >= FIRM]
-            count, growth, stated = found.get(new.path, (0, 0, set()))
+            count, growth, stated, tried = found.get(new.path, _Renewal(0, 0, set(), set()))
             stated.update(*map(_stated, firm), *rows)
-            found[new.path] = count + len(firm), growth + _growth(old, new), stated
+            tried.update(literals(*(each.subject for each in firm), *new.behaviour.calls), *rows)
+            found[new.path] = _Renewal(count + len(firm), growth + _growth(old, new), stated, tried)
         return found
 
     def renew(self, path: str, functions: set[str], removed: list[Test]) -> bool:
@@ -171,7 +186,8 @@ def _stated(assertion: Assertion) -> set[str]:
     subject = assertion.subject
     field = {subject.text} if subject.op == "attr" else set()
     constants = {each.text for each in assertion.expected if each.op == "attr"}
-    return literals(*assertion.expected, assertion.message) | constants | field
+    stated = literals(*assertion.expected, assertion.message) | constants | field
+    return {f"not {each}" for each in stated} if assertion.kind.startswith("not-") else stated
 
 
 def _row(case: Case) -> set[str]:
