@@ -76,8 +76,10 @@ def _conditions(hook: Test) -> set[str]:
 
 def _suppressions(change: Change, files: list[ChangedFile], roles: Roles) -> Iterator[Observation]:
     """Counted over the whole change, so that moving or editing a suppressed line adds none."""
-    old = [found for f in files for found in _directives(f.old_path, change.old_bytes(f), roles)]
     new = [found for f in files for found in _directives(f.new_path, change.new_bytes(f), roles)]
+    if not new:
+        return
+    old = [found for f in files for found in _directives(f.old_path, change.old_bytes(f), roles)]
     spare = Counter((kind, routine) for kind, routine, _ in new) - Counter(
         (kind, routine) for kind, routine, _ in old
     )

@@ -3,6 +3,7 @@
 import os
 
 from support import tallygate
+from tallygate.cli.commands.setup import init
 from tallygate.flow import executor
 from tallygate.flow.workers import side_by_side
 
@@ -39,3 +40,13 @@ def test_the_verdict_is_the_same_with_workers(project, monkeypatch):
     assert alone.findings
     assert "account" in here
     assert not {"tests", "history", "shortcuts"} & set(here)
+
+
+def test_the_preview_is_the_same_in_batches(project, monkeypatch):
+    for count in range(3):
+        project.commit("Test", {f"test_shop{count}.py": TEST})
+        project.commit("Loosen", {f"test_shop{count}.py": TEST.replace(" == 3", "")})
+    whole = tallygate("init", "--json").json["preview"]
+    monkeypatch.setattr(init, "_BATCH", 2)
+    assert tallygate("init", "--json").json["preview"] == whole
+    assert len(whole["blocked"]) == 3

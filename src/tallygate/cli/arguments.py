@@ -4,7 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from tallygate.core.documents import Json, canonical
+from tallygate.core.documents import canonical
 from tallygate.core.errors import UsageError
 from tallygate.core.facts import FactReport
 from tallygate.core.output import print_json, shown_document
@@ -94,7 +94,8 @@ def emit(
         show(rows)
 
 
-def emit_facts(arguments: Namespace, producer: Producer, report: FactReport) -> Json:
-    document: Json = shown_document(report.to_json(producer.name, producer.purpose))
-    emit(arguments, document, facts_rows(document), arguments.out)
-    return document
+def emit_facts(arguments: Namespace, producer: Producer, report: FactReport) -> None:
+    document = report.to_json(producer.name, producer.purpose)
+    # Rows clip their texts, so secrets are blanked first. `emit` blanks a document itself.
+    rows = () if arguments.json else facts_rows(shown_document(document))
+    emit(arguments, document, rows, arguments.out)

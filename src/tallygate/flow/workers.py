@@ -1,4 +1,4 @@
-"""Runs the heavy producers of a large change side by side, each in a process of its own.
+"""Runs long pieces of work side by side, each in a process of its own.
 
 A process gives all its memory back when it ends, and need not take its objects apart first.
 """

@@ -19,7 +19,7 @@ from pathlib import Path
 from tallygate.cli.arguments import add_repo, emit
 from tallygate.cli.person import person
 from tallygate.core.change import Change
-from tallygate.core.documents import Json
+from tallygate.core.documents import Json, canonical
 from tallygate.core.errors import CannotMeasure, UsageError
 from tallygate.core.files import read_input, write_atomically
 from tallygate.core.git import Repo
@@ -36,12 +36,14 @@ from tallygate.flow import registry
 from tallygate.flow.audit import Audit, check_names
 from tallygate.flow.executor import run_in_process
 from tallygate.flow.verdict import findings_of
+from tallygate.flow.workers import side_by_side
 from tallygate.producers.approvals.record import public_line
 from tallygate.producers.history.fixes.listing import fixes_at
 from tallygate.report.terminal import Row
 from tallygate.runner.detect import Detection
 
 EXAMPLE = "tallygate init --mode advise"
+_BATCH = 10
 
 _POLICY = """\
 # tallygate reads this file from the base of a change, so no change sets its own rules.
@@ -171,19 +173,33 @@ def _preview(repo: Repo, most: int, policy: Policy) -> Json:
     head = repo.find("HEAD")
     listing = repo.git("rev-list", "--first-parent", f"-{most}", head) if head and most else b""
     commits = listing.decode().split()
-    stopped = []
-    for number, commit in enumerate(commits):
-        if number and number % 10 == 0:
+
+    def batch_from(first: str) -> bytes:
+        if number := commits.index(first):
             say(f"previewed {number} of {len(commits)} commits; --commits N sets how many")
-        with working(f"previewing {commit[:12]}", first=10):
-            outcome = _outcome(repo, commit, policy)
-        if outcome["verdict"] != "pass":
-            stopped.append({"commit": commit, "subject": repo.commit(commit).subject} | outcome)
+        return canonical({"stopped": _stopped(repo, commits[number : number + _BATCH], policy)})
+
+    # The first batch loads the code and fills the index of history for the workers.
+    firsts = commits[::_BATCH]
+    done = {first: batch_from(first) for first in firsts[:1]}
+    done |= side_by_side(firsts[1:], batch_from)
+    batches = (json.loads(done.get(first) or batch_from(first)) for first in firsts)
+    stopped = [each for batch in batches for each in batch["stopped"]]
     return {
         "commits": len(commits),
         "blocked": [each for each in stopped if each["verdict"] == "block"],
         "incomplete": [each for each in stopped if each["verdict"] == "incomplete"],
     }
+
+
+def _stopped(repo: Repo, commits: list[str], policy: Policy) -> list[Json]:
+    found = []
+    for commit in commits:
+        with working(f"previewing {commit[:12]}", first=10):
+            outcome = _outcome(repo, commit, policy)
+        if outcome["verdict"] != "pass":
+            found.append({"commit": commit, "subject": repo.commit(commit).subject} | outcome)
+    return found
 
 
 def _outcome(repo: Repo, commit: str, policy: Policy) -> Json:
