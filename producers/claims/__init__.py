@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from tallygate.core.facts import FactReport, Gap
-from tallygate.core.producer import Context, Option, Options, Producer
-from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.core.producer import NO_SANDBOX, Context, Option, Options, Producer
 from tallygate.producers import coverage, scan
 from tallygate.producers.claims.facts import CHECK, CLAIM, UNANSWERED
 from tallygate.producers.runs.report import coverage_report

@@ -1,8 +1,7 @@
 """Where a change matches the checks in the project's ledger of rules."""
 
 from tallygate.core.facts import FactReport, Gap
-from tallygate.core.producer import Context, Option, Producer
-from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.core.producer import NO_SANDBOX, Context, Option, Producer
 from tallygate.producers.rules.facts import LEDGER_REWRITTEN, MATCH, RULE_RETIRED
 
 LEDGER_FILE = ".tallygate/rules.ndjson"

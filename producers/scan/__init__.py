@@ -3,8 +3,7 @@
 from tallygate.core.documents import Json
 from tallygate.core.errors import UsageError
 from tallygate.core.facts import FactReport, Gap
-from tallygate.core.producer import Context, Option, Producer
-from tallygate.core.sandbox import NO_SANDBOX
+from tallygate.core.producer import NO_SANDBOX, Context, Option, Producer
 from tallygate.producers.scan.facts import FINDING, PACKAGE
 
 TOOLS = ("gitleaks", "osv-scanner", "semgrep", "syft", "markdownlint", "lychee")

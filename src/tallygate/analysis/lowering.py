@@ -1,6 +1,7 @@
 """Turns a tree-sitter tree into terms. A language's folder adds what is peculiar to it."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -208,7 +209,7 @@ class Lowering:
         return self.term(pick(node, selector))
 
     def lower_name(self, node: "Node", line: int) -> Term:
-        return Term("name", self.text(node), (), line)
+        return Term("name", sys.intern(self.text(node)), (), line)
 
     def lower_number(self, node: "Node", line: int) -> Term:
         text = self.text(node).replace("_", "").lower()

@@ -20,15 +20,16 @@ from tallygate.analysis.terms import NOTHING, Definition, Term, is_literal
 from tallygate.analysis.walk import SELVES
 from tallygate.core.errors import MissingObjects
 from tallygate.core.files import FileSet
+from tallygate.core.regexes import lazy_regex
 from tallygate.core.text import decode
 
 _LARGEST_FILE = 600_000
 _MOST_NEIGHBOURS, _MOST_NAMESAKES = 60, 4
-_ASSIGNED = re.compile(r"(?<![\w(])(\w+)[ \t]*(?:[-+|&:]?=(?![=>])|\+\+|--)")
-_GIVEN = re.compile(
+_ASSIGNED = lazy_regex(r"(?<![\w(])(\w+)[ \t]*(?:[-+|&:]?=(?![=>])|\+\+|--)")
+_GIVEN = lazy_regex(
     rb"[ \t]*(?::[^\n=(]{0,60})?=[^=]|:|[ \t]*\([^;{()]{0,400}\)[\w\s,:?]{0,80}(?:\{|=>)"
 )
-_INTRODUCED = re.compile(rb"\b(?:define|def|fn|func|function|const|var) (?:\([^()]*\) |self\.)?$")
+_INTRODUCED = lazy_regex(rb"\b(?:define|def|fn|func|function|const|var) (?:\([^()]*\) |self\.)?$")
 _INTRODUCING = (*(b"%b " % end for end in b"ne ef fn nc on st ar )".split()), b"self.")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 _BUILT_IN = frozenset({*dir(builtins), "fetch", "require", "next", "escape"})

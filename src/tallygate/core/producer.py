@@ -24,6 +24,11 @@ class Option:
     default: bool | str | None = None
 
 
+NO_SANDBOX = Option(
+    "no_sandbox", "switch", "run foreign code without bubblewrap; the evidence records it", False
+)
+
+
 @dataclass(frozen=True)
 class Context:
     change: Change

@@ -13,8 +13,8 @@ from tallygate.core.errors import EXIT_UNMEASURED, CannotMeasure, explain
 from tallygate.core.files import write_atomically
 from tallygate.core.git import Repo
 from tallygate.core.output import shown_text
+from tallygate.core.producer import NO_SANDBOX
 from tallygate.core.progress import say
-from tallygate.core.sandbox import NO_SANDBOX
 from tallygate.evidence import layout as names
 from tallygate.flow.audit import Audit
 from tallygate.flow.verdict import findings_of

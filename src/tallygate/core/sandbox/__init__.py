@@ -6,17 +6,11 @@
 docs/sandbox.md says what is visible inside.
 """
 
-from tallygate.core.producer import Option
 from tallygate.core.sandbox.model import Limits, Run, SandboxUnavailable
 from tallygate.core.sandbox.mounts import own_package_folders, policy_folders
 from tallygate.core.sandbox.runner import Sandbox, why_unavailable
 
-NO_SANDBOX = Option(
-    "no_sandbox", "switch", "run foreign code without bubblewrap; the evidence records it", False
-)
-
 __all__ = [
-    "NO_SANDBOX",
     "Limits",
     "Run",
     "Sandbox",

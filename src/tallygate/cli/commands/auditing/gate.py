@@ -16,7 +16,8 @@ from tallygate.core.documents import load_schema
 from tallygate.core.errors import EXIT_PASS, UsageError
 from tallygate.core.output import print_json
 from tallygate.core.policy import Policy
-from tallygate.core.sandbox import NO_SANDBOX, policy_folders
+from tallygate.core.producer import NO_SANDBOX
+from tallygate.core.sandbox import policy_folders
 from tallygate.core.text import clip, counted, decode
 from tallygate.gates.claims import UNANSWERED
 from tallygate.gates.claims.assessment import Assessment
