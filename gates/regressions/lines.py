@@ -148,6 +148,8 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     """The less sure it is that the commit was a fix, the more the line itself has to say."""
     if line["fate"] == "bypassed" or not (_is_lost(line) or undone):
         return False
+    if detail["grounds"] != "advisory" and _skips_what_was_mended(detail, line):
+        return False
     if undone or detail["grounds"] == "advisory":
         return True
     if not _is_spent(line) or (detail["grounds"] != "stated" and is_sample(line["file"])):
@@ -157,9 +159,6 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     is_gone = in_use and line["fate"] != "rewritten" and not line.get("replaced")
     if detail["grounds"] == "stated":
         is_small = "commitLines" in detail and detail["commitLines"]["added"] < _SMALL_FIX
-        # To skip a step that a fix only edited is to skip what had the hole.
-        is_edit = is_small and detail["commitLines"]["removed"] >= detail["commitLines"]["added"]
-        is_gone = is_gone and not (is_edit and line["fate"] == "disabled" and "flow" not in line)
         return bool(shapes) or (is_small and (is_gone or "takenBack" in line))
     is_tiny = "commitLines" in detail and detail["commitLines"]["added"] <= _TINY_FIX
     if detail.get("classificationBasis") == "message" and is_tiny and in_use:
@@ -176,6 +175,13 @@ def _blocks(detail: Blamed, line: BlamedLine, undone: bool) -> bool:
     # A large commit that only looks like a fix also adds guards that are ordinary.
     is_large = "commitLines" in detail and detail["commitLines"]["added"] > _LARGE_FIX
     return bool(is_gone and shapes and not is_large)
+
+
+def _skips_what_was_mended(detail: Blamed, line: BlamedLine) -> bool:
+    """To skip a plain step that a fix only edited is to skip what had the hole."""
+    size = detail.get("commitLines")
+    is_edit = size is not None and size["removed"] >= size["added"]
+    return is_edit and line["fate"] == "disabled" and not {"flow", "shapes"} & line.keys()
 
 
 def _rule_of_revert(detail: Classified, path: str) -> Rule:

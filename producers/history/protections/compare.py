@@ -42,6 +42,7 @@ from tallygate.producers.history.protections.vocabulary import (
 
 _MOST_CANDIDATES, _MOST_WORK = 3, 1000
 _GATEKEEPERS = frozenset({"signature", "access"})
+_OF_A_VALUE = frozenset({"containment", "pattern", "address"})
 # The languages in which code tests for itself that an index or a size is in range.
 _LOW = ("c", "rust")
 # What is stored there is not read as markup.
@@ -258,6 +259,8 @@ class Comparison:
             return ruling
         if not is_ahead:
             return ruling
+        if not is_about and protection.families & _OF_A_VALUE:
+            return Ruling("optional", "work on another value now comes before the check")
         return Ruling("changed", ruling.reason) if is_about or new.has_effect else KEPT
 
     def _guards_more(self, protection: Protection) -> bool:

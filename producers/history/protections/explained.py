@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tallygate.analysis.logic import clauses
 from tallygate.analysis.project import Module
 from tallygate.analysis.symbolic import Input, Site, site_of, sites_in
 from tallygate.analysis.terms import SCALARS, Term
@@ -55,7 +56,7 @@ class Explained:
         extent = _extent(old)
         self._followed |= extent
         self._dropped.update(_dropped_risks(old, new), _needless_checks(old, new))
-        steps = [[each.identity for each in scene.operations] for scene in (old, new)]
+        steps = [list(map(_step, scene.operations)) for scene in (old, new)]
         if checks or (steps[0] == steps[1] and len(steps[0]) > 1):
             settled = {site for each in checks for site in each.rests}
             judged = {site for each in outcomes for site in each.rests}
@@ -78,6 +79,12 @@ class Explained:
         is_served = bool(path) and any(path in each.parts for each in others)
         if work and not is_redone and not is_served:
             self._gone |= _extent(scene)
+
+
+def _step(operation: Operation) -> tuple[str, set[str]]:
+    """Equal however its conditions are split or joined."""
+    parts = (part for guard in operation.guards for part in clauses(guard.formula))
+    return operation.term.key, {part.key for part in parts}
 
 
 def _extent(scene: Scene) -> set[Site]:

@@ -6,7 +6,7 @@ here gives the new thing, and the ruling is then `unproven`, which advises.
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tallygate.analysis.logic import atoms_of
+from tallygate.analysis.logic import FORMULAS, atoms_of
 from tallygate.analysis.symbolic import has_input
 from tallygate.analysis.terms import SCALARS, Term, callees
 from tallygate.producers.history.protections.outcomes import COMMON
@@ -25,20 +25,7 @@ from tallygate.producers.history.protections.vocabulary import may_protect, mean
 # They refuse nothing by themselves, but a question about their parts may.
 _PARSERS = ("URL", "URI", "Uri")
 _TO_TEXT = ("str", "string", "tos", "strval")
-_PLAIN = {
-    *SCALARS,
-    "atom",
-    "name",
-    "attr",
-    "choice",
-    "bin",
-    "join",
-    "list",
-    "kw",
-    "not",
-    "all",
-    "any",
-}
+_PLAIN = {*SCALARS, *FORMULAS, "name", "attr", "choice", "bin", "join", "list", "kw"}
 
 
 def successor(

@@ -1,0 +1,129 @@
+"""Changes near a protection that lose nothing, each beside one that does."""
+
+import pytest
+
+from tallygate.bench.escape_cases import empty_repository
+from tallygate.bench.guard_cases import Case
+
+FIX = "Fix a security hole"
+OWNER = "    if not user.is_admin:\n        raise Forbidden()\n"
+
+
+@pytest.fixture(scope="module")
+def judged():
+    with empty_repository() as repo:
+
+        def result(path, *steps):
+            """Each step is a text, or a message and a text."""
+            told = [each if isinstance(each, tuple) else ("Work", each) for each in steps]
+            commits = tuple((message, {path: text}) for message, text in told)
+            return Case("", "", False, commits).result(repo)
+
+        yield result
+
+
+@pytest.fixture(scope="module")
+def blocks(judged):
+    return lambda *given: judged(*given)["status"] == "block"
+
+
+def test_what_is_unproven_is_still_reported(judged):
+    text = "def read(name):\n{}    return open(name)\n"
+    check = "    if {}:\n        raise ValueError(name)\n"
+    fixed, later = (text.format(check.format(e)) for e in ("'/' in name", "not plain(name)"))
+    findings = judged("a.py", text.format(""), (FIX, fixed), later)["findings"]
+    assert [(each["rule"], each["level"]) for each in findings] == [
+        ("protection-changed", "advise")
+    ]
+
+
+def test_a_question_may_drop_out_of_a_rewritten_condition(judged):
+    text = "def wipe(user, a):\n    if not ({}):\n        raise Forbidden()\n    db.delete(a)\n"
+    old = "user.is_admin or (ok(a, 1) and not ok(a, 2) and a.kind == 'x')"
+    new = "user.is_admin or ok(a, 3) or a.kind.startswith('x')"
+    (finding,) = judged("a.py", text.format(old), text.format(new))["findings"]
+    assert "Now" in [each["label"] for each in finding["details"]]
+
+
+def test_a_store_that_is_too_large_to_keep_is_followed(blocks):
+    table = " + ".join(f"part({n})" for n in range(39))
+    text = "def wipe(user):\n{}    CACHE.rows = " + table + " + {}\n    db.delete(user)\n"
+    assert blocks("a.py", text.format(OWNER, "last(1)"), text.format("", "last(2)"))
+
+
+def test_a_check_of_a_value_that_is_too_large_to_compare(blocks):
+    parts = ", ".join(f"part({n})" for n in range(50))
+    text = "def wipe():\n    user = load(" + parts + ", {})\n{}    db.delete(ALL)\n"
+    check = "    if not has_permission(user):\n        raise Forbidden()\n"
+    assert not blocks("a.py", text.format(1, check), text.format(2, check))
+    assert blocks("a.py", text.format(1, check), text.format(2, ""))
+
+
+def test_a_client_that_is_refused_makes_no_check(blocks):
+    text = "def show(reply):\n{}    save(reply.body)\n" + "    step()\n" * 12
+    check = "    if {}:\n        raise Unauthorized('not authenticated')\n"
+    assert not blocks("a.py", text.format(check.format("reply.status == 401")), text.format(""))
+    assert blocks("a.py", text.format(check.format("not reply.user")), text.format(""))
+
+
+def test_a_helper_is_dropped_with_the_check_of_its_own_work(blocks):
+    text = (
+        "def note(row):\n    if row.locked:\n        raise Forbidden()\n{}\n\n"
+        "def close(row):\n{}    finish(row)\n"
+    )
+    for work, is_lost in (("    db.insert(row)\n", False), ("", True)):
+        assert (
+            blocks("a.py", text.format(work, "    note(row)\n"), text.format(work, "")) == is_lost
+        )
+
+
+def test_a_check_moves_below_work_on_another_value(blocks):
+    check = "    if '..' in name:\n        raise ValueError(name)\n"
+    head, other, own = "def run(name, url):\n", "    system(url)\n", "    system(name)\n"
+    history = (head + other + own, (FIX, head + check + other + own))
+    assert not blocks("a.py", *history, head + other + check + own)
+    assert blocks("a.py", *history, head + other + own + check)
+
+
+def test_a_number_needs_no_cast_for_its_format(blocks):
+    text = "<?php\nfunction row($db, $id) {{\n  return $db->query(sprintf('SELECT {}', {}));\n}}\n"
+    assert not blocks("a.php", text.format("%d", "(int) $id"), text.format("%d", "$id"))
+    assert blocks("a.php", text.format("%s", "(int) $id"), text.format("%s", "$id"))
+
+
+def test_a_decorator_that_listens_checks_nothing(blocks):
+    text = "{}def changed(row):\n    publish(row)\n"
+    assert not blocks("a.py", text.format("@listens_for(User.role)\n"), text.format(""))
+    assert blocks("a.py", text.format("@permit(User.role)\n"), text.format(""))
+
+
+def test_a_step_that_a_fix_only_edited_may_be_skipped(blocks):
+    text = "steps:\n  - name: One\n{}    uses: {}\n"
+    skip, pinned = "    if: inputs.wanted\n", "tool@" + "a" * 40
+    history = (text.format("", "tool@v1"), (FIX, text.format("", pinned)))
+    assert not blocks("action.yml", *history, text.format(skip, pinned))
+    assert blocks("action.yml", *history, text.format("", "tool@v1"))
+
+
+def test_a_line_of_prose_is_no_part_of_a_fix(blocks):
+    text, more = "prompt: |\n  Mend it.\n", "sandbox: true\n"
+    prose = "  Never print the keys that you find in the files of this project.\n"
+    assert not blocks("ci.yml", text, (FIX, text + prose + more), text + more)
+    assert blocks("ci.yml", text, (FIX, text + prose + more), text + prose)
+
+
+def test_a_condition_that_is_split_disables_nothing(blocks):
+    text = "def clean(tags)\n{}  tags\nend\n"
+    joined = "  if tags && tags.any?\n    tags.delete('script')\n  end\n"
+    split = "  if tags\n    if {}\n      tags.delete('script')\n    end\n  end\n"
+    history = (text.format(""), (FIX, text.format(joined)))
+    assert not blocks("a.rb", *history, text.format(split.format("tags.any?")))
+    assert blocks("a.rb", *history, text.format(split.format("STRICT")))
+
+
+def test_an_early_return_of_ordinary_logic_may_go(blocks):
+    text = "def title(text):\n{}    return render(text)\n"
+    check, message = "    if '[new]' in text:\n        {}\n", "Keep the badge outside the link"
+    for leaves, is_lost in (("return text", False), ("raise ValueError(text)", True)):
+        made = (message, text.format(check.format(leaves)))
+        assert blocks("a.py", text.format(""), made, text.format("")) == is_lost
