@@ -46,7 +46,7 @@ def test_a_question_may_drop_out_of_a_rewritten_condition(judged):
 
 
 def test_a_store_that_is_too_large_to_keep_is_followed(blocks):
-    table = " + ".join(f"part({n})" for n in range(39))
+    table = " + ".join(f"part({n})" for n in range(38))
     text = "def wipe(user):\n{}    CACHE.rows = " + table + " + {}\n    db.delete(user)\n"
     assert blocks("a.py", text.format(OWNER, "last(1)"), text.format("", "last(2)"))
 

@@ -50,6 +50,8 @@ _DENIAL = any_word(r"""
     40[13] forbidden unauthori[sz]ed (?:permission|access)~denied not~authori[sz]ed
     (?:authori[sz]ation|security)~(?:error|exception)
 """)
+# A client's test of the answer that it got.
+_WAS_DENIED = lazy_regex(r"==\s*(?:40[13]\b|[\w.:]*(?i:unauthorized|forbidden)\b)")
 _BOUND = lazy_regex(r"(?=.*\s[<>]=?\s).*\b(?:max\w*|limit|len|length|size|depth|count)\b")
 _BY_WORDS = {
     "escape": any_word(r"""
@@ -172,7 +174,8 @@ def _guard_shapes(lines: list[str]) -> Iterator[str]:
     leaving = _EXIT.search(text)
     condition = text[: leaving.start()] if leaving and not _ASSERTION.match(text) else text
     yield "guard" if _REFUSAL.search(text) else "early-return"
-    if _CHECK_CONDITION.search(words(condition)) or _DENIAL.search(words(text)):
+    is_denial = _DENIAL.search(words(text)) and not _WAS_DENIED.search(condition)
+    if is_denial or _CHECK_CONDITION.search(words(condition)):
         yield "access-check"
     if _PARENT_FOLDER.search("\n".join(line[:_LONGEST_LINE] for line in lines)):
         yield "hardening"
