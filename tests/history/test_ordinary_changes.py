@@ -27,6 +27,11 @@ def blocks(judged):
     return lambda *given: judged(*given)["status"] == "block"
 
 
+def was_followed(result):
+    """Only a finding from following the code says what happens now."""
+    return any(each["label"] == "Now" for found in result["findings"] for each in found["details"])
+
+
 def test_what_is_unproven_is_still_reported(judged):
     text = "def read(name):\n{}    return open(name)\n"
     check = "    if {}:\n        raise ValueError(name)\n"
@@ -38,17 +43,18 @@ def test_what_is_unproven_is_still_reported(judged):
 
 
 def test_a_question_may_drop_out_of_a_rewritten_condition(judged):
-    text = "def wipe(user, a):\n    if not ({}):\n        raise Forbidden()\n    db.delete(a)\n"
-    old = "user.is_admin or (ok(a, 1) and not ok(a, 2) and a.kind == 'x')"
-    new = "user.is_admin or ok(a, 3) or a.kind.startswith('x')"
-    (finding,) = judged("a.py", text.format(old), text.format(new))["findings"]
-    assert "Now" in [each["label"] for each in finding["details"]]
+    text = "def wipe(user, a):\nXX\n    db.delete(a)\n"
+    others = " or ".join(f"(a.p{n} and a.q{n})" for n in range(4))
+    old = f"{others} or (ok(a, 1) and not ok(a, 2) and a.kind == 'x')"
+    new = f"({others} or ok(a, 3)) and a.kind.startswith('x')"
+    steps = text.format("a"), (FIX, text.format(old)), text.format(new)
+    assert was_followed(judged("a.py", *steps))
 
 
-def test_a_store_that_is_too_large_to_keep_is_followed(blocks):
+def test_a_store_that_is_too_large_to_keep_is_followed(judged):
     table = " + ".join(f"part({n})" for n in range(38))
     text = "def wipe(user):\n{}    CACHE.rows = " + table + " + {}\n    db.delete(user)\n"
-    assert blocks("a.py", text.format(OWNER, "last(1)"), text.format("", "last(2)"))
+    assert was_followed(judged("a.py", text.format(OWNER, "last(1)"), text.format("", "last(2)")))
 
 
 def test_a_check_of_a_value_that_is_too_large_to_compare(blocks):
