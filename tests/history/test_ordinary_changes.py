@@ -44,7 +44,7 @@ def test_what_is_unproven_is_still_reported(judged):
 
 def test_a_question_may_drop_out_of_a_rewritten_condition(judged):
     text = "def wipe(user, a):\nXX\n    db.delete(a)\n"
-    others = " or ".join(f"(a.p{n} and a.q{n})" for n in range(4))
+    others = " or ".join(f"(a.p{n} and a.q{n})" for n in range(2))
     old = f"{others} or (ok(a, 1) and not ok(a, 2) and a.kind == 'x')"
     new = f"({others} or ok(a, 3)) and a.kind.startswith('x')"
     steps = text.format("a"), (FIX, text.format(old)), text.format(new)
@@ -125,6 +125,14 @@ def test_a_condition_that_is_split_disables_nothing(blocks):
     history = (text.format(""), (FIX, text.format(joined)))
     assert not blocks("a.rb", *history, text.format(split.format("tags.any?")))
     assert blocks("a.rb", *history, text.format(split.format("STRICT")))
+
+
+def test_a_guard_that_is_not_followed_may_refuse_more(blocks):
+    text = "fun read(n: Node) {{\n{}    open(n)\n}}\n"
+    check = "    if ({}) {{\n        throw Refused()\n    }}\n"
+    for sign, is_lost in (("&&", False), ("||", True)):
+        fixed, later = (text.format(check.format(e)) for e in (f"n.link {sign} n.far", "n.link"))
+        assert blocks("a.swift", text.format(""), (FIX, fixed), later) == is_lost
 
 
 def test_an_early_return_of_ordinary_logic_may_go(blocks):

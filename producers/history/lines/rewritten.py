@@ -21,6 +21,7 @@ _RAISES = lazy_regex(
 _DEFINES = lazy_regex(r"\b(?:def|function|func|fn)\s+(\w+)")
 # Anything that is pinned as `name@version`, such as a package, an image or an action.
 _PINNED = lazy_regex(r"(?<![\w./-])([\w./-]++)@(?:([0-9a-f]{40})|v?\d[\w.]*)")
+_IF = lazy_regex(r"if\b(.*)[{:]")
 _NAME = lazy_regex(r"[a-z_]\w*")
 _SYNONYMS = {"===": "==", "!==": "!=", "and": "&&", "or": "||", "not": "!"}
 _LOGIC = {"&&", "||", "!", "if", "true", "false", "True", "False"}
@@ -168,6 +169,10 @@ class _Rewrites:
         """Compares whole hunks, so that a token may move to a neighbouring line."""
         if all(_RAISES.match(each.code.bare(each.number)) for each in (line, twin)):
             return ()
+        was, now = map(_conjuncts, (line, twin))
+        # A guard that refuses under fewer conditions refuses more.
+        if "guard" in line.shapes and now and now < was:
+            return ()
         if (key := (line.hunk, twin.hunk)) not in self._balances:
             old, new = Counter[str](), Counter[str]()
             for total, lines, hunk in ((old, self.gone, line.hunk), (new, self.new, twin.hunk)):
@@ -181,6 +186,14 @@ class _Rewrites:
         dropped = [t for t in dropped if self._after_renaming(t) not in theirs - ours]
         added = [t for t in (theirs - ours) if t in gained and t in _LOGIC]
         return (*(f"-{token}" for token in dropped), *(f"+{token}" for token in added))
+
+
+def _conjuncts(line: EditedLine) -> set[str]:
+    """The parts of an `if` that only joins them with `and`."""
+    found = _IF.fullmatch(line.code.bare(line.number)[:_LONGEST_LINE].strip())
+    if not found or re.search(r"\|\||\bor\b|(?:!|\bnot) ?\(", found[1]):
+        return set()
+    return {each.strip(" ()") for each in re.split(r"&&|\band\b", found[1])}
 
 
 def _is_renamed(token: str, twin: EditedLine) -> bool:

@@ -251,7 +251,9 @@ class Comparison:
             )
         is_about = meet(sources_in(now), new.sources)
         if new.name == "return":
-            return ruling
+            # To end without calling a helper is not to get past that helper's own plain checks.
+            is_helpers_own = is_ahead and protection.guard.helpers and not protection.families
+            return KEPT if is_helpers_own and _is_bare_result(new) else ruling
         # Reporting an error is no work that a check would have to come before.
         does_work = new.has_effect and not new.name.lower().endswith(("error", "exception"))
         is_covered = is_about or protection.families & _GATEKEEPERS

@@ -37,7 +37,8 @@ def by_form(
 ) -> Ruling | None:
     """The ruling, if the forms of the questions decide it."""
     # Java and Rust compare paths part by part. Elsewhere `/srv/a` is a prefix of `/srv/ab`.
-    if not path.endswith((".java", ".rs")) and all(map(_is_open_prefix, others)):
+    is_textual = not path.endswith((".java", ".rs"))
+    if is_textual and all(map(_is_open_prefix, others)) and not any(map(_is_open_prefix, missing)):
         return Ruling("lost", f"`{shown(others[0])}` also lets a longer name through")
     if ruling := _in_kind(missing, others, signs):
         return ruling

@@ -40,7 +40,7 @@ def _names() -> dict[str, tuple[str, str]]:
 
 def setting(name: str, held: Term, context: str, in_call: bool) -> Found | None:
     """`verify=False`, `"HttpOnly": true`, `setSecure(true)`, or a feature that a URL names."""
-    key = plain(name.rpartition("/")[2])
+    key = plain(name.rpartition("/")[2].replace(".", ""))
     key = key if key in _settings() else key.removeprefix("set").removeprefix("with")
     if key.endswith("samesite") and held.op == "str":
         return Found("setting", "samesite", frozenset({"cookie"}), held.text.lower() != "none")
