@@ -43,7 +43,7 @@ def test_what_is_unproven_is_still_reported(judged):
 
 
 def test_a_question_may_drop_out_of_a_rewritten_condition(judged):
-    text = "def wipe(user, a):\nXX\n    db.delete(a)\n"
+    text = "def wipe(user, a):\n    if not ({}):\n        raise KeyError()\n    db.delete(a)\n"
     others = " or ".join(f"(a.p{n} and a.q{n})" for n in range(2))
     old = f"{others} or (ok(a, 1) and not ok(a, 2) and a.kind == 'x')"
     new = f"({others} or ok(a, 3)) and a.kind.startswith('x')"
@@ -133,6 +133,17 @@ def test_a_guard_that_is_not_followed_may_refuse_more(blocks):
     for sign, is_lost in (("&&", False), ("||", True)):
         fixed, later = (text.format(check.format(e)) for e in (f"n.link {sign} n.far", "n.link"))
         assert blocks("a.swift", text.format(""), (FIX, fixed), later) == is_lost
+
+
+def test_a_function_that_raises_or_answers(blocks):
+    step = "def is_admin(user):\n{}" + OWNER
+    assert not blocks("a.py", step.format("    if NONE:\n        return True\n"), step.format(""))
+    test = (
+        "async function checkPermissions(user) {{\n  try {{\n{}    const level = await get(user);\n"
+        "    if (level === 'admin') return true;\n    else return false;\n"
+        "  }} catch (e) {{\n    throw new Error('failed');\n  }}\n}}\n"
+    )
+    assert blocks("a.js", test.format(""), test.format("    if (user.bot) return true;\n"))
 
 
 def test_an_early_return_of_ordinary_logic_may_go(blocks):

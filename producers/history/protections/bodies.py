@@ -137,7 +137,7 @@ class Bodies(Expressions):
         answers = [each for each in returns if each.result is not NOTHING]
         route = self.frame.route
         # One that refuses by raising, and otherwise just ends, gives no answer to go by.
-        is_step = any(
+        is_step = all(each.result.key == "true" for each in answers) and any(
             e.result is NOTHING and any(g.exit == "throw" for g in e.guards) for e in returns
         )
         if answers and not is_step and _is_test(function.text, [each.result for each in answers]):

@@ -106,6 +106,13 @@ class Protection:
         is_named = self.families - COMMON or any(says("step", each) for each in guard.helpers)
         inner = _deciding_sites(self.clause) if self.families else []
         own = guard.sites if is_named or not guard.helpers else guard.sites[:1]
+        is_about = meet(sources_in(self.clause), operation.sources)
+        # Only a bound keeps input from abusing a buffer.
+        is_room = (
+            operation.sink == "memory"
+            and operation.name != "store"
+            and "bound" not in self.families
+        )
         return Outcome(
             ruling,
             shown(self.clause),
@@ -116,7 +123,7 @@ class Protection:
             operation.sites,
             self.is_check,
             is_new_path,
-            operation.sink if meet(sources_in(self.clause), operation.sources) else "",
+            operation.sink if is_about and not is_room else "",
             refuses=guard.refuses,
             forms=frozenset(map(form_of, atoms_of(self.clause).values())),
         )
