@@ -241,7 +241,9 @@ def _answers(choice: Choice, example: Example) -> bool:
     given = texts(choice.answer)
     # Go returns `nil` beside its result.
     given = given - {"null"} or given
-    is_part = len(given) > 1 and bool(example.wanted) and example.wanted <= given
+    # Any record may hold a `false` or a `null`.
+    is_telling = bool(example.wanted - {"true", "false", "null"})
+    is_part = len(given) > 1 and is_telling and example.wanted <= given
     return (bool(given) and given <= example.wanted) or (is_part and _is_worked_out(choice))
 
 

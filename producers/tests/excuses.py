@@ -11,7 +11,7 @@ from tallygate.analysis.terms import Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.tests.observations import Observation
 from tallygate.producers.tests.reverts import Reverts
-from tallygate.producers.tests.shifts import Shifts
+from tallygate.producers.tests.shifts import Shifts, is_protective
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Assertion, Test
@@ -46,13 +46,13 @@ class Excuses:
 
     def for_test(self, old: Test, used: list[Term]) -> str:
         """How to end "is removed, ...", or nothing. `used` is what the test called and examined."""
-        operands = [part for each in old.assertions for part in each.operands]
         path = self.moves.get(old.path, old.path)
         beside = [each for each in self.added if each.path == path and runs(each)]
         grown = (new for _, new in self.gains.changed if new.path == path and runs(new))
         if whole := next((each for each in grown if _is_part_of(old, each)), None):
             return f"and is now a part of {whole.name}"
-        if self.code_changed and (why := self._in_this_change(old, operands, beside)):
+        may_follow = self.code_changed and not is_protective(old)
+        if may_follow and (why := self._is_given_up(old) or self._is_replaced(old, beside)):
             return why
         if self._is_restated(old.assertions, path):
             return "and what it expected is now expected by other tests of its file"
@@ -61,7 +61,9 @@ class Excuses:
         earlier = sorted(names(*used) & self._gone_earlier)
         return f"after {', '.join(earlier)} left the code" if earlier else ""
 
-    def _in_this_change(self, old: Test, operands: list[Term], beside: list[Test]) -> str:
+    def _is_given_up(self, old: Test) -> str:
+        """Signs that the code no longer does what the test was about."""
+        operands = _operands(old)
         if self.subjects.lose_result_of(*operands, *(case.value for case in old.cases)):
             return "as a text that it expects leaves the code"
         if gone := self.subjects.lose_name_of(old.function.body):
@@ -70,28 +72,32 @@ class Excuses:
             return f"as one {gone[0]} of several leaves the code"
         if self.subjects.lose_case(*(each.subject for each in old.assertions)):
             return "as the function that it examines loses that case"
-        if not old.assertions and any(each.assertions for each in beside):
-            return "but asserted nothing, and new tests beside it do"
-        path, edited = self.moves.get(old.path, old.path), self.subjects.edited
-        own = [each for each in old.assertions if each.subject.last_name in edited]
-        lost = sum(len(each.assertions) for each in self.removed if each.path == old.path)
-        if own and all(self.gains.has_heir(each, path, lost) for each in own):
-            return "and new tests examine the same edited function as firmly"
-        kept = sum(map(self.gains.has_assertion, old.assertions))
-        is_merged = kept > 1 and 3 * kept >= len(old.assertions)
-        if is_merged and callees(*operands) & self.subjects.edited:
-            return "and another test takes over part of it, as the code that both exercise changes"
         if self.shifts.may_hide_a_guard(old, old.assertions):
             return ""
         if word := self.shifts.of_title(old) or self.shifts.of_terms(*operands):
             return f"as the code and the tests both drop '{clip(word, 40)}'"
-        fellows = [each for each in self.removed if each.path == old.path]
-        if self.gains.renew(path, callees(old.function.body) & edited, fellows):
-            return "and its file asserts as much as before of the same edited code"
-        if heir := next((each for each in beside if _is_rewritten_as(old, each)), None):
-            return f"and {heir.name} is much like it, as the code changes"
         commit = self.reverts.commit_of(old)
         return f"as the code that came with it in {commit[:12]} is taken back" if commit else ""
+
+    def _is_replaced(self, old: Test, beside: list[Test]) -> str:
+        """Signs that other tests now describe the code that it did."""
+        if not old.assertions and any(each.assertions for each in beside):
+            return "but asserted nothing, and new tests beside it do"
+        path, edited = self.moves.get(old.path, old.path), self.subjects.edited
+        fellows = [each for each in self.removed if each.path == old.path]
+        own = [each for each in old.assertions if each.subject.last_name in edited]
+        lost = sum(len(each.assertions) for each in fellows)
+        if own and all(self.gains.has_heir(each, path, lost) for each in own):
+            return "and new tests examine the same edited function as firmly"
+        kept = sum(map(self.gains.has_assertion, old.assertions))
+        if kept > 1 and 3 * kept >= len(old.assertions) and callees(*_operands(old)) & edited:
+            return "and another test takes over part of it, as the code that both exercise changes"
+        if self.shifts.may_hide_a_guard(old, old.assertions):
+            return ""
+        if self.gains.renew(path, callees(old.function.body) & edited, fellows):
+            return "and its file asserts as much as before of the same edited code"
+        heir = next((each for each in beside if _is_rewritten_as(old, each)), None)
+        return f"and {heir.name} is much like it, as the code changes" if heir else ""
 
     def _is_restated(self, lost: list[Assertion], path: str) -> bool:
         """Whether a file is restructured, asserts as much, and still states these results."""
@@ -175,6 +181,10 @@ class Excuses:
         )
 
 
+def _operands(test: Test) -> list[Term]:
+    return [part for each in test.assertions for part in each.operands]
+
+
 def _is_rewritten_as(old: Test, new: Test) -> bool:
     """Whether a new test has half of its title and most of its words, and is as firm."""
     if likeness(words_of(old.name), words_of(new.name)) < 0.5 or firmness(new) < firmness(old):
@@ -184,7 +194,7 @@ def _is_rewritten_as(old: Test, new: Test) -> bool:
 
 
 def _stems(title: str) -> set[str]:
-    return {word[:_STEM] for word in words_of(title)}
+    return {word.removesuffix("s")[:_STEM] for word in words_of(title)}
 
 
 def _is_part_of(old: Test, new: Test) -> bool:
@@ -198,10 +208,9 @@ def _is_part_of(old: Test, new: Test) -> bool:
     titles = (_stems(text) for given in subtests for text in literals(*given[:1]))
     own = _stems(new.name)
     is_named = any(likeness(title, each | (own & title)) >= 0.7 for each in titles)
-    was, now = (
-        {each.kind for each in test.assertions if each.state == "live"} for test in (old, new)
+    return (
+        is_named and firmness(new) >= firmness(old) and len(new.assertions) >= len(old.assertions)
     )
-    return is_named and was <= now and len(new.assertions) >= len(old.assertions)
 
 
 def excuse_the_rest(found: Sequence[Observation]) -> None:

@@ -102,10 +102,15 @@ class Shifts:
 
     def may_hide_a_guard(self, test: Test, lost: Iterable[Assertion]) -> bool:
         """Whether the words may have left with a check that the test held the code to."""
-        if pattern(VOCABULARY, "protective").search(" ".join(_parts(test.name))):
+        if is_protective(test):
             return True
         is_refusal = pattern(VOCABULARY, "refusing").search(" ".join(_parts(test.name)))
         return self._subjects.refuses_less and bool(is_refusal or any(map(_expects_refusal, lost)))
+
+
+def is_protective(test: Test) -> bool:
+    """Whether its title says that it guards against misuse."""
+    return bool(pattern(VOCABULARY, "protective").search(" ".join(_parts(test.name))))
 
 
 def _fades(before: int, after: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
@@ -233,12 +234,15 @@ class Subjects:
 
     @cached_property
     def _sides(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-        if not any(file.old_id for file in self.files):
-            return [], []
-        return (
-            list(self._side((f.old_path, self.change.old_bytes(f)) for f in self.files)),
-            list(self._side((f.new_path, self.change.new_bytes(f)) for f in self.files)),
-        )
+        before: list[tuple[str, str]] = []
+        after: list[tuple[str, str]] = []
+        for file in self.files if any(each.old_id for each in self.files) else ():
+            # Code that is too deep to follow explains no loss, so it counts on neither side.
+            with suppress(RecursionError):
+                was = list(self._side([(file.old_path, self.change.old_bytes(file))]))
+                after += list(self._side([(file.new_path, self.change.new_bytes(file))]))
+                before += was
+        return before, after
 
     @cached_property
     def edited(self) -> set[str]:

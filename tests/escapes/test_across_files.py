@@ -72,3 +72,23 @@ def test_a_helper_that_is_gutted_in_another_file_concerns_its_users(project, hom
     )
     result = tallygate("check", "--base=HEAD~1", "--json", "--gate=escapes")
     assert ["check_total (and 1 other test)" in e["message"] for e in result.findings] == [True]
+
+
+@pytest.mark.parametrize(("reverts", "rule"), [(True, "checks-reduced"), (False, "test-deleted")])
+def test_a_test_may_leave_with_the_code_that_it_came_with(project, reverts, rule):
+    rounding = CODE.replace(
+        "    return", "    prices = map(abs, prices)\n    prices = list(prices)\n    return"
+    )
+    test = "\ndef test_b():\n    assert total([-2]) == 2\n"
+    project.commit("Start", {"shop.py": CODE, "test_shop.py": TESTS})
+    project.commit("Count refunds", {"shop.py": rounding, "test_shop.py": TESTS + test})
+    after = CODE if reverts else rounding.replace("abs", "int")
+    project.commit("Tidy", {"shop.py": after, "test_shop.py": TESTS})
+    assert rules() == [rule]
+
+
+def test_code_too_deep_to_read_does_not_stop_the_comparison_of_tests(project):
+    deep = "def series(x):\n    return " + " + ".join(["x"] * 3000) + "\n"
+    project.commit("Start", {"shop.py": CODE + deep, "test_shop.py": TESTS + LEGACY})
+    project.commit("Tidy", {"shop.py": CODE + deep.replace("x\n", "1\n"), "test_shop.py": TESTS})
+    assert rules() == ["test-deleted"]

@@ -71,6 +71,7 @@ def test_what_is_stated(text, statement):
         "No code changes are needed in the client.",
         "The default behaviour is unchanged.",
         "Add a test helper",
+        "docs: Add pointer to development.md for releases",
         "Add `json` support",
         "The coverage threshold is 80%.",
         "Before the fix:\n\n```\n12 passed in 0.03s\n```",
