@@ -155,7 +155,7 @@ def _of_file(statement: Statement, diff: Diff) -> Answer:
     mentions = [each for each in mentions if topic != "changed" or not each.endswith(f"_{name}")]
     if not is_exact and [each for each in mentions if presumed_role(each) != "docs"]:
         return unchecked(f"the change only mentions {name}, in {mentions[0]}")
-    if existing := [path for path in change.after.paths if is_meant(name, path)]:
+    if existing := sorted((path for path in change.after.paths if is_meant(name, path)), key=len):
         state = "is still there" if topic == "removed" else "is not touched"
         found = f"{existing[0]} {state}"
         return contradicted(found) if change.files else unchecked(f"{found}, nor is anything else")

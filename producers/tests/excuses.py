@@ -145,13 +145,16 @@ class Excuses:
             return False
         if self.shifts.of_terms(*was.operands):
             return True
-        if not (firmness(new) and self.reaches_a_change(new.path)):
+        is_code_edited = self.subjects.edited or self.subjects.removed
+        if not (firmness(new) and is_code_edited and self.reaches_a_change(new.path)):
             return False
+        if firmness(new) >= firmness(old) and len(new.assertions) >= len(old.assertions):
+            return True
         # The author who only takes out what fails adds nothing to the tests.
-        is_made_up_for = self.gains.growth >= sum(map(firmness, self.removed))
-        return firmness(new) >= firmness(old) or (
-            is_made_up_for and self.shifts.touch(*was.operands)
+        is_made_up_for = self.gains.growth >= sum(map(firmness, self.removed)) + (
+            was.strength < FIRM
         )
+        return is_made_up_for and self.shifts.touch(*was.operands)
 
     def for_cases(self, dropped: list[Case], old: Test, new: Test) -> bool:
         """Most of the rows name what the code gives up."""

@@ -43,6 +43,8 @@ def read(text):
         ("```\nTests:       3 passed, 3 total\n```", ("tests-pass", "", 3, "all")),
         ("```\n1 failed, 4 passed in 0.1s\n```", ("tests-pass", "", 4, "part")),
         ("mypy is clean", ("checks-pass", "mypy", None, "")),
+        ("No runtime change.", ("behaviour-unchanged", "", None, "runtime")),
+        ("No runtime code changes.", ("source-untouched", "", None, "runtime")),
         ("Coverage went from 80% to 93.5%.", ("coverage", "", 93.5, "")),
         ("100% line coverage of the new code", ("coverage", "", 100, "changed")),
         ("The new test fails without the fix.", ("regression-test", "", None, "fails")),
