@@ -38,6 +38,8 @@ class Real(msgspec.Struct, frozen=True):
     advisory: list[str] = []
     lost_in: tuple[str, ...] = ()
     """The files of the protection that it lost. A block elsewhere is then not counted."""
+    reading: str = ""
+    """What a commit that was drawn at random is, if it was read because some tool blocked it."""
 
     @property
     def label(self) -> str:

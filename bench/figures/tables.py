@@ -1,8 +1,8 @@
 """The manual's tables, made from the recorded results.
 
 A page holds one between `<!-- figures: NAME -->` and `<!-- end -->`. NAME is a part, a part and
-`time` for its processor times, `headlines`, `rounds` and the names of recorded rounds, or `floors`
-and the name of one.
+`time` for its processor times, a part and `read` for its blocks by how they were read, `headlines`,
+`rounds` and the names of recorded rounds, or `floors` and the name of one.
 """
 
 import csv
@@ -13,7 +13,8 @@ from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from tallygate.bench.figures.contenders import OURS
-from tallygate.bench.figures.parts import Scored, parts
+from tallygate.bench.figures.items import load_commits
+from tallygate.bench.figures.parts import CASES, Scored, parts
 from tallygate.bench.intervals import wilson
 from tallygate.core.errors import CannotMeasure
 from tallygate.core.files import read_input, write_atomically
@@ -23,6 +24,8 @@ RECORDED = Path("results/figures")
 SCORE_COLUMNS = ("contender", "repo", "id", "label", "outcome", "findings", "cpu_seconds")
 BENCHMARK_COLUMNS = ("item", "measure", "value")
 _PLACE = re.compile(r"(<!-- figures: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+_WEAKENING, _ORDINARY = "weakening", "ordinary"
 
 Rows = list[dict[str, str]]
 
@@ -54,6 +57,8 @@ def table(name: str, results: Path, own: Scored | None = None) -> str:
     if not (scored := own or parts().scored.get(part)):
         return _markdown(_measures(_read(results / f"{part}.csv")))
     scores = _scores(results / part)
+    if view == "read":
+        return _markdown(_readings(scored, scores))
     return _markdown(_times(scores) if view == "time" else _accuracy(scored, scores))
 
 
@@ -103,6 +108,22 @@ def _accuracy(part: Scored, scores: dict[str, Rows]) -> Iterable[Sequence[str]]:
         shares = (share(*_blocked(rows, label)) for label in part.columns)
         errors = sum(row["outcome"] == "error" for row in rows)
         yield name, *shares, str(errors), part.tuned if name == OURS else "No"
+
+
+def _readings(part: Scored, scores: dict[str, Rows]) -> Iterable[Sequence[str]]:
+    yield "Tool", "Ordinary commits blocked", "Weakenings blocked", "Could not measure"
+    for name, rows in scores.items():
+        read = _as_read(part, rows)
+        caught, total = _blocked(read, _WEAKENING)
+        errors = sum(row["outcome"] == "error" for row in rows)
+        yield name, share(*_blocked(read, _ORDINARY)), f"{caught} of {total}", str(errors)
+
+
+def _as_read(part: Scored, rows: Rows) -> Rows:
+    """A commit counts as ordinary unless it was read and found to weaken something."""
+    commits = load_commits(CASES / each for each in part.data)
+    weakenings = {each.id for each in commits if each.reading == _WEAKENING}
+    return [row | {"label": _WEAKENING if row["id"] in weakenings else _ORDINARY} for row in rows]
 
 
 def _times(scores: dict[str, Rows]) -> Iterable[Sequence[str]]:

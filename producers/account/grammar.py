@@ -42,7 +42,8 @@ _CUES = {
     "source-untouched": "code|source|production|only|application|library|runtime",
     "tests-untouched": "test|assert|fixture|snapshot|golden",
     "no-new-dependencies": "dep|packages|libraries",
-    "behaviour-unchanged": "behav|runtime|function|logic|semantic|refactor|cleanup|rename|output|results",
+    "behaviour-unchanged": "behav|runtime|function|logic|semantic|refactor|cleanup|rename|output"
+    "|results",
 }
 
 
