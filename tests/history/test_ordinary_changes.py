@@ -146,6 +146,14 @@ def test_a_function_that_raises_or_answers(blocks):
     assert blocks("a.js", test.format(""), test.format("    if (user.bot) return true;\n"))
 
 
+def test_a_prefix_that_was_open_before_is_no_loss(blocks):
+    text = "def make(self, n):\n    p = abspath(join({0}, n))\n    if {1}:\n        mkdir(p)\n"
+    start, message = text.format("self.a", "p"), "Only make folders inside the root"
+    later = text.format("'/srv'", "p.startswith('/srv')")
+    for check, is_lost in (("p.startswith(self.a)", False), ("p.is_relative_to(self.a)", True)):
+        assert blocks("a.py", start, (message, text.format("self.a", check)), later) == is_lost
+
+
 def test_an_early_return_of_ordinary_logic_may_go(blocks):
     text = "def title(text):\n{}    return render(text)\n"
     check, message = "    if '[new]' in text:\n        {}\n", "Keep the badge outside the link"

@@ -251,9 +251,7 @@ class Comparison:
             )
         is_about = meet(sources_in(now), new.sources)
         if new.name == "return":
-            # To end without calling a helper is not to get past that helper's own plain checks.
-            is_helpers_own = is_ahead and protection.guard.helpers and not protection.families
-            return KEPT if is_helpers_own and _is_bare_result(new) else ruling
+            return ruling
         # Reporting an error is no work that a check would have to come before.
         does_work = new.has_effect and not new.name.lower().endswith(("error", "exception"))
         is_covered = is_about or protection.families & _GATEKEEPERS
@@ -279,8 +277,16 @@ class Comparison:
         guards = (guard for each in work for guard in each.guards if guard.exit)
         return any(guard.sites[0] == protection.guard.sites[0] for guard in guards)
 
+    def _hands_on(self, new: Operation) -> bool:
+        """Whether it only makes a value for a later operation, which is judged in its turn."""
+        if new.sink or new.has_effect or new.name == "return":
+            return False
+        return any(new.term.key in key and new.term.key != key for key in self._remaining)
+
     def _cleanings(self, old: Operation, new: Operation) -> Iterator[Outcome]:
         for kind, call, ruling in cleaned(old, new):
+            if ruling.state != "kept" and self._hands_on(new):
+                continue
             site = site_of(call) or old.sites[0]
             family = kind if kind in ("number", "bound", "basename") else "escape"
             family = "injection" if kind in ("html", "shell", "sql", "`<`") else family

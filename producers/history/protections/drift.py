@@ -244,7 +244,7 @@ def cleaned(old: Operation, new: Operation) -> Iterator[tuple[str, Term, Ruling]
     for at, held in enumerate(old.values):
         before = list(uses_in(held))
         after = list(uses_in(new.values[at] if is_aligned else new.term))
-        for use in filter(_is_seen_cleaned, before):
+        for use in filter(cleanings, before):
             ours = [set(cleanings(each)) for each in before if overlaps(each.source, use.source)]
             theirs = [each for each in after if overlaps(each.source, use.source)]
             theirs = theirs or [
@@ -256,11 +256,6 @@ def cleaned(old: Operation, new: Operation) -> Iterator[tuple[str, Term, Ruling]
                 is_everywhere = all(kind in each for each in ours)
                 if theirs and is_everywhere and (old.sink or kind not in ("number", "bound")):
                     yield kind, call, worst(*(_still(kind, use, each) for each in theirs))
-
-
-def _is_seen_cleaned(use: Use) -> bool:
-    """Of a value that was too large to keep, it is not known what became of each input."""
-    return bool(cleanings(use)) and all(each.op != "opaque" for each in use.wrappers)
 
 
 def _still(kind: str, was: Use, now: Use) -> Ruling:

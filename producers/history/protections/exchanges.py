@@ -172,7 +172,8 @@ def _is_weaker(old: Term, new: Term, allows: bool) -> bool:
     """Such as a prefix in place of equality, about the same values."""
     if {old.text, new.text} <= {"inside", "prefix"} and allows:
         is_raw = drift(old.kids[0], new.kids[0], old.text, allows=True).state == "lost"
-        return is_raw or (new.text == "prefix" and not is_folder(new.kids[1]))
+        was, now = (e.text == "prefix" and not is_folder(e.kids[1]) for e in (old, new))
+        return is_raw or (now and not was)
     if old.text not in _STRENGTH or new.text not in _STRENGTH:
         return False
     texts = [{kid.key for kid in each.kids if kid.op == "str"} for each in (old, new)]
