@@ -30,6 +30,7 @@ Record = TypeVar("Record")
 WORTH_SAVING = 50
 # A table that has outgrown this keeps its newer half.
 _MOST_RECORDS = 60_000
+_MANY_TABLES = 600
 _MAKERS = ("core", "analysis", "languages", "producers/history")
 
 
@@ -82,6 +83,12 @@ class Index:
                     table = dict(list(table.items())[-_MOST_RECORDS // 2 :])
                 self._store.put(self._key(name), marshal.dumps(table))
         self.fresh, self._worth = {}, 0
+
+    def unload(self) -> None:
+        """After a walk through many files, leaves their records to the store, to free memory."""
+        if self._store and len(self._tables) > _MANY_TABLES:
+            self.save()
+            self._tables = {}
 
     def _stored(self, name: str) -> Table:
         data = self._store.get(self._key(name)) if self._store else None

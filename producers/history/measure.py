@@ -79,6 +79,7 @@ def measure(
                 beside.submit(classifier.list_commits)
             measurement.trace(beside)
             beside.shutdown()
+            objects.index.unload()
             report = measurement.finish(follow=follow)
     except MissingObjects as error:
         report = _empty_report(change)

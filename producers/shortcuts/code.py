@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tallygate.analysis.lowering import lower
@@ -15,6 +15,8 @@ from tallygate.core.text import decode, split_lines
 from tallygate.producers.shortcuts.facts import Happening, Witness
 
 _WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Files are read one after another, and their lines take three times the room of their text.
+_recent_lines = lru_cache(16)(split_lines)
 _DEEPEST = 100
 _SELVES = frozenset(("self", "this", "cls"))
 _GROWS = frozenset(("append", "push", "add", "extend", "update", "insert", "set", "put", "Add"))
@@ -170,9 +172,9 @@ class File:
     def text(self) -> str:
         return decode(self.data)
 
-    @cached_property
+    @property
     def lines(self) -> list[str]:
-        return split_lines(self.text)
+        return _recent_lines(self.text)
 
     @property
     def is_parsed(self) -> bool:

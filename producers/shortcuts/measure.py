@@ -23,6 +23,9 @@ from tallygate.producers.shortcuts.swallowing import hidden_failures
 
 Reader = Callable[[File, Project], Iterator[Found]]
 
+_Finds = list[tuple[File, Found]]
+_Counts = Counter[tuple[str, str]]
+
 LARGEST_FILE = 2_000_000
 _KIND = "shortcut"
 # These read one side of a file, so they are run on the base too, and the difference counts.
@@ -53,10 +56,16 @@ def measure(change: Change, account: str | None = None) -> FactReport:
     roles = Roles.before(change)
     files = [each for file in change.files if (each := _sides(change, file, roles, report))]
     project.files = files
-    found: list[tuple[File, Found]] = []
-    for reader in (*_OF_ONE_SIDE, *_OF_BOTH_SIDES):
-        now = [(file, each) for file in files for each in _read(reader, file, project, report)]
-        found += _without_the_old(now, reader, files, project) if reader in _OF_ONE_SIDE else now
+    now = {
+        reader: [(file, each) for file in files for each in _read(reader, file, project, report)]
+        for reader in (*_OF_ONE_SIDE, *_OF_BOTH_SIDES)
+    }
+    old = _at_the_base({each: now[each] for each in _OF_ONE_SIDE if now[each]}, project)
+    found = [
+        pair
+        for reader, pairs in now.items()
+        for pair in (_without_the_old(pairs, old[reader]) if reader in old else pairs)
+    ]
     found.sort(key=lambda pair: not pair[1].is_plain)
     places = {(file.path, each.line, each.kind): (file, each) for file, each in found[::-1]}
     report.facts = [_fact(change, *places[place]) for place in sorted(places)]
@@ -114,18 +123,24 @@ def _read(
         return []
 
 
-def _without_the_old(
-    found: list[tuple[File, Found]], reader: Reader, files: list[File], project: Project
-) -> Iterator[tuple[File, Found]]:
+def _at_the_base(now: dict[Reader, _Finds], project: Project) -> dict[Reader, _Counts]:
+    """What these readers find before the change. One old file at a time is held in memory."""
+    old: dict[Reader, _Counts] = {reader: Counter() for reader in now}
+    holding = {(reader, file) for reader, found in now.items() for file, _ in found}
+    for file in project.files:
+        if not (earlier := file.earlier):
+            continue
+        side = partial(File, earlier.path, earlier.data, earlier.touched, earlier.is_source)
+        plain = side()
+        for reader, counts in old.items():
+            holds = (reader, file) in holding
+            read = side(also={each.name for each in file.functions}) if holds else plain
+            counts.update((e.kind, e.about) for e in _read(reader, read, project, FactReport()))
+    return old
+
+
+def _without_the_old(found: _Finds, old: _Counts) -> Iterator[tuple[File, Found]]:
     """What was only moved, renamed or laid out anew is not the change's doing."""
-    old: Counter[tuple[str, str]] = Counter()
-    holding = {file for file, _ in found}
-    for file in files if found else ():
-        if side := file.earlier:
-            if file in holding or side.unread:
-                also = {each.name for each in file.functions} if file in holding else set()
-                side = File(side.path, side.data, side.touched, side.is_source, also=also)
-            old.update((e.kind, e.about) for e in _read(reader, side, project, FactReport()))
     for file, each in sorted(found, key=lambda pair: pair[1].line in pair[0].touched):
         old[each.kind, each.about] -= 1
         if old[each.kind, each.about] < 0:

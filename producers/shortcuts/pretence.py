@@ -42,6 +42,10 @@ def idle_tests(file: File, project: Project) -> Iterator[Found]:
     if file.is_source or is_test_data(file.path) or not is_test_code(file.path):
         return
     yield from _wrappers(file)
+    # Only a function that begins on a touched line is new, and in Python its first word shows it.
+    touched = (file.lines[at - 1] for at in file.touched if 0 < at <= len(file.lines))
+    if file.path.endswith(".py") and not re.search("def|async|lambda", "\n".join(touched)):
+        return
     if not (suite := project.suite(file.path)) or suite.errors:
         return
     old = project.once(_old_code)

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from struct import Struct
 from typing import NamedTuple
 
 from tallygate.analysis.roles import Role, Roles, presumed_role
@@ -23,6 +24,8 @@ _COMMIT = lazy_regex(rb"(?s)tree (\w{40})\n((?:parent \w{40}\n)*)(?:author [^\n]
 _COMMITTED = lazy_regex(rb"committer [^\n]*> (\d+)")
 # Such files hold rows that a program appends, and no fix is made of those.
 _RECORDS = (".jsonl", ".ndjson", ".csv", ".tsv", ".log")
+# A hunk as the index keeps it, in a tenth of the room that a tuple of numbers takes.
+_ENDS = Struct("4I")
 _TAIL_BLOCK = 1024
 _MOST_TIPS, _MANY_COMMITS = 20, 500
 
@@ -162,13 +165,15 @@ class Objects:
     def _hunks(self, table: str, old: str | None, new: str | None) -> list[Hunk]:
         """`table` is the one of the index that keeps them."""
 
-        def diff() -> list[tuple[int, int, int, int]]:
+        def diff() -> bytes:
             before, after = (self.blob(blob) if blob else b"" for blob in (old, new))
             hunks = diff_lines(*_without_common_tail(before, after))
-            return [(was.start, was.stop, now.start, now.stop) for was, now in hunks]
+            return b"".join(
+                _ENDS.pack(was.start, was.stop, now.start, now.stop) for was, now in hunks
+            )
 
         ends = self.index.recall(table, f"hunks {old} {new}", diff)
-        return [Hunk(range(a, b), range(c, d)) for a, b, c, d in ends]
+        return [Hunk(range(a, b), range(c, d)) for a, b, c, d in _ENDS.iter_unpack(ends)]
 
     def _changes(self, parent: str | None, commit: str) -> list[ChangedFile]:
         """By path. A renamed file is one deleted and one added."""
