@@ -142,7 +142,7 @@ def main() -> int:
         parser.error(f"{arguments.peer} is not a program")
     results = []
     for scenario in _scenarios(arguments.repo):
-        results.append(result := compare(scenario, arguments.peer.absolute()))
+        results.append(result := compare(scenario, arguments.peer.resolve()))
         status = "corrected" if result["differences"] else "agrees"
         told = status if result["asExpected"] else f"UNEXPECTED {result['differences']}"
         print(f"{result['scenario']}: exit {result['exitCode']}, {told}", file=sys.stderr)

@@ -13,6 +13,7 @@ example:
 import ctypes
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -67,11 +68,14 @@ def timed(work: Callable[[], object]) -> float:
     return spent() - before
 
 
-def with_mutmut(folder: Path, functions: set[tuple[str, str]]) -> tuple[float, int]:
+def with_mutmut(folder: Path, functions: set[tuple[str, str]], test: str) -> tuple[float, int]:
+    """It gets the options that the test command gives to pytest."""
+    options = shlex.split(test.partition("pytest ")[2])
     paths = sorted({path for path, _ in functions})
     with (folder / "pyproject.toml").open("a") as settings:
         settings.write(
             f'\n[tool.mutmut]\nsource_paths = ["src"]\nonly_mutate = {json.dumps(paths)}\n'
+            f"pytest_add_cli_args = {json.dumps(options)}\n"
         )
     names = [f"*{name.rpartition('.')[2]}__mutmut_*" for _, name in sorted(functions) if name]
     command = [sys.executable, "-c", _MUTMUT_RUN, *names]
@@ -134,7 +138,7 @@ def measure(arguments: Namespace) -> Json:
         rows[f"{len(tried)} mutants of the changed lines"] = per_mutant(taken, len(tried))
         if arguments.mutmut:
             functions = {(each.evidence.file, each.detail["function"]) for each in tried}
-            taken, count = with_mutmut(folder, functions)
+            taken, count = with_mutmut(folder, functions, arguments.test or "")
             rows[f"mutmut, {count} mutants of their functions"] = per_mutant(taken, count)
     return rows
 

@@ -94,7 +94,8 @@ def benchmark(arguments: Json, _inputs: list[Path], outputs: list[Path]) -> None
         words = [word.replace("{scratch}", scratch) for word in arguments["arguments"]]
         command = [sys.executable, "-P", "-m", f"tallygate.bench.{arguments['module']}", *words]
         done = subprocess.run([*command, "--json"], capture_output=True, check=False)
-    if done.returncode:
+    # A module may exit 1 because of what it found. Its figures are recorded all the same.
+    if not done.stdout or done.returncode not in (0, 1):
         last = decode(done.stderr).strip().rpartition("\n")[2]
         raise CannotMeasure(f"the benchmark {name} failed: {last}", "Run its module by itself.")
     rows = list(_flattened(json.loads(done.stdout)))
