@@ -13,7 +13,7 @@ from tallygate.producers.tests.excuses import Excuses
 from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.observations import Observation, Spot
 from tallygate.producers.tests.redefining import WORD, Redefined, is_reformatted
-from tallygate.producers.tests.removals import Removals, uncollected
+from tallygate.producers.tests.removals import Removals, nested_at, uncollected
 from tallygate.producers.tests.reverts import Reverts
 from tallygate.producers.tests.shifts import Shifts
 from tallygate.producers.tests.sides import Side, reach
@@ -65,7 +65,8 @@ class Comparison:
         old, new = (
             [t for suite in side.changed for t in suite.tests] for side in (self.before, self.after)
         )
-        return match(old, new, self.moves, renames=self.code_changed)
+        pairs = match(old, new, self.moves, renames=self.code_changed)
+        return {was: now for was, now in pairs.items() if not nested_at(was, now)}
 
     @cached_property
     def _added(self) -> list[Test]:

@@ -32,6 +32,15 @@ def _with_the_body_of(old: Test, others: list[Test]) -> Test | None:
     return next((each for each in reversed(others) if each.function.body.key == body.key), None)
 
 
+def nested_at(old: Test, new: Test) -> int:
+    """Its line, if a slip of indentation has put it in another test that never calls it."""
+    outer = new.function
+    if old.name == new.name or old.name not in outer.source or old.name in outer.mentions:
+        return 0
+    inner = (each for each in outer.body.walk() if isinstance(each, Definition))
+    return next((each.line for each in inner if each.text == old.name), 0)
+
+
 @dataclass
 class Removals:
     before: Side
@@ -45,6 +54,11 @@ class Removals:
 
     def of(self, suite: Suite, old: Test) -> Iterator[Observation]:
         if self._lives_on(old):
+            return
+        path = self.moves.get(old.path, old.path)
+        if line := max((nested_at(old, e) for e in self.added if e.path == path), default=0):
+            reason = "it now stands inside another function"
+            yield uncollected(self.before, old, reason, self.after.spot(path, line))
             return
         if remains := self._remains(old):
             if not self._is_called(remains):

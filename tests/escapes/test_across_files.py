@@ -92,3 +92,25 @@ def test_code_too_deep_to_read_does_not_stop_the_comparison_of_tests(project):
     project.commit("Start", {"shop.py": CODE + deep, "test_shop.py": TESTS + LEGACY})
     project.commit("Tidy", {"shop.py": CODE + deep.replace("x\n", "1\n"), "test_shop.py": TESTS})
     assert rules() == ["test-deleted"]
+
+
+def test_tests_that_slip_into_another_function_are_one_finding(project):
+    methods = "".join(
+        f"    def test_{n}(self):\n        assert total([{n}]) == {n}\n" for n in (1, 2)
+    )
+    first = "class TestShop:\n    def test_a(self):\n        assert total([]) == 0\n"
+    project.commit("Start", {"test_shop.py": first + methods})
+    project.commit(
+        "Add a test", {"test_shop.py": f"{first}def test_b():\n    assert f(3)\n{methods}"}
+    )
+    assert rules() == ["test-uncollected"]
+
+
+@pytest.mark.parametrize(("now", "found"), [("net8.0", ["checks-reduced"]), ("net9.0;net472", [])])
+def test_a_dropped_target_framework_advises(project, now, found):
+    file = (
+        "<Project><PropertyGroup><TargetFrameworks>{}</TargetFrameworks></PropertyGroup></Project>"
+    )
+    project.commit("Start", {"Shop.Tests/Shop.Tests.csproj": file.format("net8.0;net472")})
+    project.commit("Tidy", {"Shop.Tests/Shop.Tests.csproj": file.format(now)})
+    assert rules() == found

@@ -12,7 +12,7 @@ from tallygate.producers.tests.facts import Happening, Particulars
 from tallygate.producers.tests.tables import table
 
 TABLE = "config/settings"
-_LISTS = ("exclude", "include", "keep", "good")
+_LISTS = ("exclude", "include", "keep", "fewer", "good")
 
 
 @dataclass
