@@ -92,7 +92,7 @@ class Diff:
         return self.roles.of(file.path, partial(self.change.new_bytes, file))
 
     def definitions(self, tree: Tree, name: str) -> Iterator[tuple[str, Function]]:
-        for path in filter(language_of, tree.paths_mentioning(name)):
+        for path in filter(language_of, tree.paths_mentioning(name, language_of)):
             source = parse(path, tree.read(path))
             functions = functions_in(source) if source else ()
             yield from ((path, each) for each in functions if each.name == name)

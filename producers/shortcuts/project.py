@@ -118,9 +118,7 @@ class Project:
     def sources_mentioning(self, name: str) -> list[File]:
         """The production code of the head that has the name. None if much does."""
         tree = self.change.after
-        paths = [
-            p for p in tree.paths_mentioning(name) if is_code(p) and presumed_role(p) == "source"
-        ]
+        paths = [p for p in tree.paths_mentioning(name, is_code) if presumed_role(p) == "source"]
         files = [File(path, tree.read(path), set(), True) for path in paths[: _MOST_SOURCES + 1]]
         for file in files:
             file.shorten()
@@ -187,7 +185,7 @@ class Project:
         tree = self.change.after
         stem = path.rpartition("/")[2].rpartition(".")[0]
         word = path.split("/")[-2] if stem in ("index", "__init__") and "/" in path else stem
-        others = (each for each in tree.paths_mentioning(word) if each != path and is_code(each))
+        others = (each for each in tree.paths_mentioning(word, is_code) if each != path)
         return [each for each in others if imports_file(each, tree.read(each), path)]
 
 

@@ -3,6 +3,8 @@
 import pytest
 
 from support import FIX_MESSAGE, GUARDED, UNGUARDED, Project, run, tallygate
+from tallygate.analysis.roles import is_code
+from tallygate.core.git import Repo
 
 
 @pytest.mark.parametrize(
@@ -111,3 +113,13 @@ def test_a_submodule_that_moves_forwards_is_named_and_not_passed(project, librar
     assert result.code == 0
     assert "vendor/lib: this submodule is moved forwards" in result.out
     assert "Protections  partly" in result.out
+
+
+def test_a_search_may_be_kept_to_some_kinds_of_file(project):
+    names = ["a.py", "deep/er/B.PY", "v1.py/notes.md", "Makefile", "odd[1].py"]
+    project.commit("Start", dict.fromkeys(names, "the word\n"))
+    with Repo(project.root) as repo:
+        tree = repo.tree(repo.resolve("HEAD"))
+        assert tree.paths_mentioning("word") == sorted(names)
+        assert tree.paths_mentioning("word", is_code) == ["a.py", "deep/er/B.PY", "odd[1].py"]
+        assert tree.paths_mentioning("word", lambda path: path.endswith(".go")) == []

@@ -95,7 +95,7 @@ class Scope:
             return []
         request = [part for name in names for part in ("-e", name)]
         try:
-            rows = self.change.repo.git("grep", "-ozIFw", *request, self.change.head, allow=1)
+            rows = self.change.after.grep("-ozIFw", *request, kinds=language_for)
         except MissingObjects:
             return []
         users: dict[str, set[str]] = {}

@@ -207,7 +207,7 @@ class Roles:
         if not isinstance(self._files, Tree):
             return self._files.paths
         if self._searches <= _MOST_SEARCHES:
-            return self._files.paths_mentioning(name)
+            return self._files.paths_mentioning(name, is_code)
         word = name.encode(errors="replace")
         found = {path for path, data in self._production_code.items() if word in data}
         return sorted(found.union(self._by_folder.get(folder, ())))

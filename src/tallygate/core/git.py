@@ -8,7 +8,7 @@ in it. Only names (revisions, the index, ignore rules) are asked of the real rep
 import os
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import cache, cached_property
@@ -44,8 +44,12 @@ class GitFailed(CannotMeasure):
         lines = from_git(stderr).strip().splitlines()
         self.said = next((line for line in lines if line.startswith("fatal")), " ".join(lines))
         super().__init__(
-            f"git {arguments[0]} failed: {self.said}", "Check the repository with `git fsck`."
+            f"git {_verb(arguments)} failed: {self.said}", "Check the repository with `git fsck`."
         )
+
+
+def _verb(arguments: tuple[str, ...]) -> str:
+    return next((each for each in arguments if not each.startswith("--")), arguments[0])
 
 
 def run_git(
@@ -65,7 +69,9 @@ def run_git(
     except FileNotFoundError as error:
         raise CannotMeasure("git was not found", "Install git 2.31 or newer.") from error
     except subprocess.TimeoutExpired as error:
-        raise CannotMeasure(f"git {arguments[0]} timed out", "Audit a smaller range.") from error
+        raise CannotMeasure(
+            f"git {_verb(arguments)} timed out", "Audit a smaller range."
+        ) from error
     if done.returncode not in (0, allow):
         raise GitFailed(arguments, done.stderr)
     return done.stdout
@@ -139,9 +145,23 @@ class Tree:
     def read(self, path: str) -> bytes:
         return self.repo.blob(self.entries[path].id)
 
-    def paths_mentioning(self, word: str) -> list[str]:
+    @cached_property
+    def _suffixes(self) -> list[str]:
+        return sorted({path.rpartition(".")[2] for path in self.paths if "." in path})
+
+    def grep(self, *request: str, kinds: Callable[[str], object] | None = None) -> bytes:
+        """`kinds` chooses files by their suffix. Git then leaves the others packed."""
+        chosen = [f"*.{each}" for each in self._suffixes if kinds(f"a.{each}")] if kinds else []
+        if kinds and not chosen:
+            return b""
+        search = ("--no-literal-pathspecs", "grep", *request, self.revision)
+        return self.repo.git(*search, "--", *chosen, allow=1)
+
+    def paths_mentioning(
+        self, word: str, kinds: Callable[[str], object] | None = None
+    ) -> list[str]:
         """The text files that hold a whole word."""
-        found = self.repo.git("grep", "-lzIFw", "-e", word, self.revision, allow=1)
+        found = self.grep("-lzIFw", "-e", word, kinds=kinds)
         return [row.partition(":")[2] for row in from_git(found).split("\0")[:-1]]
 
     def get(self, path: str) -> bytes | None:
