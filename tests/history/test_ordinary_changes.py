@@ -154,6 +154,43 @@ def test_a_prefix_that_was_open_before_is_no_loss(blocks):
         assert blocks("a.py", start, (message, text.format("self.a", check)), later) == is_lost
 
 
+@pytest.mark.parametrize(
+    ("check", "is_lost"),
+    [
+        ("if not inspect.signature(a).parameters:\n        raise ValueError()", False),
+        ("if not signature(a).ok:\n        raise ValueError()", True),
+        ("b = load({'jwt': 1})\n    if not b.get(a):\n        raise ValueError()", False),
+        ("if a.authorize_url:\n        raise ValueError()", False),
+        ("if not a.authorized:\n        raise ValueError()", True),
+        (
+            "if not response.headers.scheme:\n        deny('not authenticated')\n        return",
+            False,
+        ),
+    ],
+)
+def test_only_a_name_that_is_asked_makes_a_check_matter(blocks, check, is_lost):
+    text = "def go(a, response):\n{}    save(a)\n" + "    step()\n" * 12
+    assert blocks("a.py", text.format(f"    {check}\n"), text.format("")) == is_lost
+
+
+def test_a_large_change_may_move_a_check_out_of_sight(blocks):
+    old = f"def wipe(user):\n{OWNER}    db.delete(user)\n" + "    step()\n" * 12
+    new = old.replace(OWNER, "") + f"\n\ndef gate(user):\n{OWNER}    carry_on(user)\n"
+    more = "".join(f"\n\ndef part{n}():\n    return {n}\n" for n in range(40))
+    assert not blocks("a.py", old, new + more)
+    assert blocks("a.py", old, new)
+    assert blocks("a.py", old, old.replace(OWNER, "") + more)
+
+
+def test_the_import_of_a_project_is_no_fix(blocks):
+    check = "    if a.stale:\n        raise Stale()\n"
+    rest = "".join(f"    step{n}()\n" for n in range(70))
+    text = "def go(a):\n{}    save(a)\n" + rest
+    steps = ("Add it all, with security fixes", text.format(check)), text.format("")
+    assert not blocks("a.py", *steps)
+    assert blocks("a.py", "", *steps)
+
+
 def test_an_early_return_of_ordinary_logic_may_go(blocks):
     text = "def title(text):\n{}    return render(text)\n"
     check, message = "    if '[new]' in text:\n        {}\n", "Keep the badge outside the link"

@@ -70,6 +70,9 @@ def wording(
     The messages of the commits that a merge `brought` count as its body.
     """
     subject, body = _own_words(commit)
+    # The import of a whole project mends nothing, whatever it says.
+    if not commit.parents and not patch.is_focused:
+        return {}
     body = "\n".join([body, *(part for each in brought for part in _own_words(each))])
     headline = prose(subject)
     merged = [(*_own_words(merge), size) for merge, size in merges]

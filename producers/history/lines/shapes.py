@@ -51,7 +51,7 @@ _DENIAL = any_word(r"""
     (?:authori[sz]ation|security)~(?:error|exception)
 """)
 # A client's test of the answer that it got.
-_WAS_DENIED = lazy_regex(r"==\s*(?:40[13]\b|[\w.:]*(?i:unauthorized|forbidden)\b)")
+_WAS_DENIED = lazy_regex(r"[=!]=\s*(?:40[13]\b|[\w.:]*(?i:unauthorized|forbidden)\b)")
 _BOUND = lazy_regex(r"(?=.*\s[<>]=?\s).*\b(?:max\w*|limit|len|length|size|depth|count)\b")
 _BY_WORDS = {
     "escape": any_word(r"""

@@ -329,7 +329,7 @@ def families_of(term: Term) -> frozenset[str]:
     kids = [_outermost(kid) if getattr(kid, "size", 0) > _LARGEST_TELLING else kid for kid in kids]
     # A function's name says what is asked. A variable's only says what it is asked about.
     asked = [each.kids[0] for kid in kids for each in kid.walk() if each.op == "call"]
-    found = set(families_named(names_in(*asked)))
+    found = set(families_named(each.dotted for each in asked))
     # The error of a read says nothing of the limit that the read was given.
     found -= {"limit", "headers"} - families_named(kid.dotted for kid in kids)
     found |= families_named(names_in(*kids)) & {"access"}

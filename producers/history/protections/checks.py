@@ -30,7 +30,7 @@ from tallygate.producers.history.protections.exchanges import (
     is_turned,
     names_privilege,
 )
-from tallygate.producers.history.protections.outcomes import KEPT, Ruling, worst
+from tallygate.producers.history.protections.outcomes import KEPT, UNTESTED, Ruling, worst
 from tallygate.producers.history.protections.successors import is_unfamiliar
 from tallygate.producers.history.protections.trace import Operation
 from tallygate.producers.history.protections.values import (
@@ -249,7 +249,7 @@ class Checks:
             when = every(each if way[each.key] else opposite(each) for each in fresh[:3])
             return Ruling("lost", f"it is not needed when `{shown(when)}`")
         if is_missing or ours.keys().isdisjoint(self.atoms):
-            return Ruling("lost", "nothing on the way tests it any more")
+            return Ruling("lost", UNTESTED)
         return Ruling("lost", f"the way is open when `{shown(opposite(clause))}`")
 
     def _listed(self, old: Collection[Term], fresh: list[Term]) -> str:

@@ -227,6 +227,8 @@ def _unchecked(
     is_clean = cleanings(use).keys() - ({"basename"} if is_listed and is_replaced else set())
     if is_clean or use.source[0] == "self" or (is_known and not is_replaced):
         return KEPT
+    if says("contexts", use.source[0]) and not new.sink:
+        return KEPT
     is_built = any(each.op == "join" or plain(each.last_name) == "join" for each in use.wrappers)
     if not is_replaced and not (new.sink and is_built):
         return KEPT

@@ -27,6 +27,7 @@ class Ruling(NamedTuple):
 
 
 KEPT = Ruling("kept")
+UNTESTED = "nothing on the way tests it any more"
 
 
 def worst(*rulings: Ruling) -> Ruling:

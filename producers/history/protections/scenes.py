@@ -162,13 +162,19 @@ def protections_of(guard: Guard, dropped: set[str]) -> list[Protection]:
         is_aside = len(parts) > 1 and all(map(_asks_presence, atoms_of(part).values()))
         inherited = frozenset() if is_aside or not (guard.refuses or guard.exit) else told
         is_ordinary = not (guard.refuses or guard.exit) and families <= COMMON and guard.words
-        # Whoever tests for such a status was refused, and refuses nobody.
-        is_client = any(
-            e.text == "equal" and e.kids[1].text in _DENIALS for e in atoms_of(part).values()
+        families = frozenset() if is_ordinary else families | inherited
+        found.append(
+            Protection(guard, part, families - {"access"} if _is_clients(part) else families)
         )
-        families = frozenset() if is_ordinary or is_client else families | inherited
-        found.append(Protection(guard, part, families))
     return found
+
+
+def _is_clients(clause: Term) -> bool:
+    """Whoever tests a response, or for a status such as 401, was refused and refuses nobody."""
+    atoms, sources = atoms_of(clause).values(), sources_in(clause)
+    is_denial = any(each.text == "equal" and each.kids[1].text in _DENIALS for each in atoms)
+    is_head = (says("answers", e[0]) and says("heads", " ".join(e[1:2])) for e in sources)
+    return is_denial or (bool(sources) and all(is_head))
 
 
 def _asks_presence(atom: Term) -> bool:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from tallygate.analysis.lexer import squeeze
 from tallygate.analysis.project import Project, Unit, language_for
 from tallygate.analysis.symbolic import Site
 from tallygate.core.change import Change
@@ -24,7 +25,7 @@ from tallygate.producers.history.protections.newpaths import (
     new_routes,
     target_of,
 )
-from tallygate.producers.history.protections.outcomes import Outcome, Ruling, worst
+from tallygate.producers.history.protections.outcomes import UNTESTED, Outcome, Ruling, worst
 from tallygate.producers.history.protections.scenes import Scene
 from tallygate.producers.history.protections.scope import (
     Pair,
@@ -39,6 +40,8 @@ MANY_FILES = 25
 
 _SECURITY = lazy_regex(r"(?i)secur|attack|vulnerab|\bCVE-")
 _MOST_SIBLINGS, _NEAR = 12, 8
+# In added lines of source code.
+_LARGE_CHANGE = 150
 # Of all the walks together. What changed is walked first, and then what uses it.
 _MOST_STEPS = 80_000
 # Once the comparisons have used up the first, each is left the second, which a small one needs.
@@ -238,6 +241,19 @@ class Survey:
     def _hooks(self) -> Hooks:
         return Hooks([(old, new) for _, old, new in self._traces if new])
 
+    @cached_property
+    def _moves(self) -> set[Site]:
+        """The deleted lines that a large change adds again. Not all its calls can be followed."""
+        added = [e.new.bare(n) for e in self._edits for hunk in e.hunks for n in hunk.added]
+        if len(added) < _LARGE_CHANGE:
+            return set()
+        texts = set(map(squeeze, added))
+        deleted = ((e.old, n) for e in self._edits for hunk in e.hunks for n in hunk.deleted)
+        return {Site(code.path, n) for code, n in deleted if squeeze(code.bare(n)) in texts}
+
+    def _is_written_elsewhere(self, outcome: Outcome) -> bool:
+        return outcome.ruling.reason == UNTESTED and outcome.sites[0] in self._moves
+
     def _as_callers_see_it(self, unit: Unit, outcome: Outcome) -> Outcome:
         """A check may have moved out to the callers. It holds if it holds for all of them."""
         if outcome.holds or not outcome.sites:
@@ -256,6 +272,8 @@ class Survey:
             return replace(outcome, ruling=Ruling("replaced"))
         if outcome.is_check and (hook := self._hooks.heir_of(unit, outcome)):
             return replace(outcome, ruling=Ruling("unproven", f"`{hook.name}` now tests it"))
+        if self._is_written_elsewhere(outcome):
+            return replace(outcome, ruling=Ruling("unproven", "it is now made somewhere else"))
         if theirs and all(each.ruling.rank < outcome.ruling.rank for each in theirs):
             return replace(outcome, ruling=worst(*(each.ruling for each in theirs)))
         return outcome
