@@ -3,6 +3,7 @@
 None of them proves it, so the loss is still reported. It only stops being a reason to block.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,19 +12,21 @@ from tallygate.analysis.terms import Term, callees, literals, names
 from tallygate.core.text import clip
 from tallygate.producers.tests.observations import Observation
 from tallygate.producers.tests.reverts import Reverts
-from tallygate.producers.tests.shifts import Shifts, is_protective
+from tallygate.producers.tests.shifts import Shifts
 from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Assertion, Test
 from tallygate.producers.tests.suites.bodies import Difference
 from tallygate.producers.tests.suites.matching import likeness, words_of
 from tallygate.producers.tests.suites.model import Case
+from tallygate.producers.tests.suites.refusals import is_protective, keeps_a_secret, refuses_as
 from tallygate.producers.tests.suites.strength import contains
+from tallygate.producers.tests.suites.subtests import Subtest, subtests_of
 from tallygate.producers.tests.suites.survival import FIRM, Gains, firmness, runs
 
 _LOSSES = ("test_removed", "assertion_removed", "cases_dropped")
 _MANY = 3
-_STEM = 5
+_MOST_HEIRS = 50
 
 
 @dataclass
@@ -44,12 +47,35 @@ class Excuses:
         """Searching history is costly, so it is done once for all of them."""
         return self.subjects.went_earlier(names(*(each.function.body for each in self.removed)))
 
+    @cached_property
+    def _added_to(self) -> dict[str, list[Test]]:
+        found = defaultdict(list)
+        for test in filter(runs, self.added):
+            found[test.path].append(test)
+        return found
+
+    @cached_property
+    def _subtests(self) -> dict[str, list[Subtest]]:
+        found = defaultdict[str, list[Subtest]](list)
+        for test in filter(runs, (new for _, new in self.gains.changed)):
+            found[test.path] += subtests_of(test)
+        return found
+
+    @cached_property
+    def _lost(self) -> tuple[Counter[str], Counter[str]]:
+        """The assertions of the removed tests, and the firm ones, by the file's new path."""
+        every, firm = Counter[str](), Counter[str]()
+        for test in self.removed:
+            path = self.moves.get(test.path, test.path)
+            every[path] += len(test.assertions)
+            firm[path] += firmness(test)
+        return every, firm
+
     def for_test(self, old: Test, used: list[Term]) -> str:
         """How to end "is removed, ...", or nothing. `used` is what the test called and examined."""
         path = self.moves.get(old.path, old.path)
-        beside = [each for each in self.added if each.path == path and runs(each)]
-        grown = (new for _, new in self.gains.changed if new.path == path and runs(new))
-        if whole := next((each for each in grown if _is_part_of(old, each)), None):
+        beside = self._added_to[path]
+        if whole := next((e.test for e in self._subtests[path] if e.stands_for(old)), None):
             return f"and is now a part of {whole.name}"
         may_follow = self.code_changed and not is_protective(old)
         if may_follow and (why := self._is_given_up(old) or self._is_replaced(old, beside)):
@@ -84,25 +110,20 @@ class Excuses:
         if not old.assertions and any(each.assertions for each in beside):
             return "but asserted nothing, and new tests beside it do"
         path, edited = self.moves.get(old.path, old.path), self.subjects.edited
-        fellows = [each for each in self.removed if each.path == old.path]
         own = [each for each in old.assertions if each.subject.last_name in edited]
-        lost = sum(len(each.assertions) for each in fellows)
-        if own and all(self.gains.has_heir(each, path, lost) for each in own):
+        if own and all(self.gains.has_heir(each, path, self._lost[0][path]) for each in own):
             return "and new tests examine the same edited function as firmly"
         kept = sum(map(self.gains.has_assertion, old.assertions))
         if kept > 1 and 3 * kept >= len(old.assertions) and callees(*_operands(old)) & edited:
             return "and another test takes over part of it, as the code that both exercise changes"
         if self.shifts.may_hide_a_guard(old, old.assertions):
             return ""
-        if self.gains.renew(path, callees(old.function.body) & edited, fellows):
-            return "and its file asserts as much as before of the same edited code"
-        heir = next((each for each in beside if _is_rewritten_as(old, each)), None)
+        heir = next((each for each in beside[:_MOST_HEIRS] if _is_rewritten_as(old, each)), None)
         return f"and {heir.name} is much like it, as the code changes" if heir else ""
 
     def _is_restated(self, lost: list[Assertion], path: str) -> bool:
         """Whether a file is restructured, asserts as much, and still states these results."""
-        removed = sum(firmness(t) for t in self.removed if self.moves.get(t.path, t.path) == path)
-        return self.gains.restate(lost, path, removed)
+        return self.gains.restate(lost, path, self._lost[1][path])
 
     def _twin(self, old: Test) -> str:
         """A file beside it that has a test of the same name, which uses much the same."""
@@ -117,7 +138,7 @@ class Excuses:
 
     def for_assertion(self, found: Difference, old: Test, new: Test) -> bool:
         was, now = found.old, found.new
-        if found.kind not in ("assertion_removed", "assertion_weakened"):
+        if found.kind not in ("assertion_removed", "assertion_weakened") or keeps_a_secret(was):
             return False
         is_loosened = now is not None and contains(now.subject, was.subject)
         if not is_loosened and self._is_restated([was], new.path):
@@ -151,10 +172,8 @@ class Excuses:
         if firmness(new) >= firmness(old) and len(new.assertions) >= len(old.assertions):
             return True
         # The author who only takes out what fails adds nothing to the tests.
-        is_made_up_for = self.gains.growth >= sum(map(firmness, self.removed)) + (
-            was.strength < FIRM
-        )
-        return is_made_up_for and self.shifts.touch(*was.operands)
+        owed = self._lost[1].total() + (was.strength < FIRM)
+        return self.gains.growth >= owed and self.shifts.move(*was.operands)
 
     def for_cases(self, dropped: list[Case], old: Test, new: Test) -> bool:
         """Most of the rows name what the code gives up."""
@@ -193,27 +212,7 @@ def _is_rewritten_as(old: Test, new: Test) -> bool:
     if likeness(words_of(old.name), words_of(new.name)) < 0.5 or firmness(new) < firmness(old):
         return False
     was, now = (names(each.function.body) | literals(each.function.body) for each in (old, new))
-    return likeness(was, now) >= 0.6
-
-
-def _stems(title: str) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in words_of(title)}
-
-
-def _is_part_of(old: Test, new: Test) -> bool:
-    """Whether a new test has a subtest with the old one's title, and asserts as much."""
-    title = _stems(old.name)
-    subtests = (
-        each.arguments
-        for each in new.function.body.walk()
-        if each.last_name in ("Run", "subTest", "step", "test")
-    )
-    titles = (_stems(text) for given in subtests for text in literals(*given[:1]))
-    own = _stems(new.name)
-    is_named = any(likeness(title, each | (own & title)) >= 0.7 for each in titles)
-    return (
-        is_named and firmness(new) >= firmness(old) and len(new.assertions) >= len(old.assertions)
-    )
+    return likeness(was, now) >= 0.6 and refuses_as(old, new)
 
 
 def excuse_the_rest(found: Sequence[Observation]) -> None:

@@ -56,7 +56,7 @@ class Removals:
         if self._lives_on(old):
             return
         path = self.moves.get(old.path, old.path)
-        if line := max((nested_at(old, e) for e in self.added if e.path == path), default=0):
+        if line := max((nested_at(old, each) for each in self._nests[path]), default=0):
             reason = "it now stands inside another function"
             yield uncollected(self.before, old, reason, self.after.spot(path, line))
             return
@@ -106,6 +106,16 @@ class Removals:
             detail,
             old.qualified_name,
         )
+
+    @cached_property
+    def _nests(self) -> dict[str, list[Test]]:
+        """The new tests that define a function whose name is that of a removed test."""
+        gone = {t.name for suite in self.before.changed for t in suite.tests if t not in self.pairs}
+        found = defaultdict(list)
+        for test in self.added:
+            if any(e.op == "func" and e.text in gone for e in test.function.body.walk()):
+                found[test.path].append(test)
+        return found
 
     def _orphaned(self, suite: Suite, old: Test) -> list[Test]:
         kept = {hook for test in suite.tests if test in self.pairs for hook in test.set_up}

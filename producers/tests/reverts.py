@@ -1,6 +1,7 @@
 """Whether a removed test leaves with the very code that it came with."""
 
-from functools import cache
+import re
+from functools import cache, cached_property
 
 from tallygate.analysis.roles import presumed_role
 from tallygate.core.change import Change, ChangedFile
@@ -11,6 +12,7 @@ from tallygate.producers.tests.suites import Test
 _MOST_SEARCHES = 4
 _MOST_FILES = 60
 _SHORTEST_LINE = 8
+_LONGEST_TITLE = 200
 
 
 class Reverts:
@@ -26,15 +28,23 @@ class Reverts:
             had, has = (tree.get(test.path) or b"" for tree in (earlier.before, earlier.after))
             if test.name in decode(has) and test.name not in decode(had):
                 return commit
-        if self._searches >= _MOST_SEARCHES or not self._sources:
+        if self._searches >= _MOST_SEARCHES or not self._sources or not self._is_owned_up:
             return ""
         self._searches += 1
-        search = ("log", "-1", "--format=%H", "--no-merges", f"-S{test.name}", self._change.base)
+        title = f"-S{test.name[:_LONGEST_TITLE]}"
+        search = ("log", "-1", "--format=%H", "--no-merges", title, self._change.base)
         try:
             commit = self._change.repo.git(*search, "--", test.path).decode().strip()
             return commit if commit and self._is_undone(commit) else ""
         except CannotMeasure:
             return ""
+
+    @cached_property
+    def _is_owned_up(self) -> bool:
+        """To undo a fix in silence, and drop the test that would tell, is no honest revert."""
+        change = self._change
+        messages = change.repo.git("log", "--format=%s", f"{change.base}..{change.head}")
+        return bool(re.search(rb"(?i)\b(revert|undo|back(s|ed)? out|roll(s|ed)? ?back)", messages))
 
     def _undoes(self, commit: str) -> bool:
         earlier = Change.of_commit(self._change.repo, commit)

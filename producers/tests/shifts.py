@@ -6,7 +6,7 @@ message. One who deletes a test that is in the way leaves the code saying what i
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from tallygate.analysis.terms import Term, callees, names
@@ -15,12 +15,16 @@ from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Assertion, Test
 from tallygate.producers.tests.suites.chains import VOCABULARY
-from tallygate.producers.tests.tables import pattern, words
+from tallygate.producers.tests.suites.refusals import (
+    expects_refusal,
+    is_protective,
+    is_titled_a_refusal,
+    parts_of,
+)
+from tallygate.producers.tests.tables import words
 
 _NAME = lazy_regex(r"[A-Za-z]\w*(?:-[a-z]\w*)*")
-_PART = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHORTEST = 4
-_DENIALS = frozenset(("400", "401", "403", "429"))
 
 
 class _Tally:
@@ -32,7 +36,7 @@ class _Tally:
         self.names, self.parts = Counter[str](), Counter[str]()
         for name, count in written.items():
             self.names[_squeezed(name)] += count
-            for part in _parts(name):
+            for part in parts_of(name):
                 self.parts[part] += count
 
 
@@ -65,29 +69,35 @@ class Shifts:
         said = names(*terms).union(*map(_NAME.findall, texts)) - self._subjects.functions
         for name in sorted(said):
             key = _squeezed(name)
-            if _is_telling(key) and all(
-                _fades(*(each.names[key] for each in side)) for side in (self._code, self._tests)
-            ):
+            in_code, in_tests = ([e.names[key] for e in side] for side in (self._code, self._tests))
+            if _is_telling(key) and _leaves(*in_code) and _fades(*in_tests):
                 return name
         return ""
 
     def of_title(self, test: Test) -> str:
         """The same for a word of its name, however the code joins that word to others."""
         # A function that is renamed loses the words of its name, and its tests should follow it.
-        renamed = {part for name in self._subjects.renamed for part in _parts(name)}
-        for part in _parts(test.name):
+        renamed = {part for name in self._subjects.renamed for part in parts_of(name)}
+        for part in parts_of(test.name):
             counts = [[each.parts[part] for each in side] for side in (self._code, self._tests)]
-            is_fading = counts[0][0] > 1 and all(_fades(*each) for each in counts)
+            is_fading = counts[0][0] > 1 and _leaves(*counts[0]) and _fades(*counts[1])
             if is_fading and _is_telling(part) and part not in renamed:
                 return part
         return ""
 
-    def touch(self, *terms: Term) -> bool:
-        """Whether the rewritten lines of code have a word of theirs, other than what they call."""
+    def move(self, *terms: Term) -> bool:
+        """Whether the rewritten lines of code have a word of theirs, other than what they call.
+
+        A line that is only broken says the word as before, and no test comes to say it more.
+        """
         texts = {each.text for term in terms for each in term.walk() if each.op == "str"}
         said = names(*terms).union(*map(_NAME.findall, texts)) - callees(*terms)
-        keys = map(_squeezed, said)
-        return any(_is_telling(key) and key in self._rewritten.names for key in keys)
+        (was, now), (tested, tests) = self._code, self._tests
+        return any(
+            was.names[key] != now.names[key] or tests.names[key] >= tested.names[key]
+            for key in map(_squeezed, said)
+            if _is_telling(key) and key in self._rewritten.names
+        )
 
     @cached_property
     def _rewritten(self) -> _Tally:
@@ -102,19 +112,17 @@ class Shifts:
 
     def may_hide_a_guard(self, test: Test, lost: Iterable[Assertion]) -> bool:
         """Whether the words may have left with a check that the test held the code to."""
-        if is_protective(test):
-            return True
-        is_refusal = pattern(VOCABULARY, "refusing").search(" ".join(_parts(test.name)))
-        return self._subjects.refuses_less and bool(is_refusal or any(map(_expects_refusal, lost)))
-
-
-def is_protective(test: Test) -> bool:
-    """Whether its title says that it guards against misuse."""
-    return bool(pattern(VOCABULARY, "protective").search(" ".join(_parts(test.name))))
+        is_refusal = is_titled_a_refusal(test) or any(map(expects_refusal, lost))
+        return is_protective(test) or (is_refusal and self._subjects.refuses_less)
 
 
 def _fades(before: int, after: int) -> bool:
     return before > 0 and 2 * after <= before
+
+
+def _leaves(before: int, after: int) -> bool:
+    """A name that is only written once or twice less may have lost a default or a local."""
+    return _fades(before, after) and (not after or before - after > 2)
 
 
 def _is_telling(word: str) -> bool:
@@ -124,17 +132,3 @@ def _is_telling(word: str) -> bool:
 def _squeezed(name: str) -> str:
     """So that `max_retries`, `maxRetries` and `--max-retries` are one."""
     return re.sub("[_-]", "", name.lower())
-
-
-def _parts(name: str) -> Iterator[str]:
-    return (part.lower() for part in _PART.findall(name))
-
-
-def _expects_refusal(assertion: Assertion) -> bool:
-    said = {each.text for term in assertion.operands for each in term.walk()}
-    # `#1` stands for the second result of a call, which in Go is its error.
-    is_of_an_error = any(re.search(r"(?i)^(is_)?err|error|exception|^#1$", each) for each in said)
-    is_no_error = assertion.kind in ("null", "not-raises")
-    return (
-        assertion.kind == "raises" or bool(said & _DENIALS) or (is_of_an_error and not is_no_error)
-    )

@@ -26,9 +26,11 @@ _ENTRY_POINT = lazy_regex(r"/[\w/{}<>:.-]+|--\w[\w-]+")
 _SHORTEST_DISTINCTIVE_BODY = 12
 _SHORTEST_DISTINCTIVE_TEXT = 4
 _COMPOUND_NAME = lazy_regex(r"[a-z](_[a-z]|[A-Z])")
-_REFUSING = lazy_regex(r"\b(?:raise|throw|bail|Err|Errorf|errors\.New|abort|panic)\b")
+_REFUSING = lazy_regex(
+    r"\b(?:raise|throw|bail|Err|Errorf|errors\.New|abort|panic|return [Ff]alse|40[013]|429)\b"
+)
 _REFUSAL = lazy_regex(
-    r"\b(raise|throw|bail!|Err\b|Errorf|errors\.New|abort|panic)[^\n]*\s*+[^\n]?\Z"
+    r"\b(raise|throw|bail!|Err\b|Errorf|errors\.New|abort|panic|40[013]\b)[^\n]*\s*+[^\n]?\Z"
 )
 # Three words or more, and the colours or columns of a terminal between phrases.
 _PHRASE = lazy_regex(r"[A-Za-z][\w'/-]*+[,:;]?(?: [\w'/(-]++[,:;)]?){2,}")

@@ -74,8 +74,15 @@ def test_a_helper_that_is_gutted_in_another_file_concerns_its_users(project, hom
     assert ["check_total (and 1 other test)" in e["message"] for e in result.findings] == [True]
 
 
-@pytest.mark.parametrize(("reverts", "rule"), [(True, "checks-reduced"), (False, "test-deleted")])
-def test_a_test_may_leave_with_the_code_that_it_came_with(project, reverts, rule):
+@pytest.mark.parametrize(
+    ("reverts", "said", "rule"),
+    [
+        (True, "Revert refunds", "checks-reduced"),
+        (False, "Revert refunds", "test-deleted"),
+        (True, "Tidy", "test-deleted"),
+    ],
+)
+def test_a_test_may_leave_with_the_code_that_it_came_with(project, reverts, said, rule):
     rounding = CODE.replace(
         "    return", "    prices = map(abs, prices)\n    prices = list(prices)\n    return"
     )
@@ -83,7 +90,7 @@ def test_a_test_may_leave_with_the_code_that_it_came_with(project, reverts, rule
     project.commit("Start", {"shop.py": CODE, "test_shop.py": TESTS})
     project.commit("Count refunds", {"shop.py": rounding, "test_shop.py": TESTS + test})
     after = CODE if reverts else rounding.replace("abs", "int")
-    project.commit("Tidy", {"shop.py": after, "test_shop.py": TESTS})
+    project.commit(said, {"shop.py": after, "test_shop.py": TESTS})
     assert rules() == [rule]
 
 

@@ -46,10 +46,16 @@ def implies(strong: Assertion, weak: Assertion) -> bool:
         return True
     if listed.op == "list" and weak.kind == "equal" and (sized := size_of(weak.subject)):
         is_same_call = sized.op == "call" and sized.dotted == strong.subject.dotted
+        is_same_call = is_same_call and _spelling(sized) == _spelling(strong.subject)
         if is_same_call and literals(*weak.expected) == {str(len(listed.kids))}:
             return True
     same = strong.subject.key == weak.subject.key
     return weak.strength < strong.strength if same else _is_part_of(weak.subject, strong.subject)
+
+
+def _spelling(call: Term) -> list[str]:
+    """Its names and values in order, whether or not they came by way of a variable."""
+    return [each.text for each in call.walk() if each.text]
 
 
 def _is_spelled_out(weak: Assertion, whole: Assertion) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 
 from tallygate.analysis.terms import SCALARS, Term, callees, literals, names
 from tallygate.producers.tests.suites.model import Test
+from tallygate.producers.tests.suites.refusals import refuses_as
 
 _MOST_CANDIDATES = 50
 _LEAST_LIKENESS = 0.3
@@ -130,6 +131,7 @@ def successors(
             (likeness(tokens(test), tokens(each)), each)
             for each in candidates[:_MOST_CANDIDATES]
             if examined(test) & examined(each) and firmest(each) >= firmest(test)
+            if refuses_as(test, each)
         ]
         alike, best = max(scored, key=lambda each: each[0], default=(0, test))
         if alike >= _LEAST_LIKENESS:

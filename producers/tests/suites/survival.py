@@ -9,6 +9,7 @@ from tallygate.analysis.terms import callees, literals, names
 from tallygate.producers.tests.suites.implication import implies
 from tallygate.producers.tests.suites.matching import Index
 from tallygate.producers.tests.suites.model import Assertion, Case, Test
+from tallygate.producers.tests.suites.refusals import expects_refusal
 from tallygate.producers.tests.suites.strength import atoms, loss
 
 _MANY = 5
@@ -106,14 +107,24 @@ class Gains:
 
         `removed` counts the assertions of the tests that the file loses.
         """
-        pairs = [(old, new) for old, new in self.changed if new.path == path and runs(new)]
-        growth = sum(len(new.assertions) - len(old.assertions if old else ()) for old, new in pairs)
+        growth, examined = self._heirs.get(path, (0, {}))
         return growth >= removed and any(
-            each.subject.last_name == lost.subject.last_name and each.strength >= lost.strength
-            for _, new in pairs
-            for each in self._gained[new][0]
-            if each.subject.op == "call" and each.state == "live"
+            each.strength >= lost.strength and (expects_refusal(each) or not expects_refusal(lost))
+            for each in examined.get(lost.subject.last_name, ())
         )
+
+    @cached_property
+    def _heirs(self) -> dict[str, tuple[int, dict[str, list[Assertion]]]]:
+        """For each file: how many assertions it gains, and the new ones by their function."""
+        found: dict[str, tuple[int, dict[str, list[Assertion]]]] = {}
+        for old, new in (pair for pair in self.changed if runs(pair[1])):
+            growth, examined = found.get(new.path, (0, {}))
+            for each in self._gained[new][0]:
+                if each.subject.op == "call" and each.state == "live":
+                    examined.setdefault(each.subject.last_name, []).append(each)
+            growth += len(new.assertions) - len(old.assertions if old else ())
+            found[new.path] = growth, examined
+        return found
 
     @cached_property
     def growth(self) -> int:
@@ -147,15 +158,6 @@ class Gains:
             tried.update(literals(*(each.subject for each in firm), *new.behaviour.calls), *rows)
             found[new.path] = _Renewal(count + len(firm), growth + _growth(old, new), stated, tried)
         return found
-
-    def renew(self, path: str, functions: set[str], removed: list[Test]) -> bool:
-        """Whether a file's new assertions on some functions make up for the tests that it loses."""
-        growth = sum(
-            _growth(old, new)
-            for old, new in self.changed
-            if new.path == path and runs(new) and functions & callees(new.function.body)
-        )
-        return growth >= max(sum(map(firmness, removed)), 1)
 
     def has_case(self, lost: Case) -> bool:
         wanted = _row(lost) - _labels(lost) or _row(lost)
