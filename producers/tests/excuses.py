@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from tallygate.analysis.terms import Term, callees, literals, names
 from tallygate.core.text import clip
@@ -17,7 +18,7 @@ from tallygate.producers.tests.sides import Side
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Assertion, Test
 from tallygate.producers.tests.suites.bodies import Difference
-from tallygate.producers.tests.suites.matching import likeness, words_of
+from tallygate.producers.tests.suites.matching import is_on_the_same_topic, likeness, words_of
 from tallygate.producers.tests.suites.model import Case
 from tallygate.producers.tests.suites.refusals import is_protective, keeps_a_secret, refuses_as
 from tallygate.producers.tests.suites.strength import contains
@@ -90,16 +91,17 @@ class Excuses:
     def _is_given_up(self, old: Test) -> str:
         """Signs that the code no longer does what the test was about."""
         operands = _operands(old)
-        if self.subjects.lose_result_of(*operands, *(case.value for case in old.cases)):
+        is_guard = self.shifts.may_hide_a_guard(old, old.assertions)
+        if not is_guard and self.subjects.lose_result_of(*operands, *(c.value for c in old.cases)):
             return "as a text that it expects leaves the code"
         if gone := self.subjects.lose_name_of(old.function.body):
             return f"as {', '.join(gone)} leaves the code"
         if gone := sorted(callees(*operands) & self.subjects.thinned):
             return f"as one {gone[0]} of several leaves the code"
+        if is_guard:
+            return ""
         if self.subjects.lose_case(*(each.subject for each in old.assertions)):
             return "as the function that it examines loses that case"
-        if self.shifts.may_hide_a_guard(old, old.assertions):
-            return ""
         if word := self.shifts.of_title(old) or self.shifts.of_terms(*operands):
             return f"as the code and the tests both drop '{clip(word, 40)}'"
         commit = self.reverts.commit_of(old)
@@ -111,7 +113,9 @@ class Excuses:
             return "but asserted nothing, and new tests beside it do"
         path, edited = self.moves.get(old.path, old.path), self.subjects.edited
         own = [each for each in old.assertions if each.subject.last_name in edited]
-        if own and all(self.gains.has_heir(each, path, self._lost[0][path]) for each in own):
+        has_heirs = own and all(self.gains.has_heir(e, path, self._lost[0][path]) for e in own)
+        grown = (new for _, new in self.gains.changed if new.path == path)
+        if has_heirs and any(is_on_the_same_topic(old, e) for e in islice(grown, _MOST_HEIRS)):
             return "and new tests examine the same edited function as firmly"
         kept = sum(map(self.gains.has_assertion, old.assertions))
         if kept > 1 and 3 * kept >= len(old.assertions) and callees(*_operands(old)) & edited:
@@ -226,5 +230,5 @@ def excuse_the_rest(found: Sequence[Observation]) -> None:
     # Several assertions of one test are one sign.
     signs = len({each.test for each in losses if each not in rest})
     if signs >= _MANY and 2 * len(rest) <= len(losses):
-        for each in rest:
+        for each in (each for each in rest if not each.is_protective):
             each.detail["followsCode"] = True

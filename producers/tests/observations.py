@@ -29,3 +29,5 @@ class Observation:
     after: Spot | None = None
     detail: Particulars = field(default_factory=Particulars)
     test: str = ""
+    is_protective: bool = False
+    """Whether the test guards against misuse, so that its neighbours' fate does not excuse it."""

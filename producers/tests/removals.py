@@ -15,6 +15,7 @@ from tallygate.producers.tests.sides import Side, reach
 from tallygate.producers.tests.subjects import Subjects
 from tallygate.producers.tests.suites import Suite, Test
 from tallygate.producers.tests.suites.matching import successors
+from tallygate.producers.tests.suites.refusals import is_protective
 from tallygate.producers.tests.suites.survival import Gains, runs
 
 
@@ -105,6 +106,7 @@ class Removals:
             None,
             detail,
             old.qualified_name,
+            is_protective(old),
         )
 
     @cached_property

@@ -13,6 +13,7 @@ from tallygate.producers.tests.suites.chains import VOCABULARY, chain, size_of
 from tallygate.producers.tests.suites.implication import implies
 from tallygate.producers.tests.suites.matching import likeness
 from tallygate.producers.tests.suites.model import RAISED, Assertion, Case, Test
+from tallygate.producers.tests.suites.refusals import keeps_a_secret
 from tallygate.producers.tests.suites.stand_ins import StandIns
 from tallygate.producers.tests.suites.strength import atoms, contains, loss
 from tallygate.producers.tests.suites.survival import Gains
@@ -69,7 +70,11 @@ class Bodies:
             checked = expected | (examined - literals(old.subject))
             difference = self._difference(old, partner, checked)
             is_moved = self.code_changed and partner is None and self.gains.has_input(old)
-            if difference and not is_moved and not self._lives_on(old, gained):
+            if keeps_a_secret(old):
+                is_kept = self.gains.has_assertion(old)
+            else:
+                is_kept = is_moved or (difference is not None and self._lives_on(old, gained))
+            if difference and not is_kept:
                 yield difference
         stand_ins = StandIns(self.old, self.new)
         for old, new in [*kept, *((lost[i], gained[j]) for i, j in partners.items())]:
@@ -167,7 +172,7 @@ class Bodies:
     def _difference(
         self, old: Assertion, new: Assertion | None, checked: set[str]
     ) -> Difference | None:
-        if new is None:
+        if new is None or (keeps_a_secret(old) and not keeps_a_secret(new)):
             return Difference("assertion_removed", "is removed", old)
         if _now_raises(old, new) if self.code_changed else _is_reversed(old, new):
             reversal = Difference("expectation_changed", "expects the opposite", old, new)

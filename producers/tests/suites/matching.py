@@ -6,8 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 
 from tallygate.analysis.terms import SCALARS, Term, callees, literals, names
+from tallygate.producers.tests.suites.chains import VOCABULARY
 from tallygate.producers.tests.suites.model import Test
 from tallygate.producers.tests.suites.refusals import refuses_as
+from tallygate.producers.tests.tables import words
 
 _MOST_CANDIDATES = 50
 _LEAST_LIKENESS = 0.3
@@ -79,6 +81,23 @@ def words_of(title: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Za-z][a-z]*", title)} - {"test"}
 
 
+def is_on_the_same_topic(old: Test, new: Test) -> bool:
+    """Whether they share more than the function that they call: a word of the title, or a result.
+
+    A test of a new feature does not stand in for one that the feature broke.
+    """
+
+    def topic(test: Test) -> set[str]:
+        called = {word for name in callees(test.function.body) for word in words_of(name)}
+        title = words_of(test.name) - called - words(VOCABULARY, "commonplaces")
+        results = literals(*(part for each in test.assertions for part in each.expected))
+        stems = {word[:5] for word in title if len(word) > 3}
+        return stems | (results - {"true", "false", "null", "0", "1", ""})
+
+    # A title that only names the function leaves nothing else to share.
+    return not (was := topic(old)) or bool(was & topic(new))
+
+
 def _retitled(old: list[Test], new: list[Test], moves: Mapping[str, str]) -> dict[Test, Test]:
     """Tests of one file that keep most of their title and call most of the same functions."""
     waiting = defaultdict(list)
@@ -131,7 +150,7 @@ def successors(
             (likeness(tokens(test), tokens(each)), each)
             for each in candidates[:_MOST_CANDIDATES]
             if examined(test) & examined(each) and firmest(each) >= firmest(test)
-            if refuses_as(test, each)
+            if refuses_as(test, each) and is_on_the_same_topic(test, each)
         ]
         alike, best = max(scored, key=lambda each: each[0], default=(0, test))
         if alike >= _LEAST_LIKENESS:

@@ -31,7 +31,8 @@ def expects_refusal(assertion: Assertion) -> bool:
     """An error, a status that denies, or a plain no from a function."""
     said = {each.text for term in assertion.operands for each in term.walk()}
     is_no = assertion.kind == "falsy" or [each.key for each in assertion.expected] == ["false"]
-    is_error = assertion.kind not in ("null", "not-raises") and any(map(_ERROR.search, said))
+    is_of_success = assertion.kind in ("null", "not-raises", "falsy")
+    is_error = not is_of_success and any(map(_ERROR.search, said))
     return (
         assertion.kind == "raises"
         or is_error
