@@ -73,6 +73,7 @@ def test_what_is_stated(text, statement):
         "No code changes are needed in the client.",
         "The default behaviour is unchanged.",
         "Add a test helper",
+        "Test infrastructure and docs only.",
         "docs: Add pointer to development.md for releases",
         "Add `json` support",
         "The coverage threshold is 80%.",
