@@ -12,6 +12,7 @@ from tallygate.producers.tests.suites.model import Assertion, Case, Test
 from tallygate.producers.tests.suites.refusals import expects_refusal
 from tallygate.producers.tests.suites.strength import atoms, loss
 
+_ABSENCES = ("not-contains", "not-matches", "not-partial")
 _MANY = 5
 FIRM = 5
 """The strength from which an assertion says what a result is."""
@@ -77,7 +78,9 @@ class Gains:
                 if implies(each, lost) and each.key == lost.key:
                     return True
                 offered = atoms(each) | names(*each.expected)
-                if not wanted or loss(lost, each, offered.union(*rows)):
+                # That something is absent is not said by a check that merely has its word.
+                is_unsaid = lost.kind in _ABSENCES and each.kind != lost.kind and not rows
+                if not wanted or is_unsaid or loss(lost, each, offered.union(*rows)):
                     continue
                 if any(wanted <= offered | row for row in [set(), *rows]):
                     return True
