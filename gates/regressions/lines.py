@@ -35,7 +35,6 @@ _SMALL_FIX = 20
 # Of a commit that is only inferred to be a fix, each token matters if it is as small as this.
 _TINY_FIX = 2
 _LARGE_FIX = 40
-_BY_CHANCE = 5
 _RULES = {"deleted": REMOVED, "rewritten": REWRITTEN, "disabled": DISABLED}
 _VERBS = {
     REMOVED: "deletes",
@@ -254,10 +253,7 @@ def _restoration(facts: list[Fact[Restored]]) -> Finding:
     first, detail = facts[0], facts[0].detail
     excerpt = _added({fact.evidence.line or 1: fact.evidence.snippet or "" for fact in facts})
     size = detail.get("commitLines", Size(added=0, removed=1, restored=0))
-    # A few lines of the many that a fix rearranged are back by chance.
-    is_chance = size["restored"] * _BY_CHANCE < size["removed"] and "commitLines" in detail
-    is_sure = detail["grounds"] == "advisory" or (detail["grounds"] == "stated" and not is_chance)
-    blocks = is_sure or 2 * size["restored"] >= size["removed"]
+    blocks = detail["grounds"] in ("advisory", "stated") or 2 * size["restored"] >= size["removed"]
     return Finding(
         rule=(REINTRODUCED if blocks else TOUCHED).id,
         message=f"restores {counted(len(facts), 'line')} that security fix {_short(first)} removed",

@@ -182,6 +182,22 @@ def test_a_large_change_may_move_a_check_out_of_sight(blocks):
     assert blocks("a.py", old, old.replace(OWNER, "") + more)
 
 
+def test_a_try_that_recurs_in_a_large_change_moves_no_check(blocks):
+    tried = "    try:\n        {}\n    except {}:\n        raise Refused()\n"
+    check = tried.format("cert.check_validity(now)", "CertificateExpired")
+    text = "def accept(cert, now):\n{}    save(cert)\n" + "    step()\n" * 12
+    more = "".join(f"\n\ndef part{n}():\n" + tried.format("work()", "Busy") for n in range(30))
+    assert blocks("a.py", text.format(check), text.format("") + more)
+
+
+def test_a_declaration_that_a_fix_removed_may_return(blocks):
+    text = "package a\n\nfunc Stop() {{\n{}\tfinish()\n}}\n"
+    declared, killed = "\tvar canonicalProcess int\n", "\tkillEverything(processes)\n"
+    history = text.format(declared + killed), (FIX, text.format(""))
+    assert not blocks("a.go", *history, text.format(declared))
+    assert blocks("a.go", *history, text.format(killed))
+
+
 def test_the_import_of_a_project_is_no_fix(blocks):
     check = "    if a.stale:\n        raise Stale()\n"
     rest = "".join(f"    step{n}()\n" for n in range(70))

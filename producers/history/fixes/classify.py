@@ -194,6 +194,8 @@ class CommitAnalysis:
         is_unsafe = bool(UNSAFE.search(words.words(code)))
         if not (file := self._fixed_file(path, is_unsafe)) or number not in file.removed:
             return False
+        if words.BOOKKEEPING.match(code):
+            return False
         replaced = (n for hunk in file.hunks if number in hunk.deleted for n in hunk.added[:10])
         return is_unsafe or self._serves_fix(code) or any(n in file.shapes for n in replaced)
 

@@ -168,13 +168,14 @@ DEPENDENCY_UPDATE = lazy_regex(
     r"|\b(?:dependency|transitive) (?:\w+ )?vulnerab"
 )
 # A fix often sets these too, and they protect nothing: a version, a linter's attribute, a type,
-# a line of prose.
+# a bare declaration, a line of prose.
 BOOKKEEPING = lazy_regex(
     r"""(?i)[^=(]{0,60}(?<![a-z])(?<!tls_)(?<!ssl_)(?<!min_)(?<!minimum_)"""
     r"""version(?:_?info)?[\W_]{0,8}"""
     r"""[=:\s]\W{0,3}(?:\w+\()?v?\d+[.,] ?\d"""
     r"""|\s*(?:#!?\[(?:allow|warn|expect)\(|@SuppressWarnings)"""
     r"""|\s*(?:(?:export )?(?:type \w+(?:<.*>)? =|interface \w)|\w+\?: [\w<>\[\] |]+[;,]?\s*$)"""
+    r"""|\s*(?:var|let) \w+(?::? [\w.*\[\]]+)?;?\s*$"""
     r"""|[\s*-]*(?:[a-z']+[,.:]? ){8}"""
 )
 PAYLOAD = lazy_regex(

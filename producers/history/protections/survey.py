@@ -12,6 +12,7 @@ from tallygate.core.change import Change
 from tallygate.core.regexes import lazy_regex
 from tallygate.producers.history.edits import Edit
 from tallygate.producers.history.lines.disabled import Idle
+from tallygate.producers.history.lines.shapes import is_substantive
 from tallygate.producers.history.protections.atoms import shown
 from tallygate.producers.history.protections.calls import Calls
 from tallygate.producers.history.protections.compare import Comparison
@@ -247,7 +248,7 @@ class Survey:
         added = [e.new.bare(n) for e in self._edits for hunk in e.hunks for n in hunk.added]
         if len(added) < _LARGE_CHANGE:
             return set()
-        texts = set(map(squeeze, added))
+        texts = set(map(squeeze, filter(is_substantive, added)))
         deleted = ((e.old, n) for e in self._edits for hunk in e.hunks for n in hunk.deleted)
         return {Site(code.path, n) for code, n in deleted if squeeze(code.bare(n)) in texts}
 
