@@ -33,12 +33,28 @@ def figures(folder, *config):
 
 
 def test_the_manual_shows_the_recorded_results():
-    shown = set()
     for page in PAGES:
         text = page.read_text()
         assert tables.filled(text, RESULTS) == text, f"Run `make docs` for {page.name}."
-        shown |= set(re.findall(r"<!-- figures: ([\w-]+)", text))
-    assert shown == {"headlines", "rounds", *(each.stem for each in RESULTS.iterdir())}
+
+
+def test_each_part_has_a_record_and_one_table():
+    declared = {*parts().scored, *parts().benchmarks}
+    assert {each.stem for each in RESULTS.iterdir()} == declared
+    shown = [n for page in PAGES for n in re.findall(r"<!-- figures: (.+) -->", page.read_text())]
+    assert declared <= set(shown)
+    assert sorted(shown) == sorted(set(shown))
+    rounds = {word for name in shown if name.startswith("rounds ") for word in name.split()[1:]}
+    assert rounds == {file.parent.name for file in ROOT.glob("results/*/round.json")}
+
+
+def test_a_run_fills_its_own_tables_and_needs_no_other_record(tmp_path):
+    (tmp_path / "fleet.csv").write_text("item,measure,value\n,rows,3\n")
+    other = "<!-- figures: fuzz -->\nold\n<!-- end -->\n"
+    page = f"<!-- figures: fleet -->\nold\n<!-- end -->\n{other}"
+    assert tables.filled(page, tmp_path, {"fleet"}).endswith(f"| Rows | 3 |\n<!-- end -->\n{other}")
+    with pytest.raises(CannotMeasure, match=r"fuzz\.csv is not recorded"):
+        tables.filled(page, tmp_path)
 
 
 @pytest.mark.parametrize("name", parts().scored)
