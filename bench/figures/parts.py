@@ -43,6 +43,8 @@ class Headline(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     part: str
     label: str
+    as_read: bool = False
+    """Whether the label is that of a commit's reading, for a sample that was drawn at random."""
 
 
 class Parts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -137,8 +137,9 @@ def _times(scores: dict[str, Rows]) -> Iterable[Sequence[str]]:
 def _headlines(results: Path) -> Iterable[Sequence[str]]:
     yield "Changes", "Blocked", "Tuned on these"
     for each in parts().headlines:
-        hits, total = _blocked(_read(results / each.part / f"{OURS}.csv"), each.label)
-        yield each.title, f"{hits} of {total}", parts().scored[each.part].tuned
+        part, rows = parts().scored[each.part], _read(results / each.part / f"{OURS}.csv")
+        hits, total = _blocked(_as_read(part, rows) if each.as_read else rows, each.label)
+        yield each.title, f"{hits} of {total}", part.tuned
 
 
 def _rounds(folder: Path, names: Sequence[str]) -> Iterable[Sequence[str]]:

@@ -1,5 +1,8 @@
 """What was not read is never passed."""
 
+import zlib
+from pathlib import Path
+
 import pytest
 
 from support import tallygate
@@ -114,3 +117,15 @@ def test_an_enforced_rule_that_needs_a_grammar_does_not_pass_other_code(project)
     project.commit("Comment", {"a.lua": "x = 1 -- one\n", "notes.md": "# Notes\n"})
     result = tallygate("check", "--base=HEAD~1", "--gate=rules", "--json")
     assert (result.code, [gap["file"] for gap in result.gaps]) == (2, ["a.lua"])
+
+
+def test_a_damaged_object_is_named_as_such(project):
+    project.commit("Start", {"test_a.py": "def test_a():\n    assert f(1) == 2\n"})
+    blob = project.git("rev-parse", "HEAD:test_a.py").strip()
+    project.commit("Tidy", {"test_a.py": "def test_a():\n    assert f(1)\n"})
+    stored = Path(".git/objects", blob[:2], blob[2:])
+    stored.unlink()
+    stored.write_bytes(zlib.compress(b"blob 0\0"))
+    result = tallygate("check", "--base=HEAD~1")
+    assert result.code == 2
+    assert "partial or damaged" in result.out + result.err

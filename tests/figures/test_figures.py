@@ -42,7 +42,7 @@ def test_each_part_has_a_record_and_one_table():
     declared = {*parts().scored, *parts().benchmarks}
     assert {each.stem for each in RESULTS.iterdir()} == declared
     shown = [n for page in PAGES for n in re.findall(r"<!-- figures: (.+) -->", page.read_text())]
-    assert declared <= set(shown)
+    assert declared <= {name.removesuffix(" read") for name in shown}
     assert sorted(shown) == sorted(set(shown))
     rounds = {word for name in shown if name.startswith("rounds ") for word in name.split()[1:]}
     assert rounds == {file.parent.name for file in ROOT.glob("results/*/round.json")}

@@ -308,9 +308,11 @@ class Repo:
         return str(self.objects.odb.write(_COMMIT_OBJECT, text))
 
     def blob(self, object_id: str) -> bytes:
+        from tallygate.core.libgit2 import pygit2
+
         try:
             return self.objects.odb.read(object_id)[1]
-        except KeyError as error:
+        except (KeyError, pygit2.GitError) as error:
             raise MissingObjects from error
 
     def commit(self, commit_id: str) -> Commit:
