@@ -97,6 +97,8 @@ def _may_be_idle(function: Function) -> bool:
         or {each.last_name for each in definition.decorators} & _DECLARES_ONLY
         or words_in(" ".join(around)) & _IDLE_BY_DESIGN
         or function.name.startswith("__")
+        # An empty constructor only says how an object may be made.
+        or (owner is not None and function.name in (owner.text, "constructor", "initialize"))
     )
 
 

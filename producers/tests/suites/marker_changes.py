@@ -79,5 +79,15 @@ def _gist(condition: Term) -> tuple[str, ...]:
         each.text for each in condition.walk() if each.op == "bin" and each.text not in ("==", "!=")
     ]
     options = [each for each in condition.walk() if each.op == "kw"]
-    values = literals(condition) - literals(*options)
+    values = _asked(condition) - literals(*options)
     return (str(negated), *signs, *(sorted(values) or [condition.last_name or text]))
+
+
+def _asked(term: Term, *, is_operand: bool = False) -> set[str]:
+    """Its values, without what is given to a step of the test whose output it looks at."""
+    if term.op != "call":
+        inner = (_asked(kid, is_operand=is_operand) for kid in term.kids)
+        return literals(term) if not term.kids else set[str]().union(*inner)
+    if is_operand and term.arguments[2:] and not all(map(is_literal, term.arguments)):
+        return {term.last_name}
+    return set[str]().union(*(_asked(kid, is_operand=True) for kid in term.kids))
