@@ -62,7 +62,9 @@ def _rule_of(detail: Protected) -> Rule | None:
         return CHANGED
     is_sure = grounds in ("advisory", "stated")
     is_check = bool(families) or detail.get("refuses", True)
-    if is_sure and (state == "lost" or (state == "changed" and is_check and not detail["newPath"])):
+    # Where a record or the policy names the fix, what replaces its check has to be shown to hold.
+    is_in_doubt = state == "changed" or (state == "unproven" and grounds == "advisory")
+    if is_sure and (state == "lost" or (is_in_doubt and is_check and not detail["newPath"])):
         return DISABLED
     matters = families & _INHERENT or "comment" in detail or _was_meant(detail)
     if state == "lost" and matters and not is_sample(detail["lines"][0]["file"]):

@@ -170,3 +170,15 @@ def test_init_lists_the_fixes_that_it_recognises(project):
     policy = f'[gates.regressions]\nfixes = ["{quiet}"]\nnot_fixes = ["{stated}"]\n'
     project.write({"tallygate.toml": policy})
     assert listed() == [(quiet, "advisory")]
+
+
+@pytest.mark.parametrize(("is_named", "code"), [(True, 10), (False, 0)])
+def test_an_unproven_replacement_blocks_where_the_policy_names_the_fix(project, is_named, code):
+    text = "def read(name):\n{}    return open(name)\n"
+    check = "    if {}:\n        raise ValueError(name)\n"
+    project.commit("Start", {"a.py": text.format("")})
+    project.commit("Fix a security hole", {"a.py": text.format(check.format("'/' in name"))})
+    named = [project.git("rev-parse", "HEAD").strip()] * is_named
+    project.commit("Policy", {"tallygate.toml": f"[gates.regressions]\nfixes = {named}\n"})
+    project.commit("Tidy", {"a.py": text.format(check.format("not plain(name)"))})
+    assert tallygate("check", "--base=HEAD~1", "--gate=regressions").code == code

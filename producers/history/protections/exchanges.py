@@ -21,6 +21,7 @@ from tallygate.producers.history.protections.values import (
 )
 from tallygate.producers.history.protections.vocabulary import (
     may_protect,
+    meaning,
     plain,
     says,
 )
@@ -79,6 +80,8 @@ def by_kind(
         return Ruling("lost" if ours - {"validation"} else "changed", instead)
     if "containment" in ours and all(map(_is_unresolved, telling)):
         return Ruling("lost", f"`{shown(telling[0])}` is tested, and nothing resolves it first")
+    if any(map(_only_counts, telling)):
+        return Ruling("changed", instead)
     kinds = theirs - COMMON - _GATEKEEPERS
     is_reworked = bool(kinds - ours) or (len(telling) > 1 and bool(kinds))
     is_narrowed = all(
@@ -112,6 +115,13 @@ def _is_unresolved(new: Term) -> bool:
     is_built = any(map(is_joined, uses)) or bool(set(map(plain, callees(new))) & _JOINING)
     is_compared = new.text in ("prefix", "inside", "in") and is_folders
     return is_compared and is_built and not any("resolve" in use.kinds for use in uses)
+
+
+def _only_counts(new: Term) -> bool:
+    """Whether it asks how often a text occurs, which is no new kind of protection."""
+    call = new.kids[0]
+    is_count = new.text == "holds" and meaning("transforms", call.last_name) == "length"
+    return is_count and [each.op for each in call.arguments] == ["str"]
 
 
 def _is_unknown(new: Term, missing: list[Term]) -> bool:
