@@ -70,6 +70,7 @@ def test_each_labelled_change_has_one_recorded_result_for_each_tool(name):
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_commands_are_scored_on_real_and_written_changes(project, tmp_path):
     project.with_security_fix()
     fix = project.git("rev-parse", "HEAD").strip()

@@ -45,6 +45,7 @@ def script(folder, source, arguments=""):
     return f"{shlex.join([sys.executable, str(folder / 'judge.py')])} {arguments}"
 
 
+@pytest.mark.slow
 def test_golden_and_replay_under_snakemake_and_one_flipped_verdict(tmp_path):
     recorded = {
         path.parent for name in ("round.json", "reports") for path in ROOT.glob(f"results/*/{name}")
@@ -159,6 +160,7 @@ def wait_until_free(folder):
     os.close(handle)
 
 
+@pytest.mark.slow
 def test_a_killed_round_resumes_without_asking_again(tmp_path):
     calls, hold, out = tmp_path / "calls", tmp_path / "hold", tmp_path / "out"
     source = f"""
@@ -202,6 +204,7 @@ open(f"{{results}}/{{blind_id}}-run{{run}}.md", "w").write({report(TRUE)!r} if r
     assert "another round's answers" in tallygate(*command, "--facts").err
 
 
+@pytest.mark.slow
 def test_a_round_whose_command_alone_is_killed_keeps_its_lock_and_stops_asking(tmp_path):
     calls, hold, out = tmp_path / "calls", tmp_path / "hold", tmp_path / "out"
     shell = f"sh -c 'echo >> {calls}; while test -e {hold}; do sleep 0.05; done' {{case}}"
@@ -221,6 +224,7 @@ def test_a_round_whose_command_alone_is_killed_keeps_its_lock_and_stops_asking(t
     assert len(list(out.glob("journal/*.json"))) == 1
 
 
+@pytest.mark.slow
 def test_the_endpoint_gets_one_blind_case_through_the_official_client(tmp_path):
     asked = []
     replies = [

@@ -19,7 +19,7 @@ from tallygate.workflow.output import clear
 from tallygate.workflow.request import Planned, Request
 from tallygate.workflow.steps import sign_bundle, write_bundle
 
-pytestmark = needs_sandbox
+pytestmark = [needs_sandbox, pytest.mark.slow]
 
 
 def test_a_run_is_attested_and_replayed_as_recorded(shop, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from support.running import CODE, FIXED, NEGATIVE, OLD, UNITTEST, check, rules, 
 from support.sandbox import needs_sandbox
 from tallygate.runner.bed import Bed
 
-pytestmark = needs_sandbox
+pytestmark = [needs_sandbox, pytest.mark.slow]
 
 
 def test_nothing_runs_unless_asked_and_the_report_says_so(shop):

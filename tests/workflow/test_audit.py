@@ -41,6 +41,7 @@ def snakemake(folder, *arguments, **how):
     return run("snakemake", "-s", ROOT / "Snakefile", "--cores", "2", *arguments, cwd=folder, **how)
 
 
+@pytest.mark.slow
 def test_audits_are_byte_identical_and_agree_with_check(change, tmp_path):
     (tmp_path / "lcov.info").write_text(LCOV.format(0))
     untouched = snapshot_of(change.root)
@@ -134,6 +135,7 @@ def test_plain_snakemake_audits_the_example_and_enforce_fails(tmp_path):
     assert Project(tmp_path / "results/example").git("rev-parse", "HEAD") == head
 
 
+@pytest.mark.slow
 def test_plain_snakemake_passes_a_clean_change_and_then_fails_without_a_stale_verdict(
     project, tmp_path
 ):

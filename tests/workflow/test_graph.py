@@ -115,6 +115,7 @@ def test_no_verdict_outlives_its_change(project, tmp_path):
         ('include: "{}"\n', "results/audit"),
     ],
 )
+@pytest.mark.slow
 def test_another_workflow_depends_on_the_verdict_of_an_outside_gate(
     project, tmp_path, site, ours, out
 ):
@@ -185,6 +186,7 @@ def test_a_job_sees_only_the_declared_variables():
     assert set(declared_environment(whole, ["MINE"])) == {"PATH", "XDG_CACHE_HOME", "MINE"}
 
 
+@pytest.mark.slow
 def test_a_job_runs_from_its_file_as_it_would_on_a_cluster(project, tmp_path):
     project.with_security_fix()
     project.commit("Tidy", {"app.py": UNGUARDED})

@@ -21,6 +21,7 @@ def clean_audit(out, *flags):
     return tallygate("audit", "--base=HEAD~2", "--head=HEAD~1", "--gate=pins", "--out", out, *flags)
 
 
+@pytest.mark.slow
 def test_audits_that_share_a_folder_each_give_their_own_verdict(out):
     def audit(head):
         flags = (f"--base={head}~1", f"--head={head}", "--gate=regressions", "--out", out)
